@@ -1,0 +1,109 @@
+// Package application reads Cozystack's catalogue, and gives an application or a HelmRelease as
+// a chart with values.
+package application
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/manifest"
+)
+
+// What Cozystack's API puts on the HelmRelease that stores an application.
+const (
+	Group      = "apps.cozystack.io"
+	APIVersion = Group + "/v1alpha1"
+	GroupLabel = Group + "/application.group"
+	KindLabel  = Group + "/application.kind"
+	NameLabel  = Group + "/application.name"
+
+	// PlatformSecret holds the platform's values in every tenant namespace, under PlatformKey.
+	PlatformSecret = "cozystack-values"
+	PlatformKey    = "values.yaml"
+)
+
+// What helm-controller puts on every object of a release.
+const (
+	ReleaseNameLabel      = "helm.toolkit.fluxcd.io/name"
+	ReleaseNamespaceLabel = "helm.toolkit.fluxcd.io/namespace"
+)
+
+// Definition is the part of an ApplicationDefinition that Headroom reads.
+type Definition struct {
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              DefinitionSpec `json:"spec"`
+}
+
+// DefinitionSpec describes one kind of application.
+type DefinitionSpec struct {
+	Application struct {
+		Kind          string   `json:"kind"`
+		Plural        string   `json:"plural"`
+		Singular      string   `json:"singular"`
+		ShortNames    []string `json:"shortNames"`
+		OpenAPISchema string   `json:"openAPISchema"`
+	} `json:"application"`
+	Release struct {
+		Prefix   string                                `json:"prefix"`
+		ChartRef *helmv2.CrossNamespaceSourceReference `json:"chartRef"`
+	} `json:"release"`
+	// Requirements and StatusInformers stay raw, so that a mistake in them costs only themselves.
+	Requirements    json.RawMessage `json:"requirements"`
+	StatusInformers json.RawMessage `json:"statusInformers"`
+}
+
+// Kind is the kind of the applications that the definition describes.
+func (d *Definition) Kind() string { return d.Spec.Application.Kind }
+
+// ReleaseName is the name of the HelmRelease that stores an application.
+func (d *Definition) ReleaseName(application string) string {
+	return d.Spec.Release.Prefix + application
+}
+
+// Answers says whether name is the definition's kind, plural, singular or a short name, with or
+// without the API group.
+func (d *Definition) Answers(name string) bool {
+	name = strings.TrimSuffix(name, "."+Group)
+	names := d.Spec.Application
+	for _, own := range append([]string{names.Kind, names.Plural, names.Singular}, names.ShortNames...) {
+		if own != "" && strings.EqualFold(own, name) {
+			return true
+		}
+	}
+	return false
+}
+
+// Definitions lists the catalogue, leaving out entries that cannot be read.
+func Definitions(ctx context.Context, reader cluster.Reader) ([]*Definition, error) {
+	objects, err := reader.List(ctx, cluster.DefinitionKind, "")
+	if err != nil {
+		return nil, err
+	}
+	definitions := make([]*Definition, 0, len(objects))
+	for _, object := range objects {
+		if definition, err := manifest.Shared[Definition](object); err == nil {
+			definitions = append(definitions, definition)
+		}
+	}
+	return definitions, nil
+}
+
+// Find returns the definition that answers to a name, or nil.
+func Find(definitions []*Definition, name string) *Definition {
+	for _, definition := range definitions {
+		if definition.Kind() == name {
+			return definition
+		}
+	}
+	for _, definition := range definitions {
+		if definition.Answers(name) {
+			return definition
+		}
+	}
+	return nil
+}

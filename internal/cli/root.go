@@ -1,0 +1,62 @@
+// Package cli is the kubectl plugin: its commands and their printers.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
+)
+
+// The exit statuses.
+const (
+	exitOK       = 0
+	exitFinding  = 1
+	exitUnusable = 2
+)
+
+// errFinding ends a command that has printed a denial or a cause.
+var errFinding = errors.New("the report has a finding")
+
+// session is what every command shares: the terminal and kubectl's connection flags.
+type session struct {
+	genericiooptions.IOStreams
+	kube *genericclioptions.ConfigFlags
+}
+
+// Run runs the plugin and returns its exit status.
+func Run(ctx context.Context, args []string, streams genericiooptions.IOStreams) int {
+	kube := genericclioptions.NewConfigFlags(true)
+	// Here --cluster names a snapshot; --context still picks a kubeconfig entry.
+	kube.ClusterName = nil
+	root := newRoot(&session{IOStreams: streams, kube: kube})
+	root.SetArgs(args)
+	switch err := root.ExecuteContext(ctx); {
+	case err == nil:
+		return exitOK
+	case errors.Is(err, errFinding):
+		return exitFinding
+	default:
+		_, _ = fmt.Fprintln(streams.ErrOut, "error:", err)
+		return exitUnusable
+	}
+}
+
+func newRoot(s *session) *cobra.Command {
+	root := &cobra.Command{
+		Use:           "kubectl-headroom",
+		Short:         "Will it run here, and why is it not running?",
+		Annotations:   map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl headroom"},
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetIn(s.In)
+	root.SetOut(s.Out)
+	root.SetErr(s.ErrOut)
+	s.kube.AddFlags(root.PersistentFlags())
+	root.AddCommand()
+	return root
+}

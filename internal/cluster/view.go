@@ -1,0 +1,4 @@
+package cluster
+
+// View is the capacity picture.
+type View struct{}

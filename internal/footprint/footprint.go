@@ -1,0 +1,181 @@
+// Package footprint turns objects into the pods, claims and Services that they will cause.
+// It is pure: no client and no clock.
+package footprint
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// Footprint is what a set of objects will cause. It is cached and shared, so never changed once made.
+type Footprint struct {
+	PodSets  []PodSet
+	Claims   []Claim
+	Services []ServiceSet
+	// Objects has every object that a count/ quota sees, besides the pods, claims and Services above.
+	Objects []Counted
+	// NotCounted are the objects whose kind has no rule and is not known to be inert.
+	NotCounted []Ref
+	// Invalid are values that Kubernetes would refuse or that cannot be meant.
+	Invalid []Invalid
+	// Failed are objects that could not be read or whose rule failed, so their use is unknown.
+	Failed []Failure
+}
+
+// Ref names the object that causes something.
+type Ref struct {
+	Group, Kind, Namespace, Name string
+}
+
+// String is Kind/name.
+func (r Ref) String() string { return r.Kind + "/" + r.Name }
+
+// Lifetime says when a component takes room.
+type Lifetime int
+
+// The lifetimes.
+const (
+	// Steady components stay for as long as the application does.
+	Steady Lifetime = iota
+	// Finite pods start with the steady ones and then finish: a plain Job.
+	Finite
+	// Periodic pods run later, on a schedule: a CronJob.
+	Periodic
+	// PreHook components run before the steady ones are applied, one hook at a time.
+	PreHook
+	// PostHook components run beside the steady ones, one hook at a time.
+	PostHook
+	// Bootstrap pods are an operator's own start-up work. They run beside the steady ones, on install only.
+	Bootstrap
+)
+
+// PodSet is a number of like pods.
+type PodSet struct {
+	// Source's Namespace is also where the pods run.
+	Source Ref
+	// Component is a short name for people ("sentinel"), unique within Source.
+	Component string
+	// Count is ignored when PerNode is set.
+	Count   int64
+	PerNode bool
+	// Template is as its controller will submit it: no LimitRange or API defaults yet.
+	Template corev1.PodTemplateSpec
+	// Selector finds the running pods of this set. Nil when unknown.
+	Selector *metav1.LabelSelector
+	// SpecPath and CountPath locate the pod spec and the count in Source, when they are there.
+	SpecPath, CountPath string
+	Lifetime            Lifetime
+	// Rollout is nil when pods are replaced without a surge.
+	Rollout *Rollout
+	// Claims are made once for each pod.
+	Claims []ClaimTemplate
+	// Estimate, when not empty, says why the whole set is a guess. A guess never denies.
+	Estimate string
+	// EstimatedContainers names the containers that are a guess in a set that is otherwise certain.
+	EstimatedContainers []string
+}
+
+// Rollout is a rolling update's budget, resolved to numbers of pods.
+type Rollout struct {
+	MaxSurge, MaxUnavailable int64
+}
+
+// ClaimTemplate is the claim that each pod of a set gets.
+type ClaimTemplate struct {
+	// Name is the volume's name, unique within the set.
+	Name string
+	// NameFormat names the claim of pod i, with {i} for FirstOrdinal+i: "data-db-{i}". It is
+	// empty when the names cannot be known.
+	NameFormat   string
+	FirstOrdinal int64
+	Spec         corev1.PersistentVolumeClaimSpec
+	// Path locates Spec in the set's Source, when it is there.
+	Path string
+	// Ephemeral claims live and die with their pod.
+	Ephemeral bool
+	// Resizes is set when the owner applies a changed size to claims that exist; a StatefulSet does not.
+	Resizes  bool
+	Estimate string
+}
+
+// Claim is one PersistentVolumeClaim with a name of its own, in Source's namespace.
+type Claim struct {
+	Source Ref
+	Name   string
+	Spec   corev1.PersistentVolumeClaimSpec
+	// Path locates Spec in Source, when it is there.
+	Path     string
+	Lifetime Lifetime
+	// Resizes is set when a changed size is applied to the claim that exists.
+	Resizes  bool
+	Estimate string
+}
+
+// ServiceSet is a number of like Services in Source's namespace.
+type ServiceSet struct {
+	Source   Ref
+	Name     string
+	Count    int64
+	Spec     corev1.ServiceSpec
+	Estimate string
+}
+
+// Counted is a number of objects of one resource in Source's namespace.
+type Counted struct {
+	Source   Ref
+	Resource schema.GroupResource
+	Count    int64
+	Lifetime Lifetime
+}
+
+// Invalid is a value that cannot work.
+type Invalid struct {
+	Source Ref
+	// Path locates the value in Source.
+	Path  string
+	Value string
+	// Problem reads on from the field's name: "is not a quantity".
+	Problem string
+	// Meant is the spelling that was probably meant, or empty.
+	Meant string
+	// Fault tells the kinds of invalid value apart.
+	Fault Fault
+}
+
+// Fault is a kind of invalid value.
+type Fault int
+
+// The kinds of invalid value.
+const (
+	// BadQuantity does not parse, such as 16GB.
+	BadQuantity Fault = iota
+	// TinyMemory is a memory limit above 0 and under 1Mi, such as 128m.
+	TinyMemory
+	// BadField has the wrong type or sign, or is a request above its own limit.
+	BadField
+)
+
+// Failure is an object whose use is unknown.
+type Failure struct {
+	Source Ref
+	Cause  string
+}
+
+// Join returns the footprint of several parts together.
+func Join(parts ...*Footprint) *Footprint {
+	whole := &Footprint{}
+	for _, part := range parts {
+		if part == nil {
+			continue
+		}
+		whole.PodSets = append(whole.PodSets, part.PodSets...)
+		whole.Claims = append(whole.Claims, part.Claims...)
+		whole.Services = append(whole.Services, part.Services...)
+		whole.Objects = append(whole.Objects, part.Objects...)
+		whole.NotCounted = append(whole.NotCounted, part.NotCounted...)
+		whole.Invalid = append(whole.Invalid, part.Invalid...)
+		whole.Failed = append(whole.Failed, part.Failed...)
+	}
+	return whole
+}

@@ -1,0 +1,105 @@
+// Package manifest reads Kubernetes objects from files and holds them until a reader that
+// knows their kind decodes them.
+package manifest
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	kjson "k8s.io/apimachinery/pkg/util/json"
+)
+
+// Object is a Kubernetes object of any kind. It is never changed once made, so caches may key
+// on its address.
+type Object struct {
+	APIVersion string
+	Kind       string
+	Meta       metav1.ObjectMeta
+	// JSON is the whole object. Its metadata.namespace may be empty where Meta's was defaulted.
+	JSON []byte
+	// Origin is nil unless the object came from a file.
+	Origin Origin
+
+	decoded sync.Map
+}
+
+// Origin finds an object's fields in the file that it came from.
+type Origin interface {
+	// Locate returns the line of a path such as spec.users[0].name, or of its nearest ancestor
+	// that the file has.
+	Locate(path string) (file string, line int)
+}
+
+// FromJSON wraps one object.
+func FromJSON(data []byte) (*Object, error) {
+	var head metav1.PartialObjectMetadata
+	if err := kjson.Unmarshal(data, &head); err != nil {
+		return nil, err
+	}
+	if head.Kind == "" || head.APIVersion == "" {
+		return nil, errors.New("apiVersion and kind are required")
+	}
+	head.ManagedFields = nil
+	return &Object{APIVersion: head.APIVersion, Kind: head.Kind, Meta: head.ObjectMeta, JSON: data}, nil
+}
+
+// From wraps a typed object whose apiVersion and kind are set.
+func From[T any](typed T) (*Object, error) {
+	data, err := json.Marshal(typed)
+	if err != nil {
+		return nil, err
+	}
+	return FromJSON(data)
+}
+
+// Decode reads an object into a type, ignoring unknown fields as the API server prunes them.
+func Decode[T any](object *Object) (*T, error) {
+	typed := new(T)
+	if err := kjson.Unmarshal(object.JSON, typed); err != nil {
+		return nil, fmt.Errorf("%s: %w", object, err)
+	}
+	if meta, ok := any(typed).(metav1.Object); ok {
+		meta.SetNamespace(object.Meta.Namespace)
+	}
+	return typed, nil
+}
+
+// Shared is Decode done once for each object and type. Callers must not change the result.
+func Shared[T any](object *Object) (*T, error) {
+	var key *T
+	if typed, ok := object.decoded.Load(key); ok {
+		return typed.(*T), nil
+	}
+	typed, err := Decode[T](object)
+	if err != nil {
+		return nil, err
+	}
+	first, _ := object.decoded.LoadOrStore(key, typed)
+	return first.(*T), nil
+}
+
+// GroupKind is the object's kind without its version.
+func (o *Object) GroupKind() schema.GroupKind {
+	return schema.FromAPIVersionAndKind(o.APIVersion, o.Kind).GroupKind()
+}
+
+// InNamespace returns the object, placed in namespace if it names none.
+func (o *Object) InNamespace(namespace string) *Object {
+	if o.Meta.Namespace != "" {
+		return o
+	}
+	placed := Object{APIVersion: o.APIVersion, Kind: o.Kind, Meta: o.Meta, JSON: o.JSON, Origin: o.Origin}
+	placed.Meta.Namespace = namespace
+	return &placed
+}
+
+// Created is the zero time for an object that was never stored.
+func (o *Object) Created() time.Time { return o.Meta.CreationTimestamp.Time }
+
+// String is Kind/name.
+func (o *Object) String() string { return o.Kind + "/" + o.Meta.Name }

@@ -1,0 +1,111 @@
+// Package render turns a chart and values into objects, within limits of time and memory.
+package render
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/headroom-k8s/headroom/internal/manifest"
+)
+
+// Chart is a verified chart archive. It is never changed once made.
+type Chart struct {
+	// Digest identifies Archive, as algorithm:hex.
+	Digest  string
+	Archive []byte
+	Name    string
+	Version string
+	// Defaults is the chart's values.yaml as JSON.
+	Defaults []byte
+	// Schema is the chart's values.schema.json, if it has one.
+	Schema []byte
+}
+
+// Capabilities is what a chart sees as .Capabilities. The zero value stands for Helm's defaults.
+type Capabilities struct {
+	KubeVersion string
+	// APIVersions holds group/version and group/version/Kind entries.
+	APIVersions []string
+}
+
+// Request is one rendering.
+type Request struct {
+	Chart     *Chart
+	Release   string
+	Namespace string
+	Upgrade   bool
+	// Values is a JSON object, which Helm lays over the chart's defaults.
+	Values []byte
+	// SkipSchema is Flux's disableSchemaValidation.
+	SkipSchema bool
+	// Capabilities is shared between requests, so it may be cached by address. Nil means Helm's defaults.
+	Capabilities *Capabilities
+	// Tenant is whose share of the workers the rendering uses.
+	Tenant string
+	// Lookup answers the template function of that name. Nil answers every call with nothing.
+	Lookup Lookup
+}
+
+// Query is one call of the template function lookup. An empty Name asks for a list.
+type Query struct {
+	APIVersion, Kind, Namespace, Name string
+}
+
+// Lookup returns the JSON of an object or list, or nil when there is nothing to show.
+type Lookup func(ctx context.Context, query Query) []byte
+
+// Output is what a chart makes.
+type Output struct {
+	// Objects include hooks. Their namespace is empty unless the template sets it.
+	Objects []*manifest.Object
+}
+
+// Renderer renders charts. An error is a *SchemaError or a *TemplateError when the chart refuses
+// the values; any other error means that Headroom could not tell.
+type Renderer interface {
+	Render(ctx context.Context, request Request) (*Output, error)
+}
+
+// Violation is one value that the chart's schema refuses.
+type Violation struct {
+	// Path is below the values' root, such as users[0].name; empty for the root itself.
+	Path string
+	// Keyword is the schema keyword that failed: type, enum, pattern, minimum, required and so on.
+	Keyword string
+	// Message reads on from the field's name: "must be an integer, not a string".
+	Message string
+	// Allowed lists an enum's values.
+	Allowed []string
+}
+
+// SchemaError says that values.schema.json refuses the values.
+type SchemaError struct{ Violations []Violation }
+
+func (e *SchemaError) Error() string {
+	lines := make([]string, len(e.Violations))
+	for i, violation := range e.Violations {
+		lines[i] = violation.Path + " " + violation.Message
+	}
+	return strings.Join(lines, "; ")
+}
+
+// TemplateError says that a template failed on the values, or made something that is not a manifest.
+type TemplateError struct {
+	// Template is the file and line, when known.
+	Template string
+	// Message is the innermost cause, such as the text given to fail. It may quote any value.
+	Message string
+}
+
+func (e *TemplateError) Error() string { return fmt.Sprintf("%s: %s", e.Template, e.Message) }
+
+// LimitError says that rendering was stopped at one of Headroom's own limits.
+type LimitError struct {
+	// Limit is time, memory, output, overload or crash.
+	Limit string
+	// Message is a clause for users: "rendering took more than 2s".
+	Message string
+}
+
+func (e *LimitError) Error() string { return e.Message }
