@@ -3,6 +3,8 @@
 package footprint
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -50,6 +52,16 @@ const (
 	Bootstrap
 )
 
+// Occasion says whether a component comes with an install, an upgrade or both.
+type Occasion int
+
+// The occasions.
+const (
+	Always Occasion = iota
+	OnInstall
+	OnUpgrade
+)
+
 // PodSet is a number of like pods.
 type PodSet struct {
 	// Source's Namespace is also where the pods run.
@@ -66,6 +78,7 @@ type PodSet struct {
 	// SpecPath and CountPath locate the pod spec and the count in Source, when they are there.
 	SpecPath, CountPath string
 	Lifetime            Lifetime
+	Occasion            Occasion
 	// Rollout is nil when pods are replaced without a surge.
 	Rollout *Rollout
 	// Claims are made once for each pod.
@@ -107,6 +120,7 @@ type Claim struct {
 	// Path locates Spec in Source, when it is there.
 	Path     string
 	Lifetime Lifetime
+	Occasion Occasion
 	// Resizes is set when a changed size is applied to the claim that exists.
 	Resizes  bool
 	Estimate string
@@ -118,6 +132,7 @@ type ServiceSet struct {
 	Name     string
 	Count    int64
 	Spec     corev1.ServiceSpec
+	Occasion Occasion
 	Estimate string
 }
 
@@ -127,6 +142,7 @@ type Counted struct {
 	Resource schema.GroupResource
 	Count    int64
 	Lifetime Lifetime
+	Occasion Occasion
 }
 
 // Invalid is a value that cannot work.
@@ -141,6 +157,8 @@ type Invalid struct {
 	Meant string
 	// Fault tells the kinds of invalid value apart.
 	Fault Fault
+	// Occasion is that of the hook that holds the value.
+	Occasion Occasion
 }
 
 // Fault is a kind of invalid value.
@@ -178,4 +196,31 @@ func Join(parts ...*Footprint) *Footprint {
 		whole.Failed = append(whole.Failed, part.Failed...)
 	}
 	return whole
+}
+
+// For returns the part of the footprint that an upgrade causes, or else an install: it leaves out
+// the hooks and the start-up work of the other occasion. A nil footprint stays nil.
+func (f *Footprint) For(upgrade bool) *Footprint {
+	if f == nil {
+		return nil
+	}
+	other := OnUpgrade
+	if upgrade {
+		other = OnInstall
+	}
+	part := *f
+	part.PodSets = without(f.PodSets, func(set PodSet) bool { return set.Occasion == other })
+	part.Claims = without(f.Claims, func(claim Claim) bool { return claim.Occasion == other })
+	part.Services = without(f.Services, func(set ServiceSet) bool { return set.Occasion == other })
+	part.Objects = without(f.Objects, func(counted Counted) bool { return counted.Occasion == other })
+	part.Invalid = without(f.Invalid, func(invalid Invalid) bool { return invalid.Occasion == other })
+	return &part
+}
+
+// without never changes items, and copies them only when one has to go.
+func without[T any](items []T, drop func(T) bool) []T {
+	if !slices.ContainsFunc(items, drop) {
+		return slices.Clip(items)
+	}
+	return slices.DeleteFunc(slices.Clone(items), drop)
 }

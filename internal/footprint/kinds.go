@@ -1,0 +1,111 @@
+package footprint
+
+import (
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+)
+
+// kindSet holds kinds by group. The kind "*" stands for all of a group's.
+type kindSet map[string]sets.Set[string]
+
+func newKindSet(byGroup map[string]string) kindSet {
+	set := kindSet{}
+	for group, kinds := range byGroup {
+		set[group] = sets.New(strings.Fields(kinds)...)
+	}
+	return set
+}
+
+func (s kindSet) has(kind schema.GroupKind) bool { return s[kind.Group].HasAny(kind.Kind, "*") }
+
+var clusterScopedKinds = newKindSet(map[string]string{
+	"":                             "Namespace Node PersistentVolume ComponentStatus",
+	"admissionregistration.k8s.io": "*",
+	"apiextensions.k8s.io":         "*",
+	"apiregistration.k8s.io":       "*",
+	"cdi.kubevirt.io":              "CDI CDIConfig StorageProfile",
+	"cert-manager.io":              "ClusterIssuer",
+	"certificates.k8s.io":          "CertificateSigningRequest ClusterTrustBundle",
+	"cilium.io":                    "CiliumClusterwideNetworkPolicy CiliumLoadBalancerIPPool CiliumL2AnnouncementPolicy CiliumNode",
+	"cozystack.io":                 "ApplicationDefinition Package PackageSource SchedulingClass",
+	"flowcontrol.apiserver.k8s.io": "*",
+	"gateway.networking.k8s.io":    "GatewayClass",
+	"headroom.cozystack.io":        "HeadroomPolicy FootprintRule",
+	"instancetype.kubevirt.io":     "VirtualMachineClusterInstancetype VirtualMachineClusterPreference",
+	"kubeovn.io":                   "*",
+	"networking.k8s.io":            "IngressClass IPAddress ServiceCIDR",
+	"node.k8s.io":                  "*",
+	"objectstorage.k8s.io":         "Bucket BucketClass BucketAccessClass",
+	"rbac.authorization.k8s.io":    "ClusterRole ClusterRoleBinding",
+	"resource.k8s.io":              "DeviceClass ResourceSlice",
+	"scheduling.k8s.io":            "PriorityClass",
+	"snapshot.storage.k8s.io":      "VolumeSnapshotClass VolumeSnapshotContent",
+	"storage.k8s.io":               "StorageClass CSIDriver CSINode VolumeAttachment VolumeAttributesClass",
+})
+
+// inertKinds make no pod, claim or Service by themselves. A template is inert: the rule of the kind
+// that uses it counts it. So is a HelmRelease, whose chart the caller follows.
+var inertKinds = newKindSet(map[string]string{
+	"":                                "*",
+	"acme.cert-manager.io":            "*",
+	"apps":                            "ControllerRevision",
+	"autoscaling":                     "*",
+	"autoscaling.k8s.io":              "*",
+	"backups.cozystack.io":            "BackupClass",
+	"barmancloud.cnpg.io":             "ObjectStore",
+	"bootstrap.cluster.x-k8s.io":      "*",
+	"cert-manager.io":                 "*",
+	"cilium.io":                       "*",
+	"cluster.x-k8s.io":                "Cluster MachineHealthCheck",
+	"coordination.k8s.io":             "*",
+	"cozystack.io":                    "WorkloadMonitor Workload",
+	"discovery.k8s.io":                "*",
+	"events.k8s.io":                   "*",
+	"external-secrets.io":             "*",
+	"externaldns.k8s.io":              "*",
+	"gateway.networking.k8s.io":       "HTTPRoute GRPCRoute TLSRoute TCPRoute UDPRoute ReferenceGrant BackendTLSPolicy",
+	"grafana.integreatly.org":         "GrafanaDashboard GrafanaDatasource GrafanaFolder GrafanaAlertRuleGroup GrafanaContactPoint",
+	"headroom.cozystack.io":           "*",
+	"helm.toolkit.fluxcd.io":          "HelmRelease",
+	"infrastructure.cluster.x-k8s.io": "KubevirtCluster KubevirtMachineTemplate",
+	"instancetype.kubevirt.io":        "*",
+	"k8s.cni.cncf.io":                 "*",
+	"k8s.mariadb.com":                 "Database User Grant Connection",
+	"kafka.strimzi.io":                "KafkaTopic KafkaUser",
+	"kamaji.clastix.io":               "DataStore",
+	"monitoring.coreos.com":           "ServiceMonitor PodMonitor PrometheusRule Probe ScrapeConfig AlertmanagerConfig",
+	"networking.k8s.io":               "*",
+	"objectstorage.k8s.io":            "*",
+	"operator.victoriametrics.com":    "VMRule VMServiceScrape VMPodScrape VMNodeScrape VMStaticScrape VMProbe VMScrapeConfig VMAlertmanagerConfig VMUser",
+	"policy":                          "*",
+	"postgresql.cnpg.io":              "Backup ScheduledBackup Database Publication Subscription ImageCatalog",
+	"rabbitmq.com":                    "User Vhost Permission Queue Exchange Binding Policy",
+	"rbac.authorization.k8s.io":       "*",
+	"resource.k8s.io":                 "*",
+	"snapshot.storage.k8s.io":         "*",
+	"source.toolkit.fluxcd.io":        "*",
+	"storage.k8s.io":                  "*",
+})
+
+// ClusterScoped says whether a well-known kind has no namespace.
+func ClusterScoped(kind schema.GroupKind) bool { return clusterScopedKinds.has(kind) }
+
+func inert(kind schema.GroupKind) bool { return inertKinds.has(kind) || ClusterScoped(kind) }
+
+// resourceOf guesses a kind's plural. A wrong guess only means that no count/ quota is checked.
+func resourceOf(kind schema.GroupKind) schema.GroupResource {
+	name := strings.ToLower(kind.Kind)
+	stem, endsInY := strings.CutSuffix(name, "y")
+	switch {
+	case name == "endpoints":
+	case strings.HasSuffix(name, "s") || strings.HasSuffix(name, "x") || strings.HasSuffix(name, "ch"):
+		name += "es"
+	case endsInY && strings.TrimRight(stem, "aeiou") == stem:
+		name = stem + "ies"
+	default:
+		name += "s"
+	}
+	return schema.GroupResource{Group: kind.Group, Resource: name}
+}

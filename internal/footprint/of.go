@@ -1,0 +1,97 @@
+package footprint
+
+import (
+	"cmp"
+	"context"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/headroom-k8s/headroom/internal/manifest"
+)
+
+// Resolver finds an object that a rule refers to and that is not among the objects given, such
+// as a VM's instance type. It returns nil when it has none.
+type Resolver func(kind schema.GroupKind, namespace, name string) *manifest.Object
+
+// Of returns the footprint of objects, whose namespaces are set. A HelmRelease among them is only
+// counted as an object: its chart is the caller's to follow. resolve may be nil.
+//
+// The result holds the hooks of both an install and an upgrade; For picks one. An invalid quantity
+// is counted as the spelling meant, and any other invalid value as if it were absent.
+func (r *Rules) Of(ctx context.Context, objects []*manifest.Object, resolve Resolver) *Footprint {
+	whole := &Footprint{}
+	for _, object := range objects {
+		for _, timing := range timingsOf(object) {
+			r.read(ctx, &reading{timing: timing, object: object, source: refOf(object), into: whole, siblings: objects, resolve: resolve})
+		}
+	}
+	applyAutoscalers(whole, objects)
+	return whole
+}
+
+func (r *Rules) read(_ context.Context, in *reading) {
+	kind := in.object.GroupKind()
+	if read, builtIn := builtInKinds[kind]; builtIn {
+		read(in)
+		return
+	}
+	if !ClusterScoped(kind) {
+		in.countItself()
+	}
+	if !inert(kind) {
+		in.into.NotCounted = append(in.into.NotCounted, in.source)
+	}
+}
+
+func refOf(object *manifest.Object) Ref {
+	return Ref{
+		Group: object.GroupKind().Group, Kind: object.Kind,
+		Namespace: object.Meta.Namespace, Name: cmp.Or(object.Meta.Name, object.Meta.GenerateName),
+	}
+}
+
+// reading is the work on one object: it adds what the object causes to a footprint.
+type reading struct {
+	timing
+	object   *manifest.Object
+	source   Ref
+	into     *Footprint
+	siblings []*manifest.Object
+	resolve  Resolver
+}
+
+func (in *reading) addPods(set PodSet) {
+	set.Source = in.source
+	set.Component = cmp.Or(set.Component, in.source.Name)
+	set.Lifetime, set.Occasion = in.of(set.Lifetime)
+	set.Claims = append(set.Claims, ephemeralClaims(&set)...)
+	in.into.PodSets = append(in.into.PodSets, set)
+}
+
+func (in *reading) addClaim(claim Claim) {
+	claim.Source = in.source
+	claim.Lifetime, claim.Occasion = in.of(claim.Lifetime)
+	in.into.Claims = append(in.into.Claims, claim)
+}
+
+func (in *reading) addServices(set ServiceSet) {
+	set.Source, set.Occasion = in.source, in.occasion
+	in.into.Services = append(in.into.Services, set)
+}
+
+func (in *reading) count(resource schema.GroupResource, count int64, own Lifetime) {
+	counted := Counted{Source: in.source, Resource: resource, Count: count}
+	counted.Lifetime, counted.Occasion = in.of(own)
+	in.into.Objects = append(in.into.Objects, counted)
+}
+
+func (in *reading) countItself() { in.count(resourceOf(in.object.GroupKind()), 1, Steady) }
+
+func (in *reading) refuse(invalid Invalid) {
+	invalid.Source, invalid.Occasion = in.source, in.occasion
+	in.into.Invalid = append(in.into.Invalid, invalid)
+}
+
+func (in *reading) fail(err error) {
+	in.into.Failed = append(in.into.Failed, Failure{Source: in.source, Cause: err.Error()})
+}

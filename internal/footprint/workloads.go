@@ -1,0 +1,251 @@
+package footprint
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/intstr"
+)
+
+const (
+	templateSpecPath = "spec.template.spec"
+	replicasPath     = "spec.replicas"
+	ordinalMark      = "{i}"
+)
+
+var (
+	replicaSets = schema.GroupResource{Group: appsv1.GroupName, Resource: "replicasets"}
+	revisions   = schema.GroupResource{Group: appsv1.GroupName, Resource: "controllerrevisions"}
+	jobs        = schema.GroupResource{Group: batchv1.GroupName, Resource: "jobs"}
+)
+
+// builtInKinds are the kinds of Kubernetes itself that make pods, claims or Services.
+var builtInKinds = map[schema.GroupKind]func(*reading){
+	{Group: appsv1.GroupName, Kind: "Deployment"}:  counted(readDeployment),
+	{Group: appsv1.GroupName, Kind: "ReplicaSet"}:  counted(readReplicaSet),
+	{Group: appsv1.GroupName, Kind: "StatefulSet"}: counted(readStatefulSet),
+	{Group: appsv1.GroupName, Kind: "DaemonSet"}:   counted(readDaemonSet),
+	{Group: batchv1.GroupName, Kind: "Job"}:        counted(readJob),
+	{Group: batchv1.GroupName, Kind: "CronJob"}:    counted(readCronJob),
+	{Kind: "ReplicationController"}:                counted(readReplicationController),
+	{Kind: "Pod"}:                                  decoded(readPod),
+	{Kind: "PersistentVolumeClaim"}:                decoded(readClaim),
+	{Kind: "Service"}:                              decoded(readService),
+}
+
+func decoded[Spec any](read func(*reading, *Spec)) func(*reading) {
+	return func(in *reading) {
+		if spec := decodeSpec[Spec](in); spec != nil {
+			read(in, spec)
+		}
+	}
+}
+
+func counted[Spec any](read func(*reading, *Spec)) func(*reading) {
+	return func(in *reading) {
+		in.countItself()
+		decoded(read)(in)
+	}
+}
+
+// countAt reads a count that defaults to 1.
+func (in *reading) countAt(path string, count *int32) int64 {
+	if count == nil {
+		return 1
+	}
+	if *count < 0 {
+		in.refuse(Invalid{Path: path, Value: strconv.Itoa(int(*count)), Problem: "is negative", Fault: BadField})
+		return 0
+	}
+	return int64(*count)
+}
+
+func (in *reading) replicated(replicas *int32, template corev1.PodTemplateSpec, selector *metav1.LabelSelector) PodSet {
+	return PodSet{
+		Count: in.countAt(replicasPath, replicas), Template: template, Selector: selector,
+		SpecPath: templateSpecPath, CountPath: replicasPath,
+	}
+}
+
+func readDeployment(in *reading, spec *appsv1.DeploymentSpec) {
+	set := in.replicated(spec.Replicas, spec.Template, spec.Selector)
+	set.Rollout = rolloutOf(spec.Strategy, set.Count)
+	if spec.Paused {
+		set.Estimate = "the Deployment is paused"
+	} else {
+		in.count(replicaSets, 1, Steady)
+	}
+	in.addPods(set)
+}
+
+// rolloutOf rounds as the Deployment controller does: the surge up, the unavailable down.
+func rolloutOf(strategy appsv1.DeploymentStrategy, replicas int64) *Rollout {
+	if strategy.Type == appsv1.RecreateDeploymentStrategyType {
+		return nil
+	}
+	budget := cmp.Or(strategy.RollingUpdate, &appsv1.RollingUpdateDeployment{})
+	scaled := func(share *intstr.IntOrString, roundUp bool) int64 {
+		pods, _ := intstr.GetScaledValueFromIntOrPercent(cmp.Or(share, new(intstr.FromString("25%"))), int(replicas), roundUp)
+		return int64(max(pods, 0))
+	}
+	surge := scaled(budget.MaxSurge, true)
+	if surge == 0 {
+		return nil
+	}
+	return &Rollout{MaxSurge: surge, MaxUnavailable: scaled(budget.MaxUnavailable, false)}
+}
+
+func readReplicaSet(in *reading, spec *appsv1.ReplicaSetSpec) {
+	in.addPods(in.replicated(spec.Replicas, spec.Template, spec.Selector))
+}
+
+func readReplicationController(in *reading, spec *corev1.ReplicationControllerSpec) {
+	if spec.Template == nil {
+		return
+	}
+	selector := spec.Selector
+	if len(selector) == 0 {
+		selector = spec.Template.Labels
+	}
+	in.addPods(in.replicated(spec.Replicas, *spec.Template, selectorOf(selector)))
+}
+
+func readStatefulSet(in *reading, spec *appsv1.StatefulSetSpec) {
+	set := in.replicated(spec.Replicas, spec.Template, spec.Selector)
+	var first int64
+	if spec.Ordinals != nil {
+		first = in.countAt("spec.ordinals.start", &spec.Ordinals.Start)
+	}
+	// These labels differ from pod to pod, so several pods get a value that selects none of them.
+	ordinal := "n"
+	if set.Count == 1 {
+		ordinal = strconv.FormatInt(first, 10)
+	}
+	addLabels(&set.Template, map[string]string{
+		appsv1.StatefulSetPodNameLabel: in.source.Name + "-" + ordinal,
+		appsv1.PodIndexLabel:           ordinal,
+	})
+	for i, claim := range spec.VolumeClaimTemplates {
+		set.Claims = append(set.Claims, ClaimTemplate{
+			Name: claim.Name, NameFormat: claim.Name + "-" + in.source.Name + "-" + ordinalMark, FirstOrdinal: first,
+			Spec: claimSpec(claim.Annotations, claim.Spec), Path: fmt.Sprintf("spec.volumeClaimTemplates[%d].spec", i),
+		})
+		// The controller puts the claim in the place of a volume of the same name.
+		set.Template.Spec.Volumes = slices.DeleteFunc(set.Template.Spec.Volumes, func(volume corev1.Volume) bool {
+			return volume.Name == claim.Name
+		})
+	}
+	in.count(revisions, 1, Steady)
+	in.addPods(set)
+}
+
+func readDaemonSet(in *reading, spec *appsv1.DaemonSetSpec) {
+	pod := &spec.Template.Spec
+	tolerate := func(effect corev1.TaintEffect, keys ...string) {
+		for _, key := range keys {
+			pod.Tolerations = append(pod.Tolerations, corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists, Effect: effect})
+		}
+	}
+	tolerate(corev1.TaintEffectNoExecute, corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable)
+	tolerate(corev1.TaintEffectNoSchedule, corev1.TaintNodeDiskPressure, corev1.TaintNodeMemoryPressure,
+		corev1.TaintNodePIDPressure, corev1.TaintNodeUnschedulable)
+	if pod.HostNetwork {
+		tolerate(corev1.TaintEffectNoSchedule, corev1.TaintNodeNetworkUnavailable)
+	}
+	in.count(revisions, 1, Steady)
+	in.addPods(PodSet{PerNode: true, Template: spec.Template, Selector: spec.Selector, SpecPath: templateSpecPath})
+}
+
+func readJob(in *reading, spec *batchv1.JobSpec) {
+	set := in.jobPods(spec, "spec")
+	set.Lifetime, set.Selector = Finite, spec.Selector
+	if spec.ManualSelector == nil || !*spec.ManualSelector {
+		addLabels(&set.Template, map[string]string{batchv1.JobNameLabel: in.source.Name, "job-name": in.source.Name})
+		set.Selector = selectorOf(map[string]string{"job-name": in.source.Name})
+	}
+	in.addPods(set)
+}
+
+func readCronJob(in *reading, spec *batchv1.CronJobSpec) {
+	set := in.jobPods(&spec.JobTemplate.Spec, "spec.jobTemplate.spec")
+	set.Lifetime = Periodic
+	if spec.Suspend != nil && *spec.Suspend {
+		set.Count = 0
+	} else {
+		in.count(jobs, 1, Periodic)
+	}
+	in.addPods(set)
+}
+
+// jobPods are the pods that a Job runs at once.
+func (in *reading) jobPods(spec *batchv1.JobSpec, path string) PodSet {
+	set := PodSet{Template: spec.Template, SpecPath: path + ".template.spec", CountPath: path + ".parallelism"}
+	set.Count = in.countAt(set.CountPath, spec.Parallelism)
+	if spec.Completions != nil {
+		set.Count = min(set.Count, in.countAt(path+".completions", spec.Completions))
+	}
+	if spec.Suspend != nil && *spec.Suspend {
+		set.Count = 0
+	}
+	if spec.ManagedBy != nil && *spec.ManagedBy != batchv1.JobControllerName {
+		set.Estimate = "another controller manages the Job"
+	}
+	return set
+}
+
+func readPod(in *reading, spec *corev1.PodSpec) {
+	meta := metav1.ObjectMeta{Name: in.object.Meta.Name, Labels: in.object.Meta.Labels, Annotations: in.object.Meta.Annotations}
+	in.addPods(PodSet{Count: 1, Template: corev1.PodTemplateSpec{ObjectMeta: meta, Spec: *spec}, SpecPath: "spec"})
+}
+
+func readClaim(in *reading, spec *corev1.PersistentVolumeClaimSpec) {
+	in.addClaim(Claim{Name: in.source.Name, Spec: claimSpec(in.object.Meta.Annotations, *spec), Path: "spec", Resizes: true})
+}
+
+func readService(in *reading, spec *corev1.ServiceSpec) {
+	in.addServices(ServiceSet{Name: in.source.Name, Count: 1, Spec: *spec})
+}
+
+// claimSpec folds in the old annotation, which still wins over storageClassName.
+func claimSpec(annotations map[string]string, spec corev1.PersistentVolumeClaimSpec) corev1.PersistentVolumeClaimSpec {
+	if class, ok := annotations[corev1.BetaStorageClassAnnotation]; ok {
+		spec.StorageClassName = &class
+	}
+	return spec
+}
+
+func ephemeralClaims(set *PodSet) []ClaimTemplate {
+	var claims []ClaimTemplate
+	for i, volume := range set.Template.Spec.Volumes {
+		if volume.Ephemeral == nil || volume.Ephemeral.VolumeClaimTemplate == nil {
+			continue
+		}
+		template := volume.Ephemeral.VolumeClaimTemplate
+		claim := ClaimTemplate{Name: volume.Name, Spec: claimSpec(template.Annotations, template.Spec), Ephemeral: true}
+		if set.SpecPath != "" {
+			claim.Path = fmt.Sprintf("%s.volumes[%d].ephemeral.volumeClaimTemplate.spec", set.SpecPath, i)
+		}
+		claims = append(claims, claim)
+	}
+	return claims
+}
+
+func addLabels(template *corev1.PodTemplateSpec, labels map[string]string) {
+	maps.Copy(labels, template.Labels)
+	template.Labels = labels
+}
+
+func selectorOf(labels map[string]string) *metav1.LabelSelector {
+	if len(labels) == 0 {
+		return nil
+	}
+	return &metav1.LabelSelector{MatchLabels: labels}
+}
