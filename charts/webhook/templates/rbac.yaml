@@ -1,0 +1,112 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: headroom
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "headroom.labels" . | nindent 4 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: headroom
+  labels: {{- include "headroom.labels" . | nindent 4 }}
+rules:
+  # The picture of the cluster's capacity.
+  - apiGroups: [""]
+    resources: [namespaces, nodes, pods, resourcequotas, limitranges, persistentvolumes, persistentvolumeclaims, services]
+    verbs: [get, list, watch]
+  - apiGroups: [storage.k8s.io]
+    resources: [storageclasses, csistoragecapacities, csidrivers]
+    verbs: [get, list, watch]
+  - apiGroups: [scheduling.k8s.io]
+    resources: [priorityclasses]
+    verbs: [get, list, watch]
+  - apiGroups: [node.k8s.io]
+    resources: [runtimeclasses]
+    verbs: [get, list, watch]
+  # The catalogue, its charts and the stored applications.
+  - apiGroups: [cozystack.io]
+    resources: [applicationdefinitions, schedulingclasses]
+    verbs: [get, list, watch]
+  - apiGroups: [source.toolkit.fluxcd.io]
+    resources: [externalartifacts, helmcharts, ocirepositories]
+    verbs: [get, list, watch]
+  - apiGroups: [helm.toolkit.fluxcd.io]
+    resources: [helmreleases]
+    verbs: [get, list, watch]
+  # A release's values. This is the only Secret that Headroom can read.
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [cozystack-values]
+    verbs: [get, list, watch]
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [get]
+  # What charts may look up, beyond the above.
+  - apiGroups: [apps]
+    resources: [statefulsets]
+    verbs: [get, list]
+  - apiGroups: [cdi.kubevirt.io]
+    resources: [datavolumes]
+    verbs: [get, list]
+  - apiGroups: [kubevirt.io]
+    resources: [virtualmachines]
+    verbs: [get, list]
+  - apiGroups: [instancetype.kubevirt.io]
+    resources: [virtualmachineclusterinstancetypes, virtualmachineclusterpreferences]
+    verbs: [get, list]
+  - apiGroups: [cozystack.io]
+    resources: [packages]
+    verbs: [get, list]
+  # Headroom's own configuration.
+  - apiGroups: [headroom.cozystack.io]
+    resources: [headroompolicies, footprintrules]
+    verbs: [get, list, watch]
+  - apiGroups: [headroom.cozystack.io]
+    resources: [headroompolicies/status, footprintrules/status]
+    verbs: [patch]
+  # What a caller may see, and who may bypass.
+  - apiGroups: [authorization.k8s.io]
+    resources: [subjectaccessreviews]
+    verbs: [create]
+  # Admission warnings and causes, for the dashboard's Events tab.
+  - apiGroups: ["", events.k8s.io]
+    resources: [events]
+    verbs: [create, patch]
+  {{- with .Values.rbac.extraRules }}
+  {{- toYaml . | nindent 2 }}
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: headroom
+  labels: {{- include "headroom.labels" . | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: headroom}
+subjects:
+  - {kind: ServiceAccount, name: headroom, namespace: {{ .Release.Namespace | quote }}}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: headroom-leader-election
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "headroom.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [headroom]
+    verbs: [get, update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: headroom-leader-election
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "headroom.labels" . | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: headroom-leader-election}
+subjects:
+  - {kind: ServiceAccount, name: headroom, namespace: {{ .Release.Namespace | quote }}}
