@@ -6,19 +6,7 @@ import (
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
-
-	"github.com/headroom-k8s/headroom/internal/manifest"
 )
-
-// Snapshot is a Source over fixed objects.
-type Snapshot struct{ Source }
-
-// NewSnapshot indexes objects. Of two with one name, the later wins.
-func NewSnapshot(objects []*manifest.Object) (*Snapshot, error) { panic("todo") }
-
-// Overlay returns base with objects counted as present, in its Reader and in its View. A quota
-// that replaces a stored one keeps that one's use.
-func Overlay(base Source, objects []*manifest.Object) (Source, error) { panic("todo") }
 
 // NewDirect returns a Reader that asks the API server every time.
 func NewDirect(config *rest.Config) (Reader, error) { panic("todo") }

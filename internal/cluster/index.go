@@ -1,0 +1,91 @@
+package cluster
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/headroom-k8s/headroom/internal/manifest"
+)
+
+// objectTable holds the whole objects of one kind.
+type objectTable = table[*manifest.Object]
+
+// lookup finds an object. One without a namespace is of a cluster-scoped kind, and is found from any.
+func lookup(t objectTable, namespace, name string) *manifest.Object {
+	if object := t.get(namespace, name); object != nil {
+		return object
+	}
+	return t.get("", name)
+}
+
+func list(t objectTable, namespace string) []*manifest.Object {
+	if namespace == "" {
+		return slices.Collect(t.all())
+	}
+	return slices.AppendSeq(slices.Collect(t.in("")), t.in(namespace))
+}
+
+// index holds fixed objects by kind.
+type index map[schema.GroupKind]objectTable
+
+func newIndex(objects []*manifest.Object) index {
+	tables, e := index{}, new(edit)
+	for _, object := range objects {
+		kind := object.GroupKind()
+		t := tables[kind]
+		t.put(e, namespaceOf(object), object.Meta.Name, object)
+		tables[kind] = t
+	}
+	return tables
+}
+
+func namespaceOf(object *manifest.Object) string {
+	if ClusterScoped(object.GroupKind()) {
+		return ""
+	}
+	return object.Meta.Namespace
+}
+
+// addTo puts the objects that a View holds into it. adjust may change each one first.
+func (x index) addTo(b *builder, adjust func(metav1.Object)) error {
+	for _, kind := range sortedKinds(x) {
+		handler, held := viewKinds[kind]
+		if !held {
+			continue
+		}
+		for object := range x[kind].all() {
+			typed, err := handler.decode(object)
+			if err != nil {
+				return located(object, err)
+			}
+			typed.SetNamespace(namespaceOf(object))
+			applyDefaults(typed)
+			adjust(typed)
+			handler.compact(typed)(b)
+		}
+	}
+	return nil
+}
+
+func sortedKinds[T any](byKind map[schema.GroupKind]T) []schema.GroupKind {
+	kinds := make([]schema.GroupKind, 0, len(byKind))
+	for kind := range byKind {
+		kinds = append(kinds, kind)
+	}
+	slices.SortFunc(kinds, func(a, b schema.GroupKind) int {
+		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Kind, b.Kind))
+	})
+	return kinds
+}
+
+func located(object *manifest.Object, err error) error {
+	if object.Origin == nil {
+		return err
+	}
+	file, line := object.Origin.Locate("")
+	return fmt.Errorf("%s:%d: %w", file, line, err)
+}
