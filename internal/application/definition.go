@@ -6,12 +6,15 @@ import (
 	"context"
 	"encoding/json"
 	"strings"
+	"sync"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/headroom-k8s/headroom/api/v1alpha1"
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/manifest"
+	"github.com/headroom-k8s/headroom/internal/values"
 )
 
 // What Cozystack's API puts on the HelmRelease that stores an application.
@@ -37,6 +40,11 @@ const (
 type Definition struct {
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              DefinitionSpec `json:"spec"`
+
+	parsed          sync.Once
+	schema          *values.Schema
+	requirements    []v1alpha1.Requirement
+	requirementsErr error
 }
 
 // DefinitionSpec describes one kind of application.
@@ -59,6 +67,23 @@ type DefinitionSpec struct {
 
 // Kind is the kind of the applications that the definition describes.
 func (d *Definition) Kind() string { return d.Spec.Application.Kind }
+
+// Schema is the schema of the spec, or nil.
+func (d *Definition) Schema() *values.Schema {
+	d.parse()
+	return d.schema
+}
+
+func (d *Definition) parse() {
+	d.parsed.Do(func() {
+		d.schema = values.ParseSchema([]byte(d.Spec.Application.OpenAPISchema))
+		declared := []byte(d.Spec.Requirements)
+		if len(declared) == 0 || string(declared) == "null" {
+			declared = []byte(d.Annotations[v1alpha1.RequirementsAnnotation])
+		}
+		d.requirements, d.requirementsErr = ParseRequirements(declared)
+	})
+}
 
 // ReleaseName is the name of the HelmRelease that stores an application.
 func (d *Definition) ReleaseName(application string) string {

@@ -47,3 +47,13 @@ func List(items []string, limit int) string {
 	}
 	return strings.Join(items[:len(items)-1], ", ") + " and " + items[len(items)-1]
 }
+
+// MatchesAny says whether name is one of the patterns, where a trailing * matches any rest.
+func MatchesAny(patterns []string, name string) bool {
+	for _, pattern := range patterns {
+		if prefix, open := strings.CutSuffix(pattern, "*"); name == pattern || (open && strings.HasPrefix(name, prefix)) {
+			return true
+		}
+	}
+	return false
+}

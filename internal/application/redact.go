@@ -1,0 +1,36 @@
+package application
+
+import (
+	"cmp"
+	"encoding/base64"
+	"slices"
+	"strings"
+
+	"github.com/headroom-k8s/headroom/internal/values"
+)
+
+// Shorter values are switches and ratios, and hiding them would garble ordinary words and numbers.
+const shortestHidden = 4
+
+// Redact hides, in a chart's own text, every value that came from a Secret or a ConfigMap.
+func (in *Inputs) Redact(message string) string {
+	var hidden []string
+	for _, layer := range in.layers {
+		hidden = append(hidden, layer.text)
+		for _, leaf := range layer.tree.Leaves() {
+			if leaf.Type != values.Boolean && leaf.Text != "true" && leaf.Text != "false" {
+				hidden = append(hidden, leaf.Text)
+				hidden = append(hidden, strings.Split(leaf.Text, "\n")...)
+			}
+		}
+	}
+	// The longest first, so that no part of one survives because another was inside it.
+	slices.SortFunc(hidden, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	var pairs []string
+	for _, value := range hidden {
+		if value = strings.TrimSpace(value); len(value) >= shortestHidden {
+			pairs = append(pairs, value, "[hidden]", base64.StdEncoding.EncodeToString([]byte(value)), "[hidden]")
+		}
+	}
+	return strings.NewReplacer(pairs...).Replace(message)
+}

@@ -1,0 +1,174 @@
+package application
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+
+	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/manifest"
+	"github.com/headroom-k8s/headroom/internal/values"
+)
+
+// Release is an application or a HelmRelease as helm-controller will see it.
+type Release struct {
+	// Kind, Namespace and Name are what its author calls it.
+	Kind, Namespace, Name string
+	// ValuesField is where its author writes the values: spec, or spec.values.
+	ValuesField string
+	// Definition is nil for a HelmRelease that is no application, and for an unknown kind.
+	Definition *Definition
+	// Stored is the HelmRelease that is, or will be, stored. Its own values are not read.
+	Stored *helmv2.HelmRelease
+	Values *values.Tree
+}
+
+// ValuesError says that a spec is not an object of values. It reads on from the field's name.
+type ValuesError struct {
+	Field string
+	Cause error
+}
+
+func (e *ValuesError) Error() string { return e.Field + " " + e.Cause.Error() }
+func (e *ValuesError) Unwrap() error { return e.Cause }
+
+var platformValues = []helmv2.ValuesReference{{Kind: "Secret", Name: PlatformSecret}}
+
+// FromApplication does what Cozystack's API does to store an application. definition may be nil.
+func FromApplication(object *manifest.Object, definition *Definition) (*Release, error) {
+	var body struct {
+		Spec json.RawMessage `json:"spec"`
+	}
+	if err := json.Unmarshal(object.JSON, &body); err != nil {
+		return nil, &ValuesError{Field: "spec", Cause: err}
+	}
+	spec, err := values.Parse(body.Spec)
+	if err != nil {
+		return nil, &ValuesError{Field: "spec", Cause: err}
+	}
+	stored := &helmv2.HelmRelease{Spec: helmv2.HelmReleaseSpec{ValuesFrom: platformValues}}
+	stored.Namespace, stored.Name = object.Meta.Namespace, object.Meta.Name
+	stored.Labels = map[string]string{GroupLabel: Group, KindLabel: object.Kind, NameLabel: object.Meta.Name}
+	if definition != nil {
+		stored.Name = definition.ReleaseName(object.Meta.Name)
+		stored.Spec.ChartRef = definition.Spec.Release.ChartRef
+	}
+	return &Release{
+		Kind: object.Kind, Namespace: object.Meta.Namespace, Name: object.Meta.Name,
+		ValuesField: "spec", Definition: definition, Stored: stored, Values: spec,
+	}, nil
+}
+
+// FromHelmRelease reads a HelmRelease. It gets a Definition when it is just what Cozystack's API
+// would store for one, so a label alone lends it nothing.
+func FromHelmRelease(object *manifest.Object, definitions []*Definition) (*Release, error) {
+	decoded, err := manifest.Shared[releaseWithValues](object)
+	if err != nil {
+		return nil, &ValuesError{Field: "spec", Cause: fmt.Errorf("is not a HelmRelease's: %w", err)}
+	}
+	if decoded.valuesErr != nil {
+		return nil, &ValuesError{Field: "spec.values", Cause: decoded.valuesErr}
+	}
+	stored := &decoded.HelmRelease
+	release := &Release{
+		Kind: cluster.HelmReleaseKind.Kind, Namespace: stored.Namespace, Name: stored.Name,
+		ValuesField: "spec.values", Stored: stored, Values: decoded.values,
+	}
+	if definition := Find(definitions, stored.Labels[KindLabel]); definition != nil && release.storesApplicationOf(definition) {
+		release.Definition = definition
+	}
+	return release, nil
+}
+
+type releaseWithValues struct {
+	helmv2.HelmRelease
+	values    *values.Tree
+	valuesErr error
+}
+
+func (r *releaseWithValues) UnmarshalJSON(data []byte) error {
+	if err := json.Unmarshal(data, &r.HelmRelease); err != nil {
+		return err
+	}
+	if r.Spec.Values != nil {
+		r.values, r.valuesErr = values.Parse(r.Spec.Values.Raw)
+	}
+	return nil
+}
+
+func (r *Release) storesApplicationOf(definition *Definition) bool {
+	spec := &r.Stored.Spec
+	source, ok := r.ChartRef()
+	return ok && source == definition.ChartRef(r.Namespace) &&
+		r.Stored.Name == definition.ReleaseName(r.Stored.Labels[NameLabel]) &&
+		spec.TargetNamespace == "" && spec.ReleaseName == "" &&
+		(len(spec.ValuesFrom) == 0 || slices.Equal(spec.ValuesFrom, platformValues))
+}
+
+// AsApplication names a stored application as its tenant does. Any other release is returned as it is.
+func (r *Release) AsApplication() *Release {
+	if r.Definition == nil {
+		return r
+	}
+	renamed := *r
+	renamed.Kind, renamed.Name, renamed.ValuesField = r.Definition.Kind(), r.Stored.Labels[NameLabel], "spec"
+	return &renamed
+}
+
+// WithValues returns the release with other values.
+func (r *Release) WithValues(tree *values.Tree) *Release {
+	changed := *r
+	changed.Values = tree
+	return &changed
+}
+
+// Defaulted is the values with the definition's defaults filled in.
+func (r *Release) Defaulted() *values.Tree {
+	if r.Definition == nil {
+		return r.Values
+	}
+	return r.Definition.Schema().Default(r.Values)
+}
+
+// IsApplication says whether the release stores an application, even one of an unknown kind.
+func (r *Release) IsApplication() bool {
+	return r.Definition != nil || r.Kind != cluster.HelmReleaseKind.Kind
+}
+
+// Owns is the labels that Cozystack puts on the application's pods, claims and Services.
+func (r *Release) Owns() map[string]string {
+	kind, name := r.Stored.Labels[KindLabel], r.Stored.Labels[NameLabel]
+	if kind == "" || name == "" {
+		return nil
+	}
+	return map[string]string{KindLabel: kind, NameLabel: name}
+}
+
+// HelmName is .Release.Name: helm-controller shortens a long one with a hash.
+func (r *Release) HelmName() string {
+	const longest, hashed = 53, 6
+	name := r.Stored.GetReleaseName()
+	if len(name) <= longest {
+		return name
+	}
+	sum := sha256.Sum256([]byte(name))
+	return fmt.Sprintf("%s-%x", name[:longest-2*hashed-1], sum[:hashed])
+}
+
+// Parent is the HelmRelease whose chart made this one; the name is empty when there is none.
+func (r *Release) Parent() (namespace, name string) {
+	return cmp.Or(r.Stored.Labels[ReleaseNamespaceLabel], r.Namespace), r.Stored.Labels[ReleaseNameLabel]
+}
+
+// Patched says whether post-renderers change more than images.
+func (r *Release) Patched() bool {
+	return slices.ContainsFunc(r.Stored.Spec.PostRenderers, func(renderer helmv2.PostRenderer) bool {
+		return renderer.Kustomize != nil && len(renderer.Kustomize.Patches) > 0
+	})
+}
+
+func (r *Release) String() string { return r.Kind + "/" + r.Name }

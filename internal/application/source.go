@@ -1,0 +1,116 @@
+package application
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/manifest"
+)
+
+// SourceRef names a Flux source that holds a chart.
+type SourceRef struct {
+	Kind, Namespace, Name string
+}
+
+// GroupKind is the source's kind.
+func (s SourceRef) GroupKind() schema.GroupKind {
+	return schema.GroupKind{Group: cluster.HelmChartKind.Group, Kind: s.Kind}
+}
+
+func sourceRef(ref *helmv2.CrossNamespaceSourceReference, namespace string) SourceRef {
+	if ref == nil {
+		return SourceRef{}
+	}
+	return SourceRef{Kind: ref.Kind, Namespace: cmp.Or(ref.Namespace, namespace), Name: ref.Name}
+}
+
+// ChartRef is the source of the chart for an application in a namespace.
+func (d *Definition) ChartRef(namespace string) SourceRef {
+	return sourceRef(d.Spec.Release.ChartRef, namespace)
+}
+
+// ChartRef is the source that the release names, if it names one.
+func (r *Release) ChartRef() (SourceRef, bool) {
+	return sourceRef(r.Stored.Spec.ChartRef, r.Namespace), r.Stored.Spec.ChartRef != nil
+}
+
+// Artifact is a chart archive that Flux serves.
+type Artifact struct {
+	URL    string `json:"url"`
+	Digest string `json:"digest"`
+}
+
+type chartSource struct {
+	Spec   helmv2.HelmChartTemplateSpec `json:"spec"`
+	Status struct {
+		Artifact Artifact `json:"artifact"`
+	} `json:"status"`
+}
+
+// ArtifactOf reads a source's status.artifact.
+func ArtifactOf(source *manifest.Object) (Artifact, bool) {
+	decoded, err := manifest.Shared[chartSource](source)
+	if err != nil {
+		return Artifact{}, false
+	}
+	return decoded.Status.Artifact, decoded.Status.Artifact.URL != "" && decoded.Status.Artifact.Digest != ""
+}
+
+// Artifact finds the release's chart. An error is a clause for its author.
+func (r *Release) Artifact(ctx context.Context, reader cluster.Reader) (Artifact, error) {
+	ref, ok := r.ChartRef()
+	if !ok {
+		return r.templateArtifact(ctx, reader)
+	}
+	if !slices.Contains(cluster.ChartSourceKinds, ref.GroupKind()) {
+		return Artifact{}, fmt.Errorf("%s is not a kind of chart source", ref.Kind)
+	}
+	source, err := reader.Get(ctx, ref.GroupKind(), ref.Namespace, ref.Name)
+	if err != nil {
+		return Artifact{}, fmt.Errorf("%s %s could not be read", ref.Kind, ref.Name)
+	}
+	if source == nil {
+		return Artifact{}, fmt.Errorf("%s %s does not exist", ref.Kind, ref.Name)
+	}
+	artifact, ok := ArtifactOf(source)
+	if !ok {
+		return Artifact{}, fmt.Errorf("%s %s has no artifact yet", ref.Kind, ref.Name)
+	}
+	return artifact, nil
+}
+
+// templateArtifact serves spec.chart, whose own HelmChart only exists once the release is stored,
+// from any HelmChart that asks for the same chart.
+func (r *Release) templateArtifact(ctx context.Context, reader cluster.Reader) (Artifact, error) {
+	if r.Stored.Spec.Chart == nil {
+		if r.IsApplication() {
+			return Artifact{}, fmt.Errorf("no ApplicationDefinition names a chart for %s", r.Kind)
+		}
+		return Artifact{}, errors.New("it names no chart")
+	}
+	wanted := r.Stored.Spec.Chart.Spec
+	sources, err := reader.List(ctx, cluster.HelmChartKind, cmp.Or(wanted.SourceRef.Namespace, r.Namespace))
+	if err != nil {
+		return Artifact{}, errors.New("its HelmChart could not be read")
+	}
+	for _, source := range sources {
+		artifact, ok := ArtifactOf(source)
+		if !ok {
+			continue
+		}
+		decoded, _ := manifest.Shared[chartSource](source)
+		if has := decoded.Spec; has.Chart == wanted.Chart && cmp.Or(has.Version, "*") == cmp.Or(wanted.Version, "*") &&
+			has.SourceRef.Kind == wanted.SourceRef.Kind && has.SourceRef.Name == wanted.SourceRef.Name &&
+			slices.Equal(has.ValuesFiles, wanted.ValuesFiles) {
+			return artifact, nil
+		}
+	}
+	return Artifact{}, fmt.Errorf("chart %s has not been fetched by Flux yet", wanted.Chart)
+}

@@ -1,0 +1,69 @@
+package policy
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/headroom-k8s/headroom/api/v1alpha1"
+	"github.com/headroom-k8s/headroom/internal/capacity"
+	"github.com/headroom-k8s/headroom/internal/reason"
+)
+
+var strictestFirst = []v1alpha1.Action{v1alpha1.ActionDeny, v1alpha1.ActionWarn, v1alpha1.ActionAudit, v1alpha1.ActionOff}
+
+// Milder returns the less strict of two actions. An empty one sets no bound.
+func Milder(a, b v1alpha1.Action) v1alpha1.Action {
+	if slices.Index(strictestFirst, a) > slices.Index(strictestFirst, b) {
+		return a
+	}
+	return b
+}
+
+// ActionFor says what a problem does. No problem is treated more strictly than its check, and one
+// that is not proved never denies.
+func (s Settings) ActionFor(problem *capacity.Problem) v1alpha1.Action {
+	check := cmp.Or(s.actionOfCheck(problem.Code.Reason()), v1alpha1.ActionDeny)
+	switch problem.Outlook {
+	case capacity.Never:
+		return check
+	case capacity.NotNow:
+		return Milder(check, cmp.Or(s.Actions.NotNow, v1alpha1.ActionWarn))
+	case capacity.Unproved:
+		return Milder(check, v1alpha1.ActionWarn)
+	default:
+		return cmp.Or(s.Actions.Unchecked, v1alpha1.ActionWarn)
+	}
+}
+
+func (s Settings) actionOfCheck(of reason.Reason) v1alpha1.Action {
+	switch of {
+	case reason.QuotaExceeded:
+		return s.Actions.Quota
+	case reason.LimitRangeViolated:
+		return s.Actions.LimitRange
+	case reason.StorageNotAvailable:
+		return s.Actions.Storage
+	case reason.SchedulingFailed:
+		return s.Actions.Placement
+	case reason.RequirementsNotMet:
+		return s.Actions.Requirements
+	case reason.ChartRenderFailed:
+		return s.Actions.Render
+	default:
+		return s.Actions.Validation
+	}
+}
+
+func firstSet(a, b v1alpha1.Actions) v1alpha1.Actions {
+	return v1alpha1.Actions{
+		Quota:        cmp.Or(a.Quota, b.Quota),
+		LimitRange:   cmp.Or(a.LimitRange, b.LimitRange),
+		Storage:      cmp.Or(a.Storage, b.Storage),
+		Placement:    cmp.Or(a.Placement, b.Placement),
+		Requirements: cmp.Or(a.Requirements, b.Requirements),
+		Validation:   cmp.Or(a.Validation, b.Validation),
+		Render:       cmp.Or(a.Render, b.Render),
+		NotNow:       cmp.Or(a.NotNow, b.NotNow),
+		Unchecked:    cmp.Or(a.Unchecked, b.Unchecked),
+	}
+}

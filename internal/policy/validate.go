@@ -1,0 +1,118 @@
+package policy
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	kjson "sigs.k8s.io/json"
+
+	"github.com/headroom-k8s/headroom/api/v1alpha1"
+	"github.com/headroom-k8s/headroom/internal/application"
+	"github.com/headroom-k8s/headroom/internal/manifest"
+)
+
+const (
+	maxReservePercent = 90
+	maxPoolNodes      = 5000
+)
+
+// Validate says everything that is wrong with a HeadroomPolicy. It repeats the CRD's own rules,
+// since a draft in a file never met them.
+func Validate(object *manifest.Object) error {
+	spec, err := decodeSpec(object)
+	if err != nil {
+		return err
+	}
+	root := field.NewPath("spec")
+	problems := validateActions(root.Child("actions"), spec.Actions)
+	if _, err := metav1.LabelSelectorAsSelector(spec.NamespaceSelector); err != nil {
+		problems = append(problems, fmt.Errorf("spec.namespaceSelector: %w", err))
+	}
+	if reserve := spec.NodeReservePercent; reserve != nil && (*reserve < 0 || *reserve > maxReservePercent) {
+		problems = append(problems, fmt.Errorf("spec.nodeReservePercent: must be from 0 to %d", maxReservePercent))
+	}
+	for i := range spec.NodePools {
+		problems = append(problems, validatePool(root.Child("nodePools").Index(i), spec.NodePools[i], spec.NodePools[:i])...)
+	}
+	problems = append(problems, validatePatterns(root.Child("passingTaints"), spec.PassingTaints),
+		validatePatterns(root.Child("exempt", "namespaces"), spec.Exempt.Namespaces),
+		validatePatterns(root.Child("exempt", "users"), spec.Exempt.Users),
+		validatePatterns(root.Child("exempt", "groups"), spec.Exempt.Groups),
+		application.ValidateRequirements(spec.Requirements))
+	return errors.Join(problems...)
+}
+
+func decodeSpec(object *manifest.Object) (*v1alpha1.PolicySpec, error) {
+	raw, err := manifest.Decode[struct {
+		Spec json.RawMessage `json:"spec"`
+	}](object)
+	if err != nil {
+		return nil, err
+	}
+	var spec v1alpha1.PolicySpec
+	if len(raw.Spec) > 0 {
+		unknown, err := kjson.UnmarshalStrict(raw.Spec, &spec)
+		if err != nil && strings.Contains(err.Error(), "bool into Go struct field Actions") {
+			return nil, errors.New(`spec.actions: YAML reads a bare off as false; write "off" in quotes`)
+		}
+		if err = errors.Join(append(unknown, err)...); err != nil {
+			return nil, fmt.Errorf("spec: %w", err)
+		}
+	}
+	_, err = manifest.Shared[v1alpha1.HeadroomPolicy](object)
+	return &spec, err
+}
+
+func validateActions(path *field.Path, actions v1alpha1.Actions) []error {
+	var problems []error
+	for _, action := range []v1alpha1.Action{
+		actions.Quota, actions.LimitRange, actions.Storage, actions.Placement, actions.Requirements,
+		actions.Validation, actions.Render, actions.NotNow, actions.Unchecked,
+	} {
+		if action != "" && !slices.Contains(strictestFirst, action) {
+			problems = append(problems, field.NotSupported(path, action, strictestFirst))
+		}
+	}
+	return problems
+}
+
+func validatePool(path *field.Path, pool v1alpha1.NodePool, earlier []v1alpha1.NodePool) []error {
+	var problems []error
+	if pool.Name == "" || slices.ContainsFunc(earlier, func(other v1alpha1.NodePool) bool { return other.Name == pool.Name }) {
+		problems = append(problems, fmt.Errorf("%s: each pool needs a name of its own", path.Child("name")))
+	}
+	if pool.MaxNodes < 1 || pool.MaxNodes > maxPoolNodes {
+		problems = append(problems, fmt.Errorf("%s: must be from 1 to %d", path.Child("maxNodes"), maxPoolNodes))
+	}
+	if pool.Allocatable.Cpu().Sign() <= 0 || pool.Allocatable.Memory().Sign() <= 0 {
+		problems = append(problems, fmt.Errorf("%s: needs cpu and memory", path.Child("allocatable")))
+	} else if err := application.NotNegative(pool.Allocatable); err != nil {
+		problems = append(problems, fmt.Errorf("%s: %w", path.Child("allocatable"), err))
+	}
+	for _, problem := range metavalidation.ValidateLabels(pool.Labels, path.Child("labels")) {
+		problems = append(problems, problem)
+	}
+	effects := []corev1.TaintEffect{corev1.TaintEffectNoSchedule, corev1.TaintEffectPreferNoSchedule, corev1.TaintEffectNoExecute}
+	for i, taint := range pool.Taints {
+		if !slices.Contains(effects, taint.Effect) {
+			problems = append(problems, field.NotSupported(path.Child("taints").Index(i).Child("effect"), taint.Effect, effects))
+		}
+	}
+	return problems
+}
+
+func validatePatterns(path *field.Path, patterns []string) error {
+	for i, pattern := range patterns {
+		if pattern == "" || strings.Contains(strings.TrimSuffix(pattern, "*"), "*") {
+			return fmt.Errorf("%s: must be a name, with * only at its end", path.Index(i))
+		}
+	}
+	return nil
+}
