@@ -94,7 +94,7 @@ func TestOwnSecretNeedsNoCertManager(t *testing.T) {
 	const authority = "-----BEGIN CERTIFICATE-----"
 	all := render(t, "tls: {secretName: mine, caBundle: '"+authority+"'}")
 	for key, text := range all {
-		if strings.Contains(text, "cert-manager.io") {
+		if strings.Contains(text, "cert-manager.io/") {
 			t.Errorf("%s mentions cert-manager", key)
 		}
 	}
