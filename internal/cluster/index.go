@@ -44,10 +44,15 @@ func newIndex(objects []*manifest.Object) index {
 }
 
 func namespaceOf(object *manifest.Object) string {
-	if ClusterScoped(object.GroupKind()) {
+	return scope(object.GroupKind(), object.Meta.Namespace)
+}
+
+// scope drops the namespace of a kind that has none.
+func scope(kind schema.GroupKind, namespace string) string {
+	if ClusterScoped(kind) {
 		return ""
 	}
-	return object.Meta.Namespace
+	return namespace
 }
 
 // addTo puts the objects that a View holds into it. adjust may change each one first.

@@ -25,6 +25,9 @@ type viewKind struct {
 	compact func(metav1.Object) write
 	remove  func(*builder, key)
 	keys    func(*View) iter.Seq[key]
+	// object and objects are set for the kinds that a View holds whole. An empty namespace lists all.
+	object  func(*View, key) metav1.Object
+	objects func(v *View, namespace string) []metav1.Object
 }
 
 var viewKinds = map[schema.GroupKind]viewKind{
@@ -63,7 +66,24 @@ type objectPointer[T any] interface {
 func whole[T any](typed *T) *T { return typed }
 
 func wholeKind[T any, P objectPointer[T]](home func(*View) *table[*T]) viewKind {
-	return plainKind[T, T, P](whole[T], home)
+	kind := plainKind[T, T, P](whole[T], home)
+	kind.object = func(v *View, k key) metav1.Object {
+		if typed := home(v).get(k.namespace, k.name); typed != nil {
+			return P(typed)
+		}
+		return nil
+	}
+	kind.objects = func(v *View, namespace string) (objects []metav1.Object) {
+		rows := home(v).in(namespace)
+		if namespace == "" {
+			rows = home(v).all()
+		}
+		for typed := range rows {
+			objects = append(objects, P(typed))
+		}
+		return objects
+	}
+	return kind
 }
 
 func plainKind[T, C any, P objectPointer[T]](compact func(*T) *C, home func(*View) *table[*C]) viewKind {

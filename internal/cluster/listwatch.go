@@ -1,0 +1,84 @@
+package cluster
+
+import (
+	"context"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/cache"
+)
+
+// builtIn says where the View's built-in kinds are, so that they need no discovery. All are at v1.
+var builtIn = map[schema.GroupKind]string{
+	NodeKind: "nodes", PodKind: "pods", NamespaceKind: "namespaces", QuotaKind: "resourcequotas",
+	LimitRangeKind: "limitranges", ClaimKind: "persistentvolumeclaims", VolumeKind: "persistentvolumes",
+	ServiceKind: "services", StorageClassKind: "storageclasses", CSIDriverKind: "csidrivers",
+	StorageCapacityKind: "csistoragecapacities", RuntimeClassKind: "runtimeclasses", PriorityClassKind: "priorityclasses",
+}
+
+const builtInVersion = "v1"
+
+var crdKind = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
+
+// typedClients returns a protobuf client for each group of built-in kinds.
+func (d *Direct) typedClients() (map[string]rest.Interface, error) {
+	clients := map[string]rest.Interface{}
+	for kind := range builtIn {
+		config := rest.CopyConfig(d.config)
+		config.GroupVersion = &schema.GroupVersion{Group: kind.Group, Version: builtInVersion}
+		config.APIPath = dynamic.LegacyAPIPathResolverFunc(kind.WithVersion(builtInVersion))
+		config.NegotiatedSerializer = scheme.Codecs.WithoutConversion()
+		config.ContentType = runtime.ContentTypeProtobuf
+		config.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
+		client, err := rest.RESTClientForConfigAndClient(config, d.httpClient)
+		if err != nil {
+			return nil, err
+		}
+		clients[kind.Group] = client
+	}
+	return clients, nil
+}
+
+func typedListWatch(client rest.Interface, kind schema.GroupKind, namespace string) *cache.ListWatch {
+	return cache.NewListWatchFromClient(client, builtIn[kind], namespace, fields.Everything())
+}
+
+// dynamicListWatch reads the objects of one name, or of any when it is empty.
+func dynamicListWatch(client dynamic.ResourceInterface, name string) *cache.ListWatch {
+	narrow := func(options metav1.ListOptions) metav1.ListOptions {
+		if name != "" {
+			options.FieldSelector = fields.OneTermEqualSelector(metav1.ObjectNameField, name).String()
+		}
+		return options
+	}
+	return &cache.ListWatch{
+		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			return client.List(ctx, narrow(options))
+		},
+		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			return client.Watch(ctx, narrow(options))
+		},
+	}
+}
+
+// crdListWatch reads only the metadata of CustomResourceDefinitions.
+func (d *Direct) crdListWatch() (*cache.ListWatch, error) {
+	clients, err := metadata.NewForConfigAndClient(d.config, d.httpClient)
+	if err != nil {
+		return nil, err
+	}
+	client := clients.Resource(schema.GroupVersionResource{Group: crdKind.Group, Version: builtInVersion, Resource: "customresourcedefinitions"})
+	return &cache.ListWatch{
+		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			return client.List(ctx, options)
+		},
+		WatchFuncWithContext: client.Watch,
+	}, nil
+}
