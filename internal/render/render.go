@@ -45,6 +45,8 @@ type Request struct {
 	Tenant string
 	// Lookup answers the template function of that name. Nil answers every call with nothing.
 	Lookup Lookup
+	// Notes asks for Output.Notes.
+	Notes bool
 }
 
 // Query is one call of the template function lookup. An empty Name asks for a list.
@@ -58,7 +60,15 @@ type Lookup func(ctx context.Context, query Query) []byte
 // Output is what a chart makes.
 type Output struct {
 	// Objects include hooks. Their namespace is empty unless the template sets it.
+	// Secrets and ConfigMaps have only their metadata and type, unless a HelmRelease among the
+	// objects takes values from them.
 	Objects []*manifest.Object
+	// Templates names the file that made each object, such as templates/deployment.yaml.
+	Templates []string
+	// Notes is the rendered NOTES.txt, when the request asked for it.
+	Notes string
+	// SchemaSkipped says that a values schema was not applied, as it refers to another file or host.
+	SchemaSkipped bool
 }
 
 // Renderer renders charts. An error is a *SchemaError or a *TemplateError when the chart refuses
@@ -85,7 +95,7 @@ type SchemaError struct{ Violations []Violation }
 func (e *SchemaError) Error() string {
 	lines := make([]string, len(e.Violations))
 	for i, violation := range e.Violations {
-		lines[i] = violation.Path + " " + violation.Message
+		lines[i] = strings.TrimSpace(violation.Path + " " + violation.Message)
 	}
 	return strings.Join(lines, "; ")
 }
@@ -102,7 +112,7 @@ func (e *TemplateError) Error() string { return fmt.Sprintf("%s: %s", e.Template
 
 // LimitError says that rendering was stopped at one of Headroom's own limits.
 type LimitError struct {
-	// Limit is time, memory, output, overload or crash.
+	// Limit is time, memory, output, depth, overload or crash.
 	Limit string
 	// Message is a clause for users: "rendering took more than 2s".
 	Message string

@@ -1,0 +1,184 @@
+package render
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"sync"
+	"time"
+)
+
+const (
+	fetchTimeout    = 30 * time.Second
+	fetchCacheBytes = 64 * mebibyte
+	maxDownloads    = 8
+	maxRedirects    = 5
+	// failureLifetime spares a struggling server, and is short so that its recovery shows at once.
+	failureLifetime = 2 * time.Second
+)
+
+// FetchError says why a chart could not be had. Its text names no address, so tenants may see it.
+type FetchError struct {
+	Message string
+	// Cause is for the server's log, and may be nil.
+	Cause error
+}
+
+func (e *FetchError) Error() string { return e.Message }
+func (e *FetchError) Unwrap() error { return e.Cause }
+
+// Fetcher downloads chart archives and keeps them by digest.
+type Fetcher struct {
+	client *http.Client
+	slots  chan struct{}
+	now    func() time.Time
+
+	mu        sync.Mutex
+	charts    *sizedCache[*Chart]
+	failures  *sizedCache[*download]
+	downloads map[string]*download
+}
+
+// download's results may be read once done is closed.
+type download struct {
+	url   string
+	done  chan struct{}
+	chart *Chart
+	err   error
+	ended time.Time
+}
+
+// NewFetcher returns a Fetcher with the default limits.
+func NewFetcher() *Fetcher {
+	return &Fetcher{
+		client: &http.Client{
+			// No proxy, as sources are inside the cluster; no decompression, as the digest is of the bytes sent.
+			Transport:     &http.Transport{DisableCompression: true, IdleConnTimeout: time.Minute},
+			CheckRedirect: stayOnHost,
+		},
+		slots:     make(chan struct{}, maxDownloads),
+		now:       time.Now,
+		charts:    newSizedCache[*Chart](fetchCacheBytes),
+		failures:  newSizedCache[*download](mebibyte),
+		downloads: map[string]*download{},
+	}
+}
+
+func stayOnHost(request *http.Request, via []*http.Request) error {
+	if first := via[0].URL; request.URL.Host != first.Host || request.URL.Scheme != first.Scheme {
+		return &FetchError{Message: "the chart server redirected to another host"}
+	}
+	if len(via) > maxRedirects {
+		return &FetchError{Message: "the chart server redirected too often"}
+	}
+	return nil
+}
+
+// Fetch returns the chart with that digest, downloading it unless it is cached. A download
+// outlives ctx, so that a slow one still serves later requests. An error is a *FetchError.
+func (f *Fetcher) Fetch(ctx context.Context, url, digest string) (*Chart, error) {
+	if digest == "" {
+		return nil, &FetchError{Message: "the chart's source gives no digest"}
+	}
+	for {
+		chart, current := f.find(url, digest)
+		if chart != nil {
+			return chart, nil
+		}
+		select {
+		case <-ctx.Done():
+			return nil, &FetchError{Message: "the chart is still being downloaded", Cause: ctx.Err()}
+		case <-current.done:
+		}
+		// A failure at another address says nothing about this one.
+		if current.err == nil || current.url == url {
+			return current.chart, current.err
+		}
+	}
+}
+
+// find returns the cached chart, or else the download to wait for.
+func (f *Fetcher) find(url, digest string) (*Chart, *download) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if chart, ok := f.charts.get(digest); ok {
+		return chart, nil
+	}
+	if failed, ok := f.failures.get(digest + url); ok && f.now().Sub(failed.ended) < failureLifetime {
+		return nil, failed
+	}
+	current, ok := f.downloads[digest]
+	if !ok {
+		current = &download{url: url, done: make(chan struct{})}
+		f.downloads[digest] = current
+		go f.run(current, digest)
+	}
+	return nil, current
+}
+
+func (f *Fetcher) run(d *download, digest string) {
+	defer close(d.done)
+	d.chart, d.err = f.get(d.url, digest)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	delete(f.downloads, digest)
+	if d.err != nil {
+		d.ended = f.now()
+		f.failures.add(digest+d.url, d, 0)
+		return
+	}
+	f.charts.add(digest, d.chart, d.chart.weight())
+}
+
+func (f *Fetcher) get(url, digest string) (*Chart, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), fetchTimeout)
+	defer cancel()
+	select {
+	case f.slots <- struct{}{}:
+		defer func() { <-f.slots }()
+	case <-ctx.Done():
+		return nil, transferError(ctx.Err())
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	if err != nil || (request.URL.Scheme != "http" && request.URL.Scheme != "https") {
+		return nil, &FetchError{Message: "the chart's source gives no HTTP address", Cause: err}
+	}
+	response, err := f.client.Do(request)
+	if err != nil {
+		return nil, transferError(err)
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return nil, &FetchError{Message: fmt.Sprintf("the chart server answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))}
+	}
+	if response.ContentLength > MaxArchiveBytes {
+		return nil, &FetchError{Message: errArchiveTooLarge.Error()}
+	}
+	archive, err := io.ReadAll(io.LimitReader(response.Body, MaxArchiveBytes+1))
+	if err != nil {
+		return nil, transferError(err)
+	}
+	chart, err := Load(archive, digest)
+	if err != nil {
+		return nil, &FetchError{Message: err.Error()}
+	}
+	return chart, nil
+}
+
+func transferError(err error) error {
+	if worded, ok := errors.AsType[*FetchError](err); ok {
+		return worded
+	}
+	message := "the chart server could not be reached"
+	switch {
+	case errors.Is(err, context.DeadlineExceeded):
+		message = fmt.Sprintf("the chart took more than %s to download", fetchTimeout)
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		message = "the chart's download was cut short"
+	}
+	return &FetchError{Message: message, Cause: err}
+}
+
+func (c *Chart) weight() int { return len(c.Archive) + len(c.Defaults) + len(c.Schema) }
