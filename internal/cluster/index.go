@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -65,7 +64,7 @@ func (x index) addTo(b *builder, adjust func(metav1.Object)) error {
 		for object := range x[kind].all() {
 			typed, err := handler.decode(object)
 			if err != nil {
-				return located(object, err)
+				return object.Fault("", err.Error())
 			}
 			typed.SetNamespace(namespaceOf(object))
 			applyDefaults(typed)
@@ -87,10 +86,3 @@ func sortedKinds[T any](byKind map[schema.GroupKind]T) []schema.GroupKind {
 	return kinds
 }
 
-func located(object *manifest.Object, err error) error {
-	if object.Origin == nil {
-		return err
-	}
-	file, line := object.Origin.Locate("")
-	return fmt.Errorf("%s:%d: %w", file, line, err)
-}

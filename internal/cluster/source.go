@@ -30,8 +30,9 @@ type Source interface {
 	View() *View
 	// APIs returns the same pointer for as long as nothing changes, and nil when they are not known.
 	APIs() *APIs
-	// Confirmed returns a source that reads past every cache: its View has the namespace's quotas
-	// and limit ranges, and the storage classes, as they are now. A snapshot returns itself.
+	// Confirmed returns a source that reads past every cache: its View has the namespace's quotas,
+	// limit ranges, pods, claims and Services, and the storage classes, as they are now. A snapshot
+	// returns itself.
 	Confirmed(ctx context.Context, namespace string) (Source, error)
 }
 

@@ -97,7 +97,7 @@ func (s viewStore) remove(k key) {
 	})
 }
 
-func (s viewStore) keys() []key { return slices.Collect(viewKinds[s.kind].keys(s.shared.view())) }
+func (s viewStore) keys() []key { return slices.Collect(viewKinds[s.kind].keys(s.shared.view(), "")) }
 
 func (s viewStore) setKnown(known bool) {
 	s.shared.apply(func(b *builder) bool {
@@ -144,7 +144,7 @@ func (s *objectStore) remove(k key) {
 func (s *objectStore) keys() []key {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	return slices.Collect(keysOf(s.objects))
+	return slices.Collect(keysOf(s.objects, ""))
 }
 
 func (s *objectStore) setKnown(known bool) {

@@ -75,10 +75,13 @@ func (t table[T]) in(group string) iter.Seq[T] {
 	}
 }
 
-func (t table[T]) rows() iter.Seq[row[T]] {
-	return func(yield func(row[T]) bool) {
+// keysOf yields the keys of one group, or of all when it is empty.
+func keysOf[T any](t table[T], group string) iter.Seq[key] {
+	return func(yield func(key) bool) {
 		if t.tree != nil {
-			t.tree.Ascend(yield)
+			t.tree.AscendGreaterOrEqual(row[T]{group: group}, func(r row[T]) bool {
+				return (group == "" || r.group == group) && yield(key{r.group, r.name})
+			})
 		}
 	}
 }

@@ -19,13 +19,13 @@ type key struct{ namespace, name string }
 // write stores one object, in its compact form, and says whether subscribers should hear of it.
 type write func(*builder) bool
 
-// viewKind says how one kind enters and leaves a View.
+// viewKind says how one kind enters and leaves a View. An empty namespace stands for all.
 type viewKind struct {
 	decode  func(*manifest.Object) (metav1.Object, error)
 	compact func(metav1.Object) write
 	remove  func(*builder, key)
-	keys    func(*View) iter.Seq[key]
-	// object and objects are set for the kinds that a View holds whole. An empty namespace lists all.
+	keys    func(v *View, namespace string) iter.Seq[key]
+	// object and objects are set for the kinds that a View holds whole.
 	object  func(*View, key) metav1.Object
 	objects func(v *View, namespace string) []metav1.Object
 }
@@ -104,26 +104,16 @@ func kindOf[T, C any, P objectPointer[T]](compact func(*T) *C, home func(*View) 
 			return func(b *builder) bool { return store(b, k, value) }
 		},
 		remove: func(b *builder, k key) { store(b, k, nil) },
-		keys:   func(v *View) iter.Seq[key] { return keysOf(*home(v)) },
-	}
-}
-
-func keysOf[T any](t table[T]) iter.Seq[key] {
-	return func(yield func(key) bool) {
-		for r := range t.rows() {
-			if !yield(key{r.group, r.name}) {
-				return
-			}
-		}
+		keys:   func(v *View, namespace string) iter.Seq[key] { return keysOf(*home(v), namespace) },
 	}
 }
 
 // withoutGroups is for a cluster-scoped kind whose table is grouped by something else.
 func (k viewKind) withoutGroups() viewKind {
 	grouped := k.keys
-	k.keys = func(v *View) iter.Seq[key] {
+	k.keys = func(v *View, _ string) iter.Seq[key] {
 		return func(yield func(key) bool) {
-			for found := range grouped(v) {
+			for found := range grouped(v, "") {
 				if !yield(key{name: found.name}) {
 					return
 				}

@@ -3,6 +3,7 @@
 package manifest
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -37,15 +38,11 @@ type Origin interface {
 
 // FromJSON wraps one object.
 func FromJSON(data []byte) (*Object, error) {
-	var head metav1.PartialObjectMetadata
-	if err := kjson.Unmarshal(data, &head); err != nil {
-		return nil, err
+	if !json.Valid(data) {
+		return nil, json.Unmarshal(data, new(json.RawMessage))
 	}
-	if head.Kind == "" || head.APIVersion == "" {
-		return nil, errors.New("apiVersion and kind are required")
-	}
-	head.ManagedFields = nil
-	return &Object{APIVersion: head.APIVersion, Kind: head.Kind, Meta: head.ObjectMeta, JSON: data}, nil
+	data = bytes.Trim(data, jsonSpace)
+	return readHead(data).object(data)
 }
 
 // From wraps a typed object whose apiVersion and kind are set.
@@ -54,7 +51,7 @@ func From[T any](typed T) (*Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	return FromJSON(data)
+	return readHead(data).object(data)
 }
 
 // Decode reads an object into a type, ignoring unknown fields as the API server prunes them.
@@ -103,3 +100,13 @@ func (o *Object) Created() time.Time { return o.Meta.CreationTimestamp.Time }
 
 // String is Kind/name.
 func (o *Object) String() string { return o.Kind + "/" + o.Meta.Name }
+
+// Fault makes an error about one of the object's fields, or about all of it when path is empty. It
+// names the file and line where the object has them.
+func (o *Object) Fault(path, cause string) error {
+	if o.Origin == nil {
+		return errors.New(cause)
+	}
+	file, line := o.Origin.Locate(path)
+	return &Error{File: file, Line: line, Cause: cause}
+}

@@ -1,0 +1,83 @@
+package manifest
+
+import (
+	"bytes"
+	"regexp"
+	"strconv"
+	"strings"
+
+	yamlv2 "go.yaml.in/yaml/v2"
+)
+
+var (
+	yamlMessage   = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
+	unknownAnchor = regexp.MustCompile(`^unknown anchor '(.*)' referenced$`)
+	mergeConflict = regexp.MustCompile(`(?m)^<{7} `)
+)
+
+// syntaxFault finds the line that a YAML parser's error is about. The parser numbers some lines from
+// 0, and for some faults gives the start of the enclosing block, where its older version gives the spot.
+func syntaxFault(text []byte, err error) *Error {
+	line, cause := splitMessage(err)
+	if at := mergeConflict.FindIndex(text); at != nil {
+		return faultAt(lineAt(text, at[0]), "invalid YAML: a merge conflict is not resolved")
+	}
+	switch anchor := unknownAnchor.FindStringSubmatch(cause); {
+	case anchor != nil:
+		line = lineAt(text, max(0, bytes.Index(text, []byte("*"+anchor[1]))))
+	case strings.HasPrefix(cause, "control characters"):
+		line = lineAt(text, max(0, bytes.IndexFunc(text, isControl)))
+	case cause == "did not find expected key", cause == "did not find expected '-' indicator":
+		line, cause = spot(text)+1, cause+": check the indentation"
+	case strings.Contains(cause, "tab character"):
+		line = spot(text)
+	case strings.HasPrefix(cause, "did not find expected ','"), cause == "did not find expected node content",
+		cause == "did not find expected <document start>", cause == "found undefined tag handle":
+		line++
+	case cause == "found unexpected end of stream", cause == "found unexpected document indicator":
+		cause = "a quote is not closed"
+	case strings.HasPrefix(cause, "exceeded max depth"):
+		return tooDeep(max(line, 1))
+	}
+	line = min(max(line, 1), lineAt(text, len(bytes.TrimRight(text, "\n"))))
+	switch content := lineText(text, line); {
+	case strings.HasPrefix(strings.TrimLeft(content, " "), "\t"):
+		cause = "a tab is used for indentation: use spaces"
+	case strings.HasPrefix(strings.TrimLeft(content, " "), "{{"):
+		cause = "found {{ }}: this looks like a template, so render it first"
+	}
+	return faultAt(line, "invalid YAML: %s", cause)
+}
+
+func splitMessage(err error) (line int, cause string) {
+	parts := yamlMessage.FindStringSubmatch(err.Error())
+	line, _ = strconv.Atoi(parts[1]) // A message without a line is about the first.
+	return line, parts[2]
+}
+
+// unread parses a document and takes nothing from it.
+type unread struct{}
+
+func (*unread) UnmarshalYAML(func(any) error) error { return nil }
+
+func spot(text []byte) int {
+	for decoder := yamlv2.NewDecoder(bytes.NewReader(text)); ; {
+		if err := decoder.Decode(&unread{}); err != nil {
+			line, _ := splitMessage(err)
+			return line
+		}
+	}
+}
+
+func isControl(r rune) bool {
+	return (r < ' ' && r != '\t' && r != '\n') || (r >= 0x7f && r <= 0x9f && r != 0x85) || r == 0xfffe || r == 0xffff
+}
+
+func lineText(text []byte, number int) string {
+	for line := range bytes.Lines(text) {
+		if number--; number == 0 {
+			return string(line)
+		}
+	}
+	return ""
+}
