@@ -135,7 +135,7 @@ func (d document) text(path ...string) string {
 func (d document) quoteMetadata() {
 	quote := func(object map[string]any, key string) {
 		switch value := object[key].(type) {
-		case bool, int, int64, uint64, float64:
+		case bool, json.Number:
 			object[key] = fmt.Sprint(value)
 		}
 	}

@@ -1,17 +1,20 @@
 package render
 
 import (
-	kjson "k8s.io/apimachinery/pkg/util/json"
+	"bytes"
+	"encoding/json"
+
 	"sigs.k8s.io/yaml"
 )
 
-// decodeYAML reads one document as Kubernetes' clients do.
-func decodeYAML(source string) (any, error) {
+// decodeYAML reads one document as Kubernetes' clients do. Numbers are json.Number.
+func decodeYAML(source string) (value any, err error) {
 	data, err := yaml.YAMLToJSON([]byte(source))
 	if err != nil {
 		return nil, err
 	}
-	var value any
-	err = kjson.Unmarshal(data, &value)
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	err = decoder.Decode(&value)
 	return value, err
 }

@@ -1,0 +1,225 @@
+package render
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"helm.sh/helm/v4/pkg/chart/common"
+	commonutil "helm.sh/helm/v4/pkg/chart/common/util"
+	helmchart "helm.sh/helm/v4/pkg/chart/v2"
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
+	"helm.sh/helm/v4/pkg/engine"
+	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
+	"sigs.k8s.io/yaml"
+)
+
+const platformValues = `{"_cluster": {"root-host": "example.org", "cluster-domain": "cluster.test", "cpu-allocation-ratio": "10",
+	"memory-allocation-ratio": "1", "ephemeral-storage-allocation-ratio": "40"},
+	"_namespace": {"host": "example.org", "etcd": "tenant-root", "ingress": "tenant-root", "monitoring": "tenant-root", "seaweedfs": "tenant-root"}}`
+
+var testCapabilities = &Capabilities{KubeVersion: "v1.34.3"}
+
+// stock renders with Helm's own engine, splitter and YAML library. Only the stand-ins are shared.
+func stock(request Request) (objects []string, notes string, err error) {
+	chart, err := loader.LoadArchive(bytes.NewReader(request.Chart.Archive))
+	if err != nil {
+		return nil, "", err
+	}
+	given, err := common.ReadValues(request.Values)
+	if err == nil {
+		err = chartutil.ProcessDependencies(chart, given)
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	capabilities, _ := request.Capabilities.forHelm()
+	release := common.ReleaseOptions{Name: request.Release, Namespace: request.Namespace, Revision: 1, IsInstall: true}
+	top, err := commonutil.ToRenderValuesWithSchemaValidation(chart, given, release, capabilities, request.SkipSchema)
+	if err != nil {
+		return nil, "", err
+	}
+	m := newMachine(defaultMemoryBytes)
+	m.random.reset(request.Namespace + "/" + request.Release)
+	rendered, err := engine.Engine{CustomTemplateFuncs: m.standIns()}.Render(chart, top) //nolint:staticcheck // No lookups, so no context.
+	if err != nil {
+		return nil, "", err
+	}
+	var documents []document
+	for _, name := range slices.Sorted(maps.Keys(rendered)) {
+		if strings.HasSuffix(name, "NOTES.txt") {
+			continue
+		}
+		parts := releaseutil.SplitManifests(rendered[name])
+		for i := range len(parts) {
+			var value any
+			if err := yaml.Unmarshal([]byte(parts[fmt.Sprint("manifest-", i)]), &value, func(d *json.Decoder) *json.Decoder { d.UseNumber(); return d }); err != nil {
+				return nil, "", err
+			}
+			if documents, err = appendObjects(documents, name, value); err != nil {
+				return nil, "", err
+			}
+		}
+	}
+	dropContents(documents, request.Namespace)
+	for _, d := range documents {
+		data, _ := json.Marshal(d.fields)
+		objects = append(objects, string(data))
+	}
+	return objects, rendered[chart.Name()+"/templates/NOTES.txt"], nil
+}
+
+// equalsHelm reports whether the chart rendered; if Helm fails, so must the pool.
+func equalsHelm(t *testing.T, request Request) bool {
+	t.Helper()
+	request.Notes, request.Capabilities = true, testCapabilities
+	want, wantNotes, wantErr := stock(request)
+	// The second rendering uses what the first one cached.
+	for range 2 {
+		output, err := shared.Render(t.Context(), request)
+		if (err == nil) != (wantErr == nil) {
+			t.Fatalf("error = %v, Helm's = %v", err, wantErr)
+		}
+		if err != nil {
+			return false
+		}
+		if diff := cmp.Diff(strings.Join(want, "\n")+wantNotes, listing(output)+output.Notes); diff != "" {
+			t.Fatalf("differs from Helm (-Helm +pool):\n%s", diff)
+		}
+	}
+	return true
+}
+
+func chartDirectories(t testing.TB, patterns ...string) []string {
+	t.Helper()
+	var directories []string
+	for _, pattern := range patterns {
+		found, err := filepath.Glob(filepath.Join(pattern, "Chart.yaml"))
+		must(t, err)
+		for _, file := range found {
+			directories = append(directories, filepath.Dir(file))
+		}
+	}
+	return directories
+}
+
+func requestFor(chart *Chart) Request {
+	return Request{Chart: chart, Release: chart.Name + "-demo", Namespace: "tenant-demo", Values: []byte(platformValues), Capabilities: testCapabilities}
+}
+
+func TestEqualsHelmOnOwnCharts(t *testing.T) {
+	for _, directory := range chartDirectories(t, "../../examples/charts/*", "../../charts/webhook") {
+		t.Run(filepath.Base(directory), func(t *testing.T) {
+			chart, err := LoadPath(directory)
+			must(t, err)
+			if !equalsHelm(t, Request{Chart: chart, Release: "demo", Namespace: "tenant-demo"}) {
+				t.Error("the chart does not render with its defaults")
+			}
+		})
+	}
+}
+
+func TestEqualsHelmOnCozystack(t *testing.T) {
+	checkout := os.Getenv("COZYSTACK_CHECKOUT")
+	if checkout == "" {
+		t.Skip("COZYSTACK_CHECKOUT is not set")
+	}
+	rendered, directories := 0, chartDirectories(t, filepath.Join(checkout, "packages/*/*"))
+	for _, directory := range directories {
+		t.Run(filepath.Base(filepath.Dir(directory))+"/"+filepath.Base(directory), func(t *testing.T) {
+			chart, err := LoadPath(directory)
+			if _, helmErr := loader.Load(directory); err != nil && (helmErr != nil || strings.Contains(err.Error(), "helm dependency build")) {
+				t.Skip("Helm cannot install it from a checkout either: ", err)
+			}
+			must(t, err)
+			request := requestFor(chart)
+			// Helm would download what such a schema refers to.
+			request.SkipSchema = refersOutside(t, chart)
+			if equalsHelm(t, request) {
+				rendered++
+			}
+		})
+	}
+	t.Logf("%d of %d charts render; Helm fails on the others too", rendered, len(directories))
+	if rendered < len(directories)/2 {
+		t.Error("too few charts rendered for the comparison to mean much")
+	}
+}
+
+func refersOutside(t *testing.T, chart *Chart) (external bool) {
+	p, err := loadProgram(chart.Archive, newMachine(defaultMemoryBytes))
+	must(t, err)
+	eachChart(p.chart, func(c *helmchart.Chart) { external = external || compileSchema(c.Schema).external })
+	return external
+}
+
+func TestEqualsHelmOnSubcharts(t *testing.T) {
+	const dump = `{apiVersion: v1, kind: Dump, values: {{ toJson .Values }}, chart: {{ toJson .Chart }}, template: {{ toJson .Template }},
+  shared: {{ include "shared" . | quote }}, files: {{ (.Files.Glob "data/*").AsConfig | quote }}, subcharts: {{ keys .Subcharts | toJson }},
+  tpl: {{ tpl "{{ .Chart.Name }}{{ .Values.absent }}" . | quote }}, plain: {{ tpl "a<no value>" . | quote }}, blank: {{ tpl " " . | quote }}, empty: {{ tpl "" . | quote }}}`
+	packed := tarball(t, files{
+		"cache/Chart.yaml": "{apiVersion: v2, name: cache, version: 2.0.0}", "cache/templates/dump.yaml": dump,
+		"cache/values.yaml": "{size: 1, exports: {ports: {port: 6379}}}", "cache/data/a.txt": "of the cache",
+	})
+	chart := chartOf(t, files{
+		"Chart.yaml": chartYAML + `dependencies:
+- {name: db, version: 1.x, condition: "db.enabled,global.db", import-values: [{child: auth, parent: imported}]}
+- {name: db, version: 1.x, alias: replica, condition: replica.enabled}
+- {name: cache, version: 2.0.0, tags: [fast], import-values: [ports]}`,
+		"values.yaml":                             "\uFEFF{global: {region: eu}, replica: {enabled: false}, drop: {a: 1, b: null}, big: 10000000}",
+		"data/b.txt":                              "of the root",
+		"templates/_shared.tpl":                   `{{ define "shared" }}root{{ end }}`,
+		"templates/dump.yaml":                     dump,
+		"templates/NOTES.txt":                     "{{ .Values.big }} {{ .Values.absent }}",
+		"charts/cache-2.0.0.tgz":                  string(packed),
+		"charts/db/Chart.yaml":                    "{apiVersion: v2, name: db, version: 1.4.0, dependencies: [{name: agent, version: '*', condition: agent.on}]}",
+		"charts/db/values.yaml":                   "{auth: {user: admin}, global: {zone: a}}",
+		"charts/db/templates/dump.yaml":           dump,
+		"charts/db/templates/_shared.tpl":         `{{ define "shared" }}db{{ end }}`,
+		"charts/db/charts/agent/Chart.yaml":       "{apiVersion: v2, name: agent, version: 1.0.0}",
+		"charts/db/charts/agent/templates/a.yaml": dump,
+		"charts/lib/Chart.yaml":                   "{apiVersion: v2, name: lib, version: 1.0.0, type: library}",
+		"charts/lib/templates/ignored.yaml":       `{{ fail "a library makes nothing" }}`,
+	})
+	for _, values := range []string{
+		`{}`, `{"db": {"enabled": false}}`, `{"global": {"db": false}}`, `{"replica": {"enabled": true, "agent": {"on": false}}}`,
+		`{"tags": {"fast": false}}`, `{"drop": null, "db": {"auth": {"user": null}}}`, `{"drop": {"a": null, "c": null}, "cache": {"size": 1.5}}`, `{}`,
+	} {
+		if !equalsHelm(t, Request{Chart: chart, Release: "demo", Values: []byte(values)}) {
+			t.Errorf("%s did not render", values)
+		}
+	}
+}
+
+// BenchmarkProgram is for profiling: it does a worker's job in this process.
+func BenchmarkProgram(b *testing.B) {
+	directories := chartDirectories(b, "../../examples/charts/*")
+	if checkout := os.Getenv("COZYSTACK_CHECKOUT"); checkout != "" {
+		directories = chartDirectories(b, filepath.Join(checkout, "packages/apps/*"), filepath.Join(checkout, "packages/extra/*"))
+	}
+	for _, directory := range directories {
+		chart, err := LoadPath(directory)
+		must(b, err)
+		p, err := loadProgram(chart.Archive, newMachine(defaultMemoryBytes))
+		must(b, err)
+		j := &job{Release: chart.Name + "-demo", Namespace: "tenant-demo", Values: []byte(platformValues)}
+		if _, err := p.render(j, *testCapabilities, nil); err != nil {
+			continue
+		}
+		b.Run(chart.Name, func(b *testing.B) {
+			for i := 0; b.Loop(); i++ {
+				j.Namespace = fmt.Sprint("tenant-", i)
+				_, err := p.render(j, *testCapabilities, nil)
+				must(b, err)
+			}
+		})
+	}
+}
