@@ -1,0 +1,77 @@
+#!/usr/bin/env bash
+# Installs pinned programs into DIR/bin: from conda-forge where micromamba is present, else from
+# their makers' releases, checked against the checksums that the makers publish.
+#
+# usage: install.sh DIR sandbox|lint
+set -euo pipefail
+
+kubernetes=1.34.3 etcd=3.4.16 helm=4.2.0 kustomize=5.8.1 golangci_lint=2.12.2
+
+mkdir -p "$1/bin"
+dir=$(cd "$1" && pwd)
+group=$2
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+# from_conda "PACKAGE=VERSION..." PROGRAM...
+from_conda() {
+	local packages program prefix=$dir/conda/$group
+	read -ra packages <<<"$1"
+	shift
+	micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "${packages[@]}"
+	for program; do
+		test -x "$prefix/bin/$program"
+		ln -sf "../conda/$group/bin/$program" "$dir/bin/$program"
+	done
+}
+
+# from_maker URL CHECKSUMS_URL PROGRAM. The checksum file holds one sum, or a sum and a name a line.
+from_maker() {
+	local file=${1##*/} want got
+	curl --fail --silent --show-error --location --output "$work/$file" "$1"
+	want=$(curl --fail --silent --show-error --location "$2" | awk -v file="$file" 'NF == 1 || $2 == file { print $1 }')
+	got=$(openssl dgst -sha256 -r "$work/$file" | cut -d' ' -f1)
+	if [[ $got != "$want" ]]; then
+		echo "$1 has the checksum $got, but $2 says ${want:-nothing}" >&2
+		exit 1
+	fi
+	if [[ $file == *.tar.gz ]]; then
+		tar -xzf "$work/$file" -C "$work"
+	fi
+	install -m 755 "$(find "$work" -type f -name "$3")" "$dir/bin/$3"
+}
+
+install_sandbox() {
+	if command -v micromamba >/dev/null; then
+		from_conda "kubernetes-server=$kubernetes kubernetes-client=$kubernetes etcd=$etcd kubernetes-helm=$helm kustomize=$kustomize" \
+			kube-apiserver kube-controller-manager kube-scheduler kubectl etcd helm kustomize
+		return
+	fi
+	if [[ $os != linux ]]; then
+		echo "Kubernetes releases its control plane for Linux only. Set KUBEBUILDER_ASSETS to a directory with your own builds." >&2
+		exit 1
+	fi
+	local program url
+	for program in kube-apiserver kube-controller-manager kube-scheduler kubectl; do
+		url=https://dl.k8s.io/release/v$kubernetes/bin/$os/$arch/$program
+		from_maker "$url" "$url.sha256" "$program"
+	done
+	url=https://github.com/etcd-io/etcd/releases/download/v$etcd
+	from_maker "$url/etcd-v$etcd-$os-$arch.tar.gz" "$url/SHA256SUMS" etcd
+	url=https://get.helm.sh/helm-v$helm-$os-$arch.tar.gz
+	from_maker "$url" "$url.sha256sum" helm
+	url=https://github.com/kubernetes-sigs/kustomize/releases/download/kustomize%2Fv$kustomize
+	from_maker "$url/kustomize_v${kustomize}_${os}_$arch.tar.gz" "$url/checksums.txt" kustomize
+}
+
+install_lint() {
+	if command -v micromamba >/dev/null; then
+		from_conda "golangci-lint=$golangci_lint" golangci-lint
+		return
+	fi
+	local url=https://github.com/golangci/golangci-lint/releases/download/v$golangci_lint/golangci-lint-$golangci_lint
+	from_maker "$url-$os-$arch.tar.gz" "$url-checksums.txt" golangci-lint
+}
+
+os=$(go env GOHOSTOS) arch=$(go env GOHOSTARCH)
+"install_$group"
