@@ -13,6 +13,10 @@ spec:
     metadata:
       labels: {{- include "database.labels" . | nindent 8 }}
     spec:
+      initContainers:
+        {{- $checks := list (dict "freeSpace" "64Mi" "path" "/data" "message" "Raise size.") }}
+        {{- $mounts := list (dict "name" "data" "mountPath" "/data") }}
+        {{- include "headroom.preflight" (dict "checks" $checks "volumeMounts" $mounts) | nindent 8 }}
       containers:
         - name: database
           image: {{ .Values.image | quote }}

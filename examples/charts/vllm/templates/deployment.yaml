@@ -18,6 +18,12 @@ spec:
     metadata:
       labels: {{- include "vllm.labels" . | nindent 8 }}
     spec:
+      initContainers:
+        {{- $checks := list
+          (dict "memory" "1Gi" "container" "vllm" "message" "Raise resources.memory.")
+          (dict "writable" "/models" "message" "Choose a storage.storageClass whose volumes can be written.") }}
+        {{- $mounts := list (dict "name" "models" "mountPath" "/models") }}
+        {{- include "headroom.preflight" (dict "checks" $checks "volumeMounts" $mounts) | nindent 8 }}
       containers:
         - name: vllm
           image: {{ .Values.image | quote }}
