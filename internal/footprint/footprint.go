@@ -77,8 +77,10 @@ type PodSet struct {
 	Selector *metav1.LabelSelector
 	// SpecPath and CountPath locate the pod spec and the count in Source, when they are there.
 	SpecPath, CountPath string
-	Lifetime            Lifetime
-	Occasion            Occasion
+	// ResourcePaths locates containers' resources in Source, by container, where SpecPath is empty.
+	ResourcePaths map[string]string
+	Lifetime      Lifetime
+	Occasion      Occasion
 	// Rollout is nil when pods are replaced without a surge.
 	Rollout *Rollout
 	// Claims are made once for each pod.

@@ -71,6 +71,7 @@ var inertKinds = newKindSet(map[string]string{
 	"helm.toolkit.fluxcd.io":          "HelmRelease",
 	"infrastructure.cluster.x-k8s.io": "KubevirtCluster KubevirtMachineTemplate",
 	"instancetype.kubevirt.io":        "*",
+	"internal.cozystack.io":           "TenantProjection",
 	"k8s.cni.cncf.io":                 "*",
 	"k8s.mariadb.com":                 "Database User Grant Connection",
 	"kafka.strimzi.io":                "KafkaTopic KafkaUser",
@@ -81,12 +82,15 @@ var inertKinds = newKindSet(map[string]string{
 	"operator.victoriametrics.com":    "VMRule VMServiceScrape VMPodScrape VMNodeScrape VMStaticScrape VMProbe VMScrapeConfig VMAlertmanagerConfig VMUser",
 	"policy":                          "*",
 	"postgresql.cnpg.io":              "Backup ScheduledBackup Database Publication Subscription ImageCatalog",
+	"psmdb.percona.com":               "PerconaServerMongoDBBackup PerconaServerMongoDBRestore",
 	"rabbitmq.com":                    "User Vhost Permission Queue Exchange Binding Policy",
 	"rbac.authorization.k8s.io":       "*",
 	"resource.k8s.io":                 "*",
 	"snapshot.storage.k8s.io":         "*",
 	"source.toolkit.fluxcd.io":        "*",
 	"storage.k8s.io":                  "*",
+	"tinkerbell.org":                  "Hardware",
+	"v1.edp.epam.com":                 "*",
 })
 
 // ClusterScoped says whether a well-known kind has no namespace.

@@ -22,14 +22,18 @@ func (r *Rules) Of(ctx context.Context, objects []*manifest.Object, resolve Reso
 	whole := &Footprint{}
 	for _, object := range objects {
 		for _, timing := range timingsOf(object) {
-			r.read(ctx, &reading{timing: timing, object: object, source: refOf(object), into: whole, siblings: objects, resolve: resolve})
+			in := reading{
+				timing: timing, object: object, source: refOf(object), into: whole,
+				rules: r, siblings: objects, resolve: resolve, made: new(int),
+			}
+			in.read(ctx)
 		}
 	}
 	applyAutoscalers(whole, objects)
 	return whole
 }
 
-func (r *Rules) read(_ context.Context, in *reading) {
+func (in *reading) read(ctx context.Context) {
 	kind := in.object.GroupKind()
 	if read, builtIn := builtInKinds[kind]; builtIn {
 		read(in)
@@ -38,7 +42,12 @@ func (r *Rules) read(_ context.Context, in *reading) {
 	if !ClusterScoped(kind) {
 		in.countItself()
 	}
-	if !inert(kind) {
+	switch rule, err := in.rules.find(kind); {
+	case err != nil:
+		in.fail(err)
+	case rule != nil:
+		rule.apply(ctx, in)
+	case !inert(kind):
 		in.into.NotCounted = append(in.into.NotCounted, in.source)
 	}
 }
@@ -58,13 +67,20 @@ type reading struct {
 	into     *Footprint
 	siblings []*manifest.Object
 	resolve  Resolver
+	rules    *Rules
+	// made counts the objects that rules have made of the one that was given.
+	made *int
 }
 
 func (in *reading) addPods(set PodSet) {
+	set.Claims = append(set.Claims, ephemeralClaims(&set)...)
+	in.addPodsAsTheyAre(set)
+}
+
+func (in *reading) addPodsAsTheyAre(set PodSet) {
 	set.Source = in.source
 	set.Component = cmp.Or(set.Component, in.source.Name)
 	set.Lifetime, set.Occasion = in.of(set.Lifetime)
-	set.Claims = append(set.Claims, ephemeralClaims(&set)...)
 	in.into.PodSets = append(in.into.PodSets, set)
 }
 

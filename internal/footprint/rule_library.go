@@ -1,0 +1,210 @@
+package footprint
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/google/cel-go/cel"
+	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/common/types/ref"
+	"github.com/google/cel-go/common/types/traits"
+	"github.com/google/cel-go/ext"
+	"k8s.io/apimachinery/pkg/api/resource"
+)
+
+const (
+	// maxCost bounds, in CEL's units, all that one object's rule computes.
+	maxCost = 1_000_000
+	// maxValues bounds a result, which can share parts and so be far larger than its cost.
+	maxValues           = 100_000
+	maxExpressionLength = 8192
+	maxArguments        = 5
+)
+
+var programOptions = []cel.ProgramOption{cel.CostTracking(mergeCost{}), cel.CostLimit(maxCost), cel.InterruptCheckFrequency(100)}
+
+var baseEnv = sync.OnceValues(func() (*cel.Env, error) {
+	return cel.NewEnv(
+		cel.Variable("object", cel.DynType), cel.Variable("spec", cel.DynType), cel.Variable("name", cel.DynType),
+		cel.OptionalTypes(), cel.CrossTypeNumericComparisons(true), cel.ParserExpressionSizeLimit(maxExpressionLength),
+		ext.Math(), ext.TwoVarComprehensions(),
+		function("firstSet", 2, maxArguments, cel.DynType, firstSet),
+		function("merge", 2, maxArguments, cel.DynType, mergeAll),
+		function("placement", 1, 1, cel.DynType, placement),
+		function("sum", 1, 1, cel.IntType, sum),
+		function("amount", 1, 1, cel.DoubleType, amount),
+		function("quantity", 1, 1, cel.StringType, quantity),
+	)
+})
+
+// function declares a function of plain values. An optional argument that is absent arrives as nil.
+func function(name string, least, most int, result *cel.Type, call func(args []any) (any, error)) cel.EnvOption {
+	binding := cel.FunctionBinding(func(values ...ref.Val) ref.Val {
+		args := make([]any, len(values))
+		for i, value := range values {
+			var err error
+			if args[i], err = plain(value); err != nil {
+				return types.WrapErr(err)
+			}
+		}
+		value, err := call(args)
+		if err != nil {
+			return types.WrapErr(err)
+		}
+		return types.DefaultTypeAdapter.NativeToValue(value)
+	})
+	var overloads []cel.FunctionOpt
+	for n := least; n <= most; n++ {
+		overloads = append(overloads, cel.Overload(fmt.Sprint(name, n), slices.Repeat([]*cel.Type{cel.DynType}, n), result, binding))
+	}
+	return cel.Function(name, overloads...)
+}
+
+// mergeCost charges the functions that walk their arguments for the size of those.
+type mergeCost struct{}
+
+func (mergeCost) CallCost(function, _ string, args []ref.Val, _ ref.Val) *uint64 {
+	if !slices.Contains([]string{"merge", "firstSet", "placement", "sum", "amount", "quantity"}, function) {
+		return nil
+	}
+	walk := converter{left: maxValues}
+	for _, arg := range args {
+		if value := walk.plain(arg); function == "merge" {
+			walk.measure(value)
+		}
+	}
+	return new(uint64(maxValues - walk.left))
+}
+
+// firstSet is the first argument that is not absent, zero or empty, or else the last.
+func firstSet(args []any) (any, error) {
+	for _, arg := range args {
+		if arg == nil {
+			continue
+		}
+		if zeroer, ok := types.DefaultTypeAdapter.NativeToValue(arg).(traits.Zeroer); ok && !zeroer.IsZeroValue() {
+			return arg, nil
+		}
+	}
+	return args[len(args)-1], nil
+}
+
+func mergeAll(args []any) (any, error) {
+	var merged any = map[string]any{}
+	for _, arg := range args {
+		merged = merge(merged, arg)
+	}
+	return merged, nil
+}
+
+// merge lays over on base, as a strategic merge patch does: maps by key, and lists of named
+// objects by name. It changes neither.
+func merge(base, over any) any {
+	switch typed := over.(type) {
+	case nil:
+		return base
+	case map[string]any:
+		under, _ := base.(map[string]any)
+		if len(under) == 0 {
+			return over
+		}
+		merged := maps.Clone(under)
+		for key, value := range typed {
+			merged[key] = merge(merged[key], value)
+		}
+		return merged
+	case []any:
+		if under, ok := base.([]any); ok && len(under) > 0 && !slices.ContainsFunc(under, unnamed) {
+			return mergeByName(under, typed)
+		}
+	}
+	return over
+}
+
+func mergeByName(base, over []any) []any {
+	merged, positions := slices.Clone(base), map[string]int{}
+	for i, item := range base {
+		positions[nameOf(item)] = i
+	}
+	for _, item := range over {
+		if i, found := positions[nameOf(item)]; found {
+			merged[i] = merge(merged[i], item)
+		} else {
+			merged = append(merged, item)
+		}
+	}
+	return merged
+}
+
+func nameOf(item any) string {
+	fields, _ := item.(map[string]any)
+	name, _ := fields["name"].(string)
+	return name
+}
+
+func unnamed(item any) bool { return nameOf(item) == "" }
+
+// placement keeps the fields that say where a pod runs, which operators name as a pod spec does.
+func placement(args []any) (any, error) {
+	fields, _ := args[0].(map[string]any)
+	kept := map[string]any{}
+	for _, key := range []string{
+		"affinity", "nodeSelector", "tolerations", "topologySpreadConstraints", "priorityClassName", "runtimeClassName", "schedulerName",
+	} {
+		if value, set := fields[key]; set && value != "" {
+			kept[key] = value
+		}
+	}
+	return kept, nil
+}
+
+// sum adds up a list of whole numbers.
+func sum(args []any) (any, error) {
+	items, _ := args[0].([]any)
+	var total int64
+	for _, item := range items {
+		number, ok := item.(int64)
+		if !ok {
+			return nil, errors.New("sum takes a list of whole numbers")
+		}
+		total += max(min(number, math.MaxInt32), math.MinInt32)
+	}
+	return total, nil
+}
+
+// misspelt is an evaluation that stopped at a value of the object, and not at a fault of the rule.
+type misspelt struct{ Invalid }
+
+func (m misspelt) Error() string { return m.Value + " " + m.Problem }
+
+// amount is a quantity in cores or bytes. An absent one is 0.
+func amount(args []any) (any, error) {
+	if args[0] == nil {
+		return 0.0, nil
+	}
+	typed := display(args[0])
+	if invalid := Misspelling(typed, false); invalid != nil {
+		return nil, misspelt{*invalid}
+	}
+	parsed, _ := ParseQuantity(typed)
+	return parsed.AsApproximateFloat64(), nil
+}
+
+// quantity writes an amount: small ones to a thousandth, large ones whole.
+func quantity(args []any) (any, error) {
+	number, ok := args[0].(float64)
+	if whole, isWhole := args[0].(int64); isWhole {
+		number, ok = float64(whole), true
+	}
+	switch {
+	case !ok || math.IsNaN(number):
+		return nil, errors.New("quantity takes a number")
+	case math.Abs(number) < leastMemoryLimit:
+		return resource.NewMilliQuantity(int64(math.Round(number*1000)), resource.DecimalSI).String(), nil
+	}
+	return resource.NewQuantity(int64(max(min(number, 1<<62), -1<<62)), resource.BinarySI).String(), nil
+}

@@ -1,0 +1,24 @@
+apiVersion: headroom.cozystack.io/v1alpha1
+kind: FootprintRuleList
+items:
+- metadata: {name: cdi-data-volume}
+  spec:
+    group: cdi.kubevirt.io
+    kind: DataVolume
+    source:
+      repository: github.com/kubevirt/containerized-data-importer
+      version: v1.64.0
+      files: [pkg/controller/datavolume/util.go, pkg/controller/common/util.go, pkg/controller/config-controller.go]
+    pods:
+    - component: importer
+      bootstrap: true
+      when: spec.?source.orValue({}).exists(kind, kind in ['http', 'registry', 's3', 'gcs', 'upload'])
+      estimate: CDI's configuration can change the size of the pod that fills the disk
+      containers:
+      - name: importer
+        resources: "{'requests': {'cpu': '100m', 'memory': '60M'}, 'limits': {'cpu': '750m', 'memory': '600M'}}"
+    # CDI adds 6% where the class's StorageProfile picks a filesystem. That is not known here, so the
+    # claim counts at its stated size, the least that it can be.
+    claims:
+    - name: ${name}
+      spec: spec.?pvc.or(spec.?storage)
