@@ -62,8 +62,21 @@ func (u *User) Submit(manifests string) (warnings []string, err error) {
 	return u.SubmitObjects(objects...)
 }
 
+// DryRun is Submit as a server-side dry run. Cozystack's real API server would store the order.
+func (u *User) DryRun(manifests string) (warnings []string, err error) {
+	objects, err := Decode(manifests)
+	if err != nil {
+		return nil, err
+	}
+	return u.submit(client.NewDryRunClient(u.Client), objects)
+}
+
 // SubmitObjects is Submit for decoded objects. It waits for kinds that are not served yet.
 func (u *User) SubmitObjects(objects ...*unstructured.Unstructured) (warnings []string, err error) {
+	return u.submit(u.Client, objects)
+}
+
+func (u *User) submit(writer client.Writer, objects []*unstructured.Unstructured) (warnings []string, err error) {
 	ctx := RecordWarnings(u.ctx, &warnings)
 	for _, object := range objects {
 		var namespaced bool
@@ -82,7 +95,7 @@ func (u *User) SubmitObjects(objects ...*unstructured.Unstructured) (warnings []
 			object.SetNamespace(u.Namespace)
 		}
 		configuration := client.ApplyConfigurationFromUnstructured(object)
-		if err := u.Client.Apply(ctx, configuration, client.FieldOwner("sandbox"), client.ForceOwnership); err != nil {
+		if err := writer.Apply(ctx, configuration, client.FieldOwner("sandbox"), client.ForceOwnership); err != nil {
 			return warnings, err
 		}
 	}
