@@ -174,6 +174,10 @@ func (m *mender) quantity(value any) (any, bool) {
 	return strings.TrimSpace(typed), true
 }
 
+const aboveItsLimit = "is above its limit"
+
+func (i Invalid) aboveLimit() bool { return strings.HasPrefix(i.Problem, aboveItsLimit) }
+
 // requestsWithinLimits takes mended resource requirements, and lowers each request to its limit.
 func (m *mender) requestsWithinLimits(requirements map[string]any) {
 	requests, _ := requirements["requests"].(map[string]any)
@@ -184,7 +188,7 @@ func (m *mender) requestsWithinLimits(requirements map[string]any) {
 		request, hasRequest := ParseQuantity(typedRequest)
 		limit, hasLimit := ParseQuantity(typedLimit)
 		if hasRequest && hasLimit && request.Cmp(limit) > 0 {
-			problem := fmt.Sprintf("is above its limit (%s)", typedLimit)
+			problem := fmt.Sprintf("%s (%s)", aboveItsLimit, typedLimit)
 			m.report(Invalid{Value: typedRequest, Problem: problem, Fault: BadField}, ".requests."+name)
 			requests[name] = typedLimit
 		}

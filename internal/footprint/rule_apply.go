@@ -3,6 +3,7 @@ package footprint
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -48,8 +49,8 @@ func (r *rule) apply(ctx context.Context, in *reading) {
 			entry.addObjects(object)
 		}
 	}
-	if run.err != nil {
-		in.fail(fmt.Errorf("rule %s: %s", r.name, text.Truncate(text.OneLine(run.err.Error()), maxCauseLength)))
+	if err := cmp.Or(run.err, run.doubt); err != nil && !errors.Is(err, errReported) {
+		in.fail(fmt.Errorf("rule %s: %s", r.name, text.Truncate(text.OneLine(err.Error()), maxCauseLength)))
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
 	"github.com/headroom-k8s/headroom/internal/manifest"
@@ -61,7 +62,7 @@ func (s *scope) addObjects(from v1alpha1.RuleObject) {
 		s.refuse(invalid)
 	}
 	for _, failure := range made.Failed {
-		s.stop(errors.New(failure.Cause))
+		s.stop(errors.New(strings.TrimPrefix(failure.Cause, "rule "+s.rule.name+": ")))
 	}
 }
 

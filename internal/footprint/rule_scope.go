@@ -25,6 +25,9 @@ const (
 	maxRefusals = 50
 )
 
+// errReported ends an evaluation at an invalid value, which needs no second finding.
+var errReported = errors.New("reported as invalid")
+
 // evaluation is one rule at work on one object. After its first error, every result is empty.
 type evaluation struct {
 	ctx     context.Context
@@ -35,6 +38,8 @@ type evaluation struct {
 	entries int
 	refused int
 	err     error
+	// doubt is a fault that leaves the numbers usable: the operator's default request is above a stated limit.
+	doubt error
 }
 
 func (e *evaluation) stop(err error) {
@@ -50,8 +55,10 @@ func (e *evaluation) refuse(invalid Invalid) {
 		return
 	}
 	paths := e.origins.ofInvalid(invalid)
-	if len(paths) == 0 {
-		e.stop(fmt.Errorf("%s (%s) %s", invalid.Path, invalid.Value, invalid.Problem))
+	if fault := fmt.Errorf("%s (%s) %s", invalid.Path, invalid.Value, invalid.Problem); len(paths) == 0 && invalid.aboveLimit() {
+		e.doubt = fault
+	} else if len(paths) == 0 {
+		e.stop(fault)
 	}
 	for _, path := range paths[:min(len(paths), maxRefusals)] {
 		invalid.Path = path
@@ -143,6 +150,7 @@ func (s *scope) run(source v1alpha1.Expression) ref.Val {
 	}
 	if bad, ok := errors.AsType[misspelt](err); ok {
 		s.refuse(bad.Invalid)
+		err = errReported
 	}
 	if err != nil {
 		s.stop(err)

@@ -149,6 +149,10 @@ func (o *origins) ofMap(value any) string {
 func (o *origins) ofInvalid(invalid Invalid) []string {
 	var paths []string
 	best := 0
+	if invalid.aboveLimit() {
+		// The value is a fine quantity, which any other field may hold too.
+		best = 2 // requests and the resource
+	}
 	walkTree("spec", o.spec, func(path string, value any) {
 		switch value.(type) {
 		case map[string]any, []any:

@@ -21,7 +21,7 @@ items:
     - when: >-
         spec.?template.spec.infrastructureRef.kind.orValue('') == 'KubevirtMachineTemplate' &&
         !has(machine.spec.template.spec.infraClusterSecretRef)
-      count: spec.?replicas.or(least.optMap(size, int(size)))
+      count: spec.?replicas.or(least.optMap(text, int(dyn(text))))
       selector: >-
         merge(vm.?template.metadata.labels, {?'cluster.x-k8s.io/cluster-name': spec.?clusterName, 'cluster.x-k8s.io/role': 'worker'})
       object: "{'apiVersion': 'kubevirt.io/v1', 'kind': 'VirtualMachine', 'metadata': {'name': name}, 'spec': vm}"

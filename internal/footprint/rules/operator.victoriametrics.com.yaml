@@ -36,7 +36,7 @@ items:
         expression: "useDefaults && !('memory' in stated) ? {'requests': {'memory': item.defaults[2]}, 'limits': {'memory': item.defaults[3]}} : {}"
       - name: reloader
         expression: "firstSet(of.?configReloaderResources, useDefaults ? {'requests': {'cpu': '10m', 'memory': '25Mi'}} : {})"
-      component: "${item.app}${item.app == 'vmalertmanager' || item.app == name ? '' : '-' + name}"
+      component: "${name.startsWith(item.app) ? name : item.app + '-' + name}"
       count: of.?replicaCount.orValue(1) * firstSet(of.?shardCount, 1)
       perNode: of.?daemonSetMode
       selector: "{'app.kubernetes.io/name': item.app, 'app.kubernetes.io/instance': name}"
