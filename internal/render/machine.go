@@ -48,6 +48,7 @@ func newMachine(memoryBytes int64) *machine {
 	})
 	maps.Copy(m.functions, m.standIns())
 	maps.Copy(m.functions, m.guards())
+	maps.Copy(m.functions, memoedYAML(m.functions))
 	return m
 }
 
