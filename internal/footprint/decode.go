@@ -1,9 +1,9 @@
 package footprint
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"math"
 	"reflect"
 	"slices"
@@ -13,15 +13,17 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/headroom-k8s/headroom/internal/text"
 )
 
-// decodeSpec reads the spec of the object in hand. Values that Kubernetes would refuse are reported
-// and mended, so that the rest is still judged. It returns nil when nothing can be read.
+const aboveItsLimit = "is above its limit"
+
+func (i Invalid) aboveLimit() bool { return strings.HasPrefix(i.Problem, aboveItsLimit) }
+
+// decodeSpec reads the spec of the object in hand. It returns nil when nothing can be read.
 func decodeSpec[T any](in *reading) *T {
 	var object struct {
 		Spec any `json:"spec"`
@@ -30,117 +32,122 @@ func decodeSpec[T any](in *reading) *T {
 		in.fail(err)
 		return nil
 	}
-	spec, err := decodeTree[T](object.Spec, "spec", in.refuse)
-	if err != nil {
-		in.fail(err)
-	}
-	return spec
+	return decodeTree[T](object.Spec, "spec", in.refuse)
 }
 
-// decodeTree converts decoded JSON, which it may change, to a struct.
-func decodeTree[T any](tree any, path string, refuse func(Invalid)) (*T, error) {
+// decodeTree converts decoded JSON to a Kubernetes type. Where an ordinary decoder stops at the first
+// value that Kubernetes would refuse, it reports each with its path and mends it, so that the rest is still judged.
+func decodeTree[T any](tree any, path string, refuse func(Invalid)) *T {
 	typed := new(T)
-	mended, _ := (&mender{refuse: refuse, path: []string{path}}).mend(tree, reflect.TypeFor[T]())
-	fields, _ := mended.(map[string]any)
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(fields, typed); err != nil {
-		return nil, err
+	reader := decoder{path: append(make([]string, 0, 16), path)}
+	reader.decode(tree, reflect.ValueOf(typed).Elem())
+	slices.SortFunc(reader.invalid, func(a, b Invalid) int { return cmp.Compare(a.Path, b.Path) })
+	for _, invalid := range reader.invalid {
+		refuse(invalid)
 	}
-	return typed, nil
+	return typed
 }
 
-var (
-	quantityType     = reflect.TypeFor[resource.Quantity]()
-	intOrStringType  = reflect.TypeFor[intstr.IntOrString]()
-	requirementsType = reflect.TypeFor[corev1.ResourceRequirements]()
-	unmarshalerType  = reflect.TypeFor[json.Unmarshaler]()
-)
-
-// mender walks decoded JSON beside the type that it is meant to have.
-type mender struct {
-	refuse func(Invalid)
-	// path holds the steps to the value in hand: ".name" or "[0]".
-	path []string
+type decoder struct {
+	// path holds the steps to the value in hand: field names, and indexes such as "[0]".
+	path    []string
+	invalid []Invalid
 }
 
-// mend returns the value to decode in value's place, or false when it is to be left out.
-func (m *mender) mend(value any, want reflect.Type) (any, bool) {
-	for want.Kind() == reflect.Pointer {
-		want = want.Elem()
+// decode returns false when the value is to be taken for absent.
+func (d *decoder) decode(value any, into reflect.Value) bool {
+	if value == nil {
+		return true
 	}
-	switch {
-	case value == nil || want.Kind() == reflect.Interface:
-		return value, true
-	case want == quantityType:
-		return m.quantity(value)
-	case want == intOrStringType:
-		if _, isText := value.(string); isText {
-			return value, true
+	switch into.Kind() {
+	case reflect.Pointer:
+		target := reflect.New(into.Type().Elem())
+		if !d.decode(value, target.Elem()) {
+			return false
 		}
-		return m.integer(value, reflect.TypeFor[int32]())
-	}
-	switch want.Kind() {
-	case reflect.Struct, reflect.Map:
-		return m.object(value, want)
+		into.Set(target)
+	case reflect.Struct:
+		return d.structure(value, into)
+	case reflect.Map:
+		return d.dictionary(value, into)
 	case reflect.Slice:
-		return m.list(value, want)
-	case reflect.Int, reflect.Int32, reflect.Int64:
-		return m.integer(value, want)
+		return d.list(value, into)
+	case reflect.Int32, reflect.Int64:
+		return d.integer(value, into)
 	case reflect.String:
-		if _, ok := value.(string); !ok {
-			return m.wrong(value, "is not a string", quoted(value))
-		}
+		typed, ok := value.(string)
+		into.SetString(typed)
+		return ok || d.wrong(value, "is not a string", quoted(value))
 	case reflect.Bool:
-		if _, ok := value.(bool); !ok {
-			return m.wrong(value, "is not true or false", "")
-		}
+		typed, ok := value.(bool)
+		into.SetBool(typed)
+		return ok || d.wrong(value, "is not true or false", "")
 	}
-	return value, true
+	return true
 }
 
-func (m *mender) object(value any, want reflect.Type) (any, bool) {
-	// Times and raw JSON say nothing about room.
-	if reflect.PointerTo(want).Implements(unmarshalerType) {
-		return nil, false
+func (d *decoder) below(step string, value any, into reflect.Value) bool {
+	d.path = append(d.path, step)
+	kept := d.decode(value, into)
+	d.path = d.path[:len(d.path)-1]
+	return kept
+}
+
+func (d *decoder) structure(value any, into reflect.Value) bool {
+	switch target := into.Addr().Interface().(type) {
+	case *resource.Quantity:
+		return d.quantity(value, target)
+	case *intstr.IntOrString:
+		if typed, isText := value.(string); isText {
+			*target = intstr.FromString(typed)
+			return true
+		}
+		return d.integer(value, reflect.ValueOf(&target.IntVal).Elem())
+	case json.Unmarshaler:
+		// Times and raw JSON say nothing about room.
+		return false
+	case *corev1.ResourceRequirements:
+		defer d.requestsWithinLimits(value, target)
 	}
 	fields, ok := value.(map[string]any)
-	if !ok {
-		return m.wrong(value, "is not an object", "")
-	}
-	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		keep := false
-		if fieldType := typeOfField(want, name); fieldType != nil {
-			m.path = append(m.path, "."+name)
-			fields[name], keep = m.mend(fields[name], fieldType)
-			m.path = m.path[:len(m.path)-1]
-		}
-		if !keep {
-			delete(fields, name)
+	indexes := fieldIndexes(into.Type())
+	for name, field := range fields {
+		if index, known := indexes[name]; known {
+			d.below(name, field, into.FieldByIndex(index))
 		}
 	}
-	if want == requirementsType {
-		m.requestsWithinLimits(fields)
-	}
-	return fields, true
+	return ok || d.wrong(value, "is not an object", "")
 }
 
-func (m *mender) list(value any, want reflect.Type) (any, bool) {
+func (d *decoder) dictionary(value any, into reflect.Value) bool {
+	fields, ok := value.(map[string]any)
+	if len(fields) > 0 {
+		into.Set(reflect.MakeMapWithSize(into.Type(), len(fields)))
+	}
+	for name, field := range fields {
+		if entry := reflect.New(into.Type().Elem()).Elem(); d.below(name, field, entry) {
+			into.SetMapIndex(reflect.ValueOf(name).Convert(into.Type().Key()), entry)
+		}
+	}
+	return ok || d.wrong(value, "is not an object", "")
+}
+
+func (d *decoder) list(value any, into reflect.Value) bool {
 	items, ok := value.([]any)
-	if !ok {
-		return m.wrong(value, "is not a list", "")
+	if len(items) > 0 {
+		into.Set(reflect.MakeSlice(into.Type(), len(items), len(items)))
 	}
 	for i, item := range items {
-		m.path = append(m.path, "["+strconv.Itoa(i)+"]")
-		items[i], _ = m.mend(item, want.Elem())
-		m.path = m.path[:len(m.path)-1]
+		d.below("["+strconv.Itoa(i)+"]", item, into.Index(i))
 	}
-	return items, true
+	return ok || d.wrong(value, "is not a list", "")
 }
 
-func (m *mender) integer(value any, want reflect.Type) (any, bool) {
+func (d *decoder) integer(value any, into reflect.Value) bool {
 	number, ok := value.(int64)
 	if float, isFloat := value.(float64); isFloat && float == math.Trunc(float) {
 		if math.Abs(float) >= math.MaxInt64 {
-			return m.wrong(value, "is out of range", "")
+			return d.wrong(value, "is out of range", "")
 		}
 		number, ok = int64(float), true
 	}
@@ -149,60 +156,57 @@ func (m *mender) integer(value any, want reflect.Type) (any, bool) {
 		if parsed, err := strconv.ParseInt(display(value), 10, 32); err == nil {
 			meant = strconv.FormatInt(parsed, 10)
 		}
-		return m.wrong(value, "is not a whole number", meant)
+		return d.wrong(value, "is not a whole number", meant)
 	}
-	if want.OverflowInt(number) {
-		return m.wrong(value, "is out of range", "")
+	if into.OverflowInt(number) {
+		return d.wrong(value, "is out of range", "")
 	}
-	return number, true
+	into.SetInt(number)
+	return true
 }
 
-func (m *mender) quantity(value any) (any, bool) {
+func (d *decoder) quantity(value any, into *resource.Quantity) bool {
 	typed, isText := value.(string)
 	if !isText {
 		typed = display(value)
 	}
-	steps := len(m.path)
-	memoryLimit := steps > 1 && m.path[steps-2] == ".limits" && m.path[steps-1] == ".memory"
-	if invalid := Misspelling(typed, memoryLimit); invalid != nil {
-		m.report(*invalid, "")
-		return invalid.Meant, invalid.Meant != ""
+	steps := len(d.path)
+	if invalid := Misspelling(typed, steps > 1 && d.path[steps-2] == "limits" && d.path[steps-1] == "memory"); invalid != nil {
+		d.report(*invalid)
+		typed = invalid.Meant
 	}
-	if quantity, _ := ParseQuantity(typed); quantity.Sign() < 0 {
-		return m.wrong(value, "is negative", "")
+	quantity, ok := ParseQuantity(typed)
+	if quantity.Sign() < 0 {
+		return d.wrong(value, "is negative", "")
 	}
-	return strings.TrimSpace(typed), true
+	*into = quantity
+	return ok
 }
 
-const aboveItsLimit = "is above its limit"
-
-func (i Invalid) aboveLimit() bool { return strings.HasPrefix(i.Problem, aboveItsLimit) }
-
-// requestsWithinLimits takes mended resource requirements, and lowers each request to its limit.
-func (m *mender) requestsWithinLimits(requirements map[string]any) {
-	requests, _ := requirements["requests"].(map[string]any)
-	limits, _ := requirements["limits"].(map[string]any)
-	for _, name := range slices.Sorted(maps.Keys(requests)) {
-		typedRequest, _ := requests[name].(string)
-		typedLimit, _ := limits[name].(string)
-		request, hasRequest := ParseQuantity(typedRequest)
-		limit, hasLimit := ParseQuantity(typedLimit)
-		if hasRequest && hasLimit && request.Cmp(limit) > 0 {
-			problem := fmt.Sprintf("%s (%s)", aboveItsLimit, typedLimit)
-			m.report(Invalid{Value: typedRequest, Problem: problem, Fault: BadField}, ".requests."+name)
-			requests[name] = typedLimit
+// requestsWithinLimits lowers each request that is above its limit.
+func (d *decoder) requestsWithinLimits(value any, requirements *corev1.ResourceRequirements) {
+	asTyped := func(side string, name corev1.ResourceName) string {
+		fields, _ := value.(map[string]any)
+		amounts, _ := fields[side].(map[string]any)
+		return display(cmp.Or[any](amounts[string(name)], 0))
+	}
+	for name, request := range requirements.Requests {
+		if limit, limited := requirements.Limits[name]; limited && request.Cmp(limit) > 0 {
+			problem := fmt.Sprintf("%s (%s)", aboveItsLimit, asTyped("limits", name))
+			d.report(Invalid{Value: asTyped("requests", name), Problem: problem, Fault: BadField}, "requests", string(name))
+			requirements.Requests[name] = limit
 		}
 	}
 }
 
-func (m *mender) wrong(value any, problem, meant string) (any, bool) {
-	m.report(Invalid{Value: display(value), Problem: problem, Meant: meant, Fault: BadField}, "")
-	return nil, false
+func (d *decoder) wrong(value any, problem, meant string) bool {
+	d.report(Invalid{Value: display(value), Problem: problem, Meant: meant, Fault: BadField})
+	return false
 }
 
-func (m *mender) report(invalid Invalid, below string) {
-	invalid.Path = strings.Join(m.path, "") + below
-	m.refuse(invalid)
+func (d *decoder) report(invalid Invalid, below ...string) {
+	invalid.Path = strings.ReplaceAll(strings.Join(slices.Concat(d.path, below), "."), ".[", "[")
+	d.invalid = append(d.invalid, invalid)
 }
 
 // display never shows what is inside a list or an object, which may be a secret.
@@ -228,29 +232,24 @@ func quoted(value any) string {
 
 func shorten(value string) string { return text.Truncate(value, maxQuantityLength) }
 
-var fieldTypes sync.Map // reflect.Type to map[string]reflect.Type
+var knownFields sync.Map // reflect.Type to map[string][]int
 
-// typeOfField is nil for a field that the type does not have.
-func typeOfField(parent reflect.Type, name string) reflect.Type {
-	if parent.Kind() == reflect.Map {
-		return parent.Elem()
+// fieldIndexes finds a struct's fields by their JSON names.
+func fieldIndexes(parent reflect.Type) map[string][]int {
+	if known, ok := knownFields.Load(parent); ok {
+		return known.(map[string][]int)
 	}
-	known, ok := fieldTypes.Load(parent)
-	if !ok {
-		known, _ = fieldTypes.LoadOrStore(parent, jsonFields(parent))
-	}
-	return known.(map[string]reflect.Type)[name]
-}
-
-func jsonFields(parent reflect.Type) map[string]reflect.Type {
-	types := map[string]reflect.Type{}
+	indexes := map[string][]int{}
 	for field := range parent.Fields() {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		if name == "" && field.Anonymous {
-			maps.Copy(types, jsonFields(field.Type))
-		} else {
-			types[name] = field.Type
+		if name != "" {
+			indexes[name] = field.Index
+		} else if field.Anonymous {
+			for inlined, index := range fieldIndexes(field.Type) {
+				indexes[inlined] = slices.Concat(field.Index, index)
+			}
 		}
 	}
-	return types
+	knownFields.Store(parent, indexes)
+	return indexes
 }

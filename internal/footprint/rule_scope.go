@@ -11,7 +11,6 @@ import (
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/interpreter"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
@@ -213,12 +212,7 @@ func decodeResult[T any](s *scope, field string, value any) *T {
 	if s.err != nil {
 		return new(T)
 	}
-	typed, err := decodeTree[T](runtime.DeepCopyJSONValue(value), field, s.refuse)
-	if err != nil {
-		s.stop(err)
-		return new(T)
-	}
-	return typed
+	return decodeTree[T](value, field, s.refuse)
 }
 
 // each yields the scope of every entry that a part stands for.
