@@ -1,8 +1,8 @@
 package cli
 
 import (
-	"fmt"
-	"os"
+	"slices"
+	"sync"
 
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/manifest"
@@ -21,13 +21,19 @@ func (s *session) namespace() string {
 
 // openSnapshot reads the file that --cluster names.
 func (s *session) openSnapshot(path string) (*cluster.Snapshot, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, fmt.Errorf("--cluster: %w", err)
-	}
-	objects, err := manifest.Parse(path, data)
+	objects, err := manifest.Read([]string{path}, s.In)
 	if err != nil {
 		return nil, err
+	}
+	if len(objects) == 0 {
+		return nil, &manifest.Error{File: path, Cause: "the snapshot has no objects"}
+	}
+	namespace, held := sync.OnceValue(s.namespace), cluster.ViewKinds()
+	for i, object := range objects {
+		// Only a file written by hand leaves the namespace out.
+		if kind := object.GroupKind(); object.Meta.Namespace == "" && !cluster.ClusterScoped(kind) && slices.Contains(held, kind) {
+			objects[i] = object.InNamespace(namespace())
+		}
 	}
 	return cluster.NewSnapshot(objects)
 }

@@ -85,4 +85,3 @@ func sortedKinds[T any](byKind map[schema.GroupKind]T) []schema.GroupKind {
 	})
 	return kinds
 }
-

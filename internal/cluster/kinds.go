@@ -13,6 +13,7 @@ var (
 	NamespaceKind   = schema.GroupKind{Kind: "Namespace"}
 	SecretKind      = schema.GroupKind{Kind: "Secret"}
 	ConfigMapKind   = schema.GroupKind{Kind: "ConfigMap"}
+	CRDKind         = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
 	DefinitionKind  = schema.GroupKind{Group: "cozystack.io", Kind: "ApplicationDefinition"}
 	HelmReleaseKind = schema.GroupKind{Group: "helm.toolkit.fluxcd.io", Kind: "HelmRelease"}
 	PolicyKind      = schema.GroupKind{Group: v1alpha1.Group, Kind: "HeadroomPolicy"}
@@ -55,3 +56,6 @@ var clusterScoped = map[schema.GroupKind]bool{
 
 // ClusterScoped says whether a kind that Headroom reads has no namespace.
 func ClusterScoped(kind schema.GroupKind) bool { return clusterScoped[kind] }
+
+// ViewKinds lists the kinds that a View holds.
+func ViewKinds() []schema.GroupKind { return sortedKinds(viewKinds) }

@@ -25,8 +25,6 @@ var builtIn = map[schema.GroupKind]string{
 
 const builtInVersion = "v1"
 
-var crdKind = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
-
 // typedClients returns a protobuf client for each group of built-in kinds.
 func (d *Direct) typedClients() (map[string]rest.Interface, error) {
 	clients := map[string]rest.Interface{}
@@ -74,7 +72,7 @@ func (d *Direct) crdListWatch() (*cache.ListWatch, error) {
 	if err != nil {
 		return nil, err
 	}
-	client := clients.Resource(schema.GroupVersionResource{Group: crdKind.Group, Version: builtInVersion, Resource: "customresourcedefinitions"})
+	client := clients.Resource(schema.GroupVersionResource{Group: CRDKind.Group, Version: builtInVersion, Resource: "customresourcedefinitions"})
 	return &cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 			return client.List(ctx, options)

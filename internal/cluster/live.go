@@ -85,7 +85,7 @@ func NewLive(config *rest.Config, watches []Watch, log logr.Logger) (*Live, erro
 	if err != nil {
 		return nil, err
 	}
-	l.follow(crdKind, l.crds, always(crds)).notify = func(Change) {}
+	l.follow(CRDKind, l.crds, always(crds)).notify = func(Change) {}
 	for _, kind := range sortedKinds(viewKinds) {
 		locate := l.discovered(Watch{Kind: kind})
 		if _, found := builtIn[kind]; found {

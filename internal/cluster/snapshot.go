@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -16,15 +17,29 @@ var seldomSaved = append([]schema.GroupKind{SecretKind, ConfigMapKind, {Kind: "S
 
 // Snapshot is a Source over fixed objects.
 type Snapshot struct {
-	index index
-	view  *View
-	apis  *APIs
+	header Header
+	index  index
+	view   *View
+	apis   *APIs
 }
 
 // NewSnapshot indexes objects. Of two with one name, the later wins.
 func NewSnapshot(objects []*manifest.Object) (*Snapshot, error) {
-	s := &Snapshot{index: newIndex(objects)}
+	header, err := readHeader(objects)
+	if err != nil {
+		return nil, err
+	}
+	if objects, err = withPlatformSecrets(objects); err != nil {
+		return nil, err
+	}
+	s := &Snapshot{header: header, index: newIndex(objects)}
+	if len(header.APIs) > 0 {
+		s.apis = &APIs{KubeVersion: header.KubeVersion, Versions: header.APIs}
+	}
 	b := newBuilder(&View{})
+	for _, kind := range header.Unreadable {
+		b.setKnown(schema.ParseGroupKind(kind), false)
+	}
 	if err := s.index.addTo(b, func(metav1.Object) {}); err != nil {
 		return nil, err
 	}
@@ -35,7 +50,7 @@ func NewSnapshot(objects []*manifest.Object) (*Snapshot, error) {
 // Get implements Reader.
 func (s *Snapshot) Get(_ context.Context, kind schema.GroupKind, namespace, name string) (*manifest.Object, error) {
 	object := lookup(s.index[kind], namespace, name)
-	if object == nil && slices.Contains(seldomSaved, kind) {
+	if object == nil && (slices.Contains(seldomSaved, kind) || !s.view.Known(kind)) {
 		return nil, fmt.Errorf("%w: the snapshot has no %s %s", ErrUnknown, kind.Kind, name)
 	}
 	return object, nil
@@ -43,7 +58,21 @@ func (s *Snapshot) Get(_ context.Context, kind schema.GroupKind, namespace, name
 
 // List implements Reader.
 func (s *Snapshot) List(_ context.Context, kind schema.GroupKind, namespace string) ([]*manifest.Object, error) {
+	if !s.view.Known(kind) {
+		return nil, fmt.Errorf("%w: %s could not be read when the snapshot was taken", ErrUnknown, kind.Kind)
+	}
 	return list(s.index[kind], namespace), nil
+}
+
+// Header is the zero value for a file of plain objects.
+func (s *Snapshot) Header() Header { return s.header }
+
+// Now is when the snapshot was taken, or the present for one that does not say.
+func (s *Snapshot) Now() time.Time {
+	if s.header.Taken.IsZero() {
+		return time.Now()
+	}
+	return s.header.Taken.Time
 }
 
 // Kinds lists the kinds that the snapshot has objects of.

@@ -1,0 +1,204 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/headroom-k8s/headroom/api/v1alpha1"
+	"github.com/headroom-k8s/headroom/internal/checker"
+	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/manifest"
+	"github.com/headroom-k8s/headroom/internal/preflight"
+	"github.com/headroom-k8s/headroom/internal/render"
+	"github.com/headroom-k8s/headroom/internal/report"
+	"github.com/headroom-k8s/headroom/internal/snapshot"
+)
+
+func init() { commands = append(commands, newCheck) }
+
+type checkCommand struct {
+	*session
+	files, charts, policies []string
+	snapshot, format        string
+	strict, existing, all   bool
+}
+
+func newCheck(s *session) *cobra.Command {
+	c := &checkCommand{session: s}
+	command := &cobra.Command{
+		Use:   "check (-f FILE|DIR|- | --existing)",
+		Short: "Say whether applications and manifests would run, without storing anything",
+		Long: `Check judges applications, HelmReleases and plain manifests together, against a live cluster or a snapshot.
+
+Exit status: 0 when they may be applied; 1 when one is denied (with --strict, also warned); 2 for unusable input or no answer.`,
+		Example: `  kubectl headroom check -f apps/
+  helm template web ./chart | kubectl headroom check -n shop -f -
+  kubectl headroom check -f apps/ --cluster snapshot.json -o github
+  kubectl headroom check --existing -A --policy draft.yaml`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return fmt.Errorf("unexpected argument %q: give each file or directory its own -f", args[0])
+			}
+			return nil
+		},
+		RunE: func(command *cobra.Command, _ []string) error { return c.run(command.Context()) },
+	}
+	flags := command.Flags()
+	flags.StringArrayVarP(&c.files, "filename", "f", nil, "a file, a directory (read at any depth), or - for standard input; may be repeated")
+	flags.StringVar(&c.snapshot, "cluster", "", "judge offline, against this snapshot or file of plain objects")
+	flags.StringArrayVar(&c.charts, "chart", nil, "use a local chart, as DIR, TGZ or KIND=PATH; may be repeated")
+	flags.StringArrayVar(&c.policies, "policy", nil, "lay the HeadroomPolicies of this file over the stored ones; may be repeated")
+	flags.BoolVar(&c.existing, "existing", false, "judge the stored applications as if each were ordered today")
+	flags.BoolVarP(&c.all, "all-namespaces", "A", false, "with --existing, judge every namespace")
+	flags.BoolVar(&c.strict, "strict", false, "fail on warnings too")
+	flags.StringVarP(&c.format, "output", "o", report.Formats[0], "one of "+strings.Join(report.Formats, ", "))
+	// These fail only for a flag that does not exist.
+	flags.BoolP("recursive", "R", true, "accepted for kubectl's sake: directories are always read at any depth")
+	_ = flags.MarkHidden("recursive")
+	_ = command.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(report.Formats, cobra.ShellCompDirectiveNoFileComp))
+	return command
+}
+
+func (c *checkCommand) run(ctx context.Context) error {
+	printer, err := report.NewPrinter(c.format, c.strict)
+	if err != nil {
+		return fmt.Errorf("--output: %w", err)
+	}
+	judged, err := c.judge(ctx)
+	if err != nil {
+		printer.PrintError(c.Out, err)
+		return err
+	}
+	if err := printer.Print(c.Out, judged); err != nil {
+		return err
+	}
+	if printer.Fails(judged.Verdict) {
+		return errFinding
+	}
+	return nil
+}
+
+func (c *checkCommand) validate() error {
+	fromStdin := 0
+	for _, paths := range [][]string{c.files, c.policies, {c.snapshot}} {
+		if slices.Contains(paths, manifest.Stdin) {
+			fromStdin++
+		}
+	}
+	switch {
+	case c.existing && len(c.files) > 0:
+		return errors.New("--existing judges what is stored, so it takes no -f")
+	case !c.existing && len(c.files) == 0:
+		return errors.New("nothing to check: give -f FILE, -f DIR, -f - or --existing")
+	case c.all && !c.existing:
+		return errors.New("-A goes with --existing: objects in files name their own namespaces")
+	case fromStdin > 1:
+		return errors.New("only one of -f, --cluster and --policy can read standard input")
+	}
+	return nil
+}
+
+func (c *checkCommand) judge(ctx context.Context) (*v1alpha1.Report, error) {
+	if err := c.validate(); err != nil {
+		return nil, err
+	}
+	objects, err := manifest.Read(c.files, c.In)
+	if err != nil {
+		return nil, err
+	}
+	if len(objects) == 0 && !c.existing {
+		return nil, errors.New("nothing to check: the input has no objects")
+	}
+	bundle := preflight.Bundle{Objects: objects, Namespace: c.namespace()}
+	if c.snapshot == "" && !c.existing && len(c.charts)+len(c.policies) == 0 {
+		live, err := c.liveChecker()
+		if err != nil {
+			return nil, err
+		}
+		return live.Check(ctx, bundle)
+	}
+	local, err := c.localChecker(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer local.Close()
+	switch {
+	case !c.existing:
+		return local.Check(ctx, bundle)
+	case c.all:
+		return local.Existing(ctx, "")
+	default:
+		return local.Existing(ctx, bundle.Namespace)
+	}
+}
+
+func (s *session) liveChecker() (*checker.Live, error) {
+	config, err := s.kube.ToRESTConfig()
+	if err != nil {
+		return nil, err
+	}
+	return checker.NewLive(config)
+}
+
+// localChecker judges a snapshot, or else the cluster as the user may read it: a Review can carry
+// neither a chart nor a draft policy.
+func (c *checkCommand) localChecker(ctx context.Context) (*checker.Local, error) {
+	var options checker.Options
+	var err error
+	if options.Charts, err = loadLocalCharts(c.charts); err != nil {
+		return nil, err
+	}
+	if options.Policies, err = c.readDrafts(); err != nil {
+		return nil, err
+	}
+	var saved *cluster.Snapshot
+	if c.snapshot != "" {
+		saved, err = c.openSnapshot(c.snapshot)
+	} else {
+		var contents *snapshot.Contents
+		if contents, options.Download, err = c.collect(ctx, nil); err == nil {
+			saved, err = contents.Source()
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return checker.NewLocal(saved, options), nil
+}
+
+func (c *checkCommand) readDrafts() ([]*manifest.Object, error) {
+	drafts, err := manifest.Read(c.policies, c.In)
+	if err != nil {
+		return nil, err
+	}
+	if len(c.policies) > 0 && len(drafts) == 0 {
+		return nil, errors.New("--policy: the input has no HeadroomPolicy")
+	}
+	for _, draft := range drafts {
+		if draft.GroupKind() != cluster.PolicyKind {
+			return nil, draft.Fault("kind", fmt.Sprintf("--policy takes HeadroomPolicies, not %s", draft))
+		}
+	}
+	return drafts, nil
+}
+
+func loadLocalCharts(flags []string) ([]preflight.LocalChart, error) {
+	var charts []preflight.LocalChart
+	for _, flag := range flags {
+		key, path, keyed := strings.Cut(flag, "=")
+		if !keyed || strings.ContainsAny(key, `/\`) {
+			key, path = "", flag
+		}
+		chart, err := render.LoadPath(path)
+		if err != nil {
+			return nil, fmt.Errorf("--chart %s: %w", flag, err)
+		}
+		charts = append(charts, preflight.LocalChart{Key: key, Chart: chart})
+	}
+	return charts, nil
+}

@@ -1,0 +1,131 @@
+package report
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/headroom-k8s/headroom/api/v1alpha1"
+	"github.com/headroom-k8s/headroom/internal/text"
+	"github.com/headroom-k8s/headroom/internal/units"
+)
+
+const mostNotCounted = 8
+
+func (p Printer) writeText(out *bytes.Buffer, report *v1alpha1.Report) {
+	for _, result := range report.Results {
+		fmt.Fprintf(out, "%-5s  %s\n", result.Verdict, text.OneLine(subject(result)))
+		for _, finding := range result.Findings {
+			writeFinding(out, string(finding.Severity), finding)
+		}
+		for _, finding := range result.Audited {
+			writeFinding(out, "audit", finding)
+		}
+		if len(result.NotCounted) > 0 {
+			writeIndented(out, "  ", "Not counted, for want of a FootprintRule: "+text.List(result.NotCounted, mostNotCounted)+".")
+		}
+		for _, note := range result.Notes {
+			writeIndented(out, "  ", note)
+		}
+		if p.format == "wide" {
+			writeComponents(out, result)
+			writeQuotas(out, result.Quotas)
+			out.WriteString("\n")
+		}
+	}
+	fmt.Fprintln(out, p.summary(report))
+}
+
+func writeFinding(out *bytes.Buffer, severity string, finding v1alpha1.Finding) {
+	where := ""
+	if finding.File != "" {
+		where = fmt.Sprintf("%s:%d: ", finding.File, finding.Line)
+	}
+	writeIndented(out, "  ", fmt.Sprintf("%s%s: %s", where, severity, reasonOf(finding)))
+	writeIndented(out, "    ", finding.Message)
+}
+
+func reasonOf(finding v1alpha1.Finding) string {
+	if finding.Code == "" || finding.Code == finding.Reason {
+		return finding.Reason
+	}
+	return finding.Reason + " (" + finding.Code + ")"
+}
+
+func writeIndented(out *bytes.Buffer, indent, lines string) {
+	for line := range strings.SplitSeq(printable(lines), "\n") {
+		out.WriteString(indent + line + "\n")
+	}
+}
+
+func writeComponents(out *bytes.Buffer, result v1alpha1.Result) {
+	if len(result.Components) == 0 {
+		return
+	}
+	rows := [][]string{{"COMPONENT", "KIND", "COUNT", "FROM", "EACH"}}
+	for _, component := range result.Components {
+		name := component.Name
+		if component.Transient {
+			name += " (transient)"
+		}
+		if component.Estimated {
+			name += " (estimated)"
+		}
+		rows = append(rows, []string{name, component.Kind, strconv.FormatInt(component.Count, 10), component.Source, amounts(component.Each)})
+	}
+	writeTable(out, append(rows, []string{"total", "", "", "", amounts(result.Footprint)}))
+}
+
+// amounts leaves out the keys that only repeat another or count objects.
+func amounts(use map[string]string) string {
+	var parts []string
+	for _, key := range slices.Sorted(maps.Keys(use)) {
+		if _, repeats := use["requests."+key]; !repeats && !strings.HasPrefix(key, "count/") {
+			parts = append(parts, key+"="+readable(key, use[key], units.FormatUp))
+		}
+	}
+	return strings.Join(parts, " ")
+}
+
+func writeQuotas(out *bytes.Buffer, quotas []v1alpha1.QuotaUse) {
+	if len(quotas) == 0 {
+		return
+	}
+	rows := [][]string{{"QUOTA", "KEY", "HARD", "USED", "PENDING", "ORDER", "LEFT"}}
+	for _, use := range quotas {
+		rows = append(rows, []string{
+			use.Quota, use.Key, readable(use.Key, use.Hard, units.Format), readable(use.Key, use.Used, units.FormatUp),
+			readable(use.Key, cmp.Or(use.Pending, "0"), units.FormatUp), readable(use.Key, use.Order, units.FormatUp), readable(use.Key, use.Left, units.Format),
+		})
+	}
+	writeTable(out, rows)
+}
+
+func readable(key, amount string, format func(corev1.ResourceName, resource.Quantity) string) string {
+	quantity, err := resource.ParseQuantity(amount)
+	if err != nil {
+		return amount
+	}
+	return format(corev1.ResourceName(key), quantity)
+}
+
+func writeTable(out *bytes.Buffer, rows [][]string) {
+	out.WriteString("\n")
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		for i := range row {
+			row[i] = cmp.Or(text.OneLine(row[i]), "-")
+		}
+		// A bytes.Buffer takes every write.
+		_, _ = fmt.Fprintln(table, "  "+strings.Join(row, "\t"))
+	}
+	_ = table.Flush()
+}
