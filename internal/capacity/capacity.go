@@ -17,6 +17,8 @@ type Order struct {
 	New       *footprint.Footprint
 	// Old is the footprint that New replaces; nil for a new order.
 	Old *footprint.Footprint
+	// Running judges New as a new order, but credits it with what it already has in the cluster.
+	Running bool
 	// Owns, when not empty, are labels that the order's running pods and claims carry, besides
 	// those that its pod sets' selectors find.
 	Owns map[string]string
@@ -24,9 +26,13 @@ type Order struct {
 	Pending []Pending
 	// Requirements are those that apply: their `when` holds and their `rule` is judged elsewhere.
 	Requirements []v1alpha1.Requirement
+	// OldRequirements are those that applied to Old. One that was unmet before does not stop an update.
+	OldRequirements []v1alpha1.Requirement
 	// APIs lists what the cluster serves, sorted; nil when that is not known.
 	APIs    []string
 	Options Options
+	// ProvedOnly may leave out problems that are not Never, and so spares a look at every node.
+	ProvedOnly bool
 }
 
 // Pending is an admitted order. It is charged for its certain, steady use, less what it uses already.
@@ -75,6 +81,8 @@ const (
 type Problem struct {
 	Code    reason.Code
 	Outlook Outlook
+	// Surge is set when only a rolling update's extra pod lacks room.
+	Surge bool
 	// Key is the same for the same constraint across variants of one order, so that a caller can
 	// try other values and see whether it goes: "quota/tenant-a/tenant-quota/limits.memory".
 	Key string

@@ -1,0 +1,261 @@
+package capacity
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	resourcehelper "k8s.io/component-helpers/resource"
+
+	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/footprint"
+)
+
+// side is one half of a container's resources, spelled as in a manifest.
+type side string
+
+const (
+	requests side = "requests"
+	limits   side = "limits"
+)
+
+func (s side) of(resources *corev1.ResourceRequirements) corev1.ResourceList {
+	if s == limits {
+		return resources.Limits
+	}
+	return resources.Requests
+}
+
+func (s side) noun() string { return strings.TrimSuffix(string(s), "s") }
+
+// slot is one request or limit of one container.
+type slot struct {
+	container string
+	side      side
+	name      corev1.ResourceName
+}
+
+// admitted is a pod after the API server's defaults and its mutating admission plugins.
+type admitted struct {
+	pod *corev1.Pod
+	// supplied names the LimitRange that gave each value. contested is set if another would have given a different one.
+	supplied  map[slot]string
+	contested bool
+}
+
+// admit follows the API server's order: defaulting, LimitRanger, DefaultTolerationSeconds, Priority, RuntimeClass.
+func admit(view *cluster.View, set *footprint.PodSet, how reading) admitted {
+	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: set.Source.Namespace, Labels: set.Template.Labels}, Spec: set.Template.Spec}
+	spec := &pod.Spec
+	guessed := func(c corev1.Container) bool { return how.certain && slices.Contains(set.EstimatedContainers, c.Name) }
+	spec.Containers = slices.DeleteFunc(slices.Clone(spec.Containers), guessed)
+	spec.InitContainers = slices.DeleteFunc(slices.Clone(spec.InitContainers), guessed)
+	for _, c := range containersOf(spec) {
+		c.Resources.Limits = rounded(c.Resources.Limits)
+		c.Resources.Requests = fill(rounded(c.Resources.Requests), c.Resources.Limits)
+	}
+	defaultPodResources(pod)
+
+	result := admitted{pod: pod}
+	ranges := view.LimitRanges(pod.Namespace)
+	if how.lastRangeFirst {
+		slices.Reverse(ranges)
+	}
+	for _, limitRange := range ranges {
+		result.supplyDefaults(limitRange)
+	}
+	tolerateOutages(spec)
+	if spec.PriorityClassName == "" {
+		spec.PriorityClassName = defaultPriorityClass(view)
+	}
+	applyRuntimeClass(view, spec)
+	return result
+}
+
+// containersOf lists the containers and then the init containers.
+func containersOf(spec *corev1.PodSpec) []*corev1.Container {
+	all := make([]*corev1.Container, 0, len(spec.Containers)+len(spec.InitContainers))
+	for _, containers := range [...][]corev1.Container{spec.Containers, spec.InitContainers} {
+		for i := range containers {
+			all = append(all, &containers[i])
+		}
+	}
+	return all
+}
+
+// rounded copies a list, rounded up to thousandths as the API server stores it.
+func rounded(list corev1.ResourceList) corev1.ResourceList {
+	copied := make(corev1.ResourceList, len(list))
+	for name, amount := range list {
+		amount.RoundUp(resource.Milli)
+		copied[name] = amount
+	}
+	return copied
+}
+
+// fill gives list the entries of fallback that it lacks.
+func fill(list, fallback corev1.ResourceList) corev1.ResourceList {
+	for name, amount := range fallback {
+		if _, set := list[name]; !set {
+			list[name] = amount
+		}
+	}
+	return list
+}
+
+func isHugePages(name corev1.ResourceName) bool {
+	return strings.HasPrefix(string(name), corev1.ResourceHugePagesPrefix)
+}
+
+func defaultPodResources(pod *corev1.Pod) {
+	if !resourcehelper.IsPodLevelResourcesSet(pod) {
+		return
+	}
+	own := &corev1.ResourceRequirements{Requests: rounded(pod.Spec.Resources.Requests), Limits: rounded(pod.Spec.Resources.Limits)}
+	pod.Spec.Resources = own
+	pages := resourcehelper.AggregateContainerLimits(pod, resourcehelper.PodResourcesOptions{})
+	maps.DeleteFunc(pages, func(name corev1.ResourceName, _ resource.Quantity) bool {
+		_, requested := own.Requests[name]
+		return requested || !isHugePages(name)
+	})
+	if len(fill(own.Limits, pages)) == 0 {
+		return
+	}
+	asked := resourcehelper.AggregateContainerRequests(pod, resourcehelper.PodResourcesOptions{})
+	maps.DeleteFunc(asked, func(name corev1.ResourceName, _ resource.Quantity) bool {
+		return name != corev1.ResourceCPU && name != corev1.ResourceMemory
+	})
+	fill(fill(own.Requests, asked), own.Limits)
+}
+
+func (a *admitted) supplyDefaults(limitRange *corev1.LimitRange) {
+	defaults := corev1.ResourceRequirements{Requests: corev1.ResourceList{}, Limits: corev1.ResourceList{}}
+	for _, item := range limitRange.Spec.Limits {
+		if item.Type == corev1.LimitTypeContainer {
+			maps.Copy(defaults.Requests, item.DefaultRequest)
+			maps.Copy(defaults.Limits, item.Default)
+		}
+	}
+	for _, c := range containersOf(&a.pod.Spec) {
+		for _, s := range [...]side{requests, limits} {
+			for name, amount := range s.of(&defaults) {
+				at := slot{c.Name, s, name}
+				if has, set := s.of(&c.Resources)[name]; set {
+					a.contested = a.contested || (a.supplied[at] != "" && !has.Equal(amount))
+					continue
+				}
+				if a.supplied == nil {
+					a.supplied = map[slot]string{}
+				}
+				s.of(&c.Resources)[name], a.supplied[at] = amount, limitRange.Name
+			}
+		}
+	}
+}
+
+func tolerateOutages(spec *corev1.PodSpec) {
+	spec.Tolerations = slices.Clip(spec.Tolerations)
+	for _, key := range [...]string{corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable} {
+		spec.Tolerations = append(spec.Tolerations, corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute})
+	}
+}
+
+// defaultPriorityClass is the lowest of the global defaults.
+func defaultPriorityClass(view *cluster.View) string {
+	var lowest *schedulingv1.PriorityClass
+	for class := range view.PriorityClasses() {
+		if class.GlobalDefault && (lowest == nil || class.Value < lowest.Value) {
+			lowest = class
+		}
+	}
+	if lowest == nil {
+		return ""
+	}
+	return lowest.Name
+}
+
+func applyRuntimeClass(view *cluster.View, spec *corev1.PodSpec) {
+	if spec.RuntimeClassName == nil {
+		return
+	}
+	class := view.RuntimeClass(*spec.RuntimeClassName)
+	if class == nil {
+		return
+	}
+	if class.Overhead != nil {
+		spec.Overhead = class.Overhead.PodFixed
+	}
+	if class.Scheduling != nil {
+		spec.NodeSelector = merged(class.Scheduling.NodeSelector, spec.NodeSelector)
+		spec.Tolerations = append(spec.Tolerations, class.Scheduling.Tolerations...)
+	}
+}
+
+// merged returns a new map, in which over wins.
+func merged(under, over map[string]string) map[string]string {
+	both := make(map[string]string, len(under)+len(over))
+	maps.Copy(both, under)
+	maps.Copy(both, over)
+	return both
+}
+
+// total is a pod's requests or limits as the quota and the scheduler count them.
+func (a *admitted) total(s side) corev1.ResourceList {
+	if s == limits {
+		return resourcehelper.PodLimits(a.pod, resourcehelper.PodResourcesOptions{})
+	}
+	return resourcehelper.PodRequests(a.pod, resourcehelper.PodResourcesOptions{})
+}
+
+// largest returns the container that has the most of a request or limit, or nil if none has any.
+func (a *admitted) largest(s side, name corev1.ResourceName) (*corev1.Container, resource.Quantity) {
+	var (
+		found *corev1.Container
+		most  resource.Quantity
+	)
+	for _, c := range containersOf(&a.pod.Spec) {
+		if amount := s.of(&c.Resources)[name]; amount.Cmp(most) > 0 {
+			found, most = c, amount
+		}
+	}
+	return found, most
+}
+
+// pathOf locates a slot in the set's source, or else the resources that lack it. An empty
+// container is the pod itself.
+func (s *podSet) pathOf(at slot) string {
+	path, resources := s.SpecPath, s.Template.Spec.Resources
+	for field, containers := range map[string][]corev1.Container{"containers": s.Template.Spec.Containers, "initContainers": s.Template.Spec.InitContainers} {
+		if i := slices.IndexFunc(containers, func(c corev1.Container) bool { return c.Name == at.container }); i >= 0 {
+			path, resources = fmt.Sprintf("%s.%s[%d]", path, field, i), &containers[i].Resources
+		}
+	}
+	if s.SpecPath == "" || resources == nil {
+		return s.SpecPath
+	}
+	// A request that is not written comes from the limit.
+	for _, written := range [...]side{at.side, limits} {
+		if _, set := written.of(resources)[at.name]; set {
+			return fmt.Sprintf("%s.resources.%s.%s", path, written, at.name)
+		}
+	}
+	return path + ".resources"
+}
+
+// blame locates the value that makes most of a pod's request or limit.
+func (s *podSet) blame(which side, name corev1.ResourceName) string {
+	if own := s.Template.Spec.Resources; own != nil {
+		if _, set := which.of(own)[name]; set {
+			return s.pathOf(slot{"", which, name})
+		}
+	}
+	if c, _ := s.largest(which, name); c != nil {
+		return s.pathOf(slot{c.Name, which, name})
+	}
+	return s.pathOf(slot{"", which, name})
+}

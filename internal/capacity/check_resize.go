@@ -1,0 +1,104 @@
+package capacity
+
+import (
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/reason"
+	"github.com/headroom-k8s/headroom/internal/units"
+)
+
+// A claim that exists keeps its class, never shrinks, and grows only in a class that expands
+// volumes. The order's size is set against the real claim, which may have been expanded by hand.
+
+func (t *trial) checkResizes() []finding {
+	var found []finding
+	for _, claims := range t.next.claims {
+		for _, stored := range claims.stored {
+			if f := t.changeOf(claims, stored.PersistentVolumeClaim); f != nil {
+				found = append(found, *f)
+				break
+			}
+		}
+	}
+	return found
+}
+
+func (t *trial) changeOf(claims *claimSet, stored *corev1.PersistentVolumeClaim) *finding {
+	// The API server judges a claim that is applied as it is. Any other is judged only when the
+	// order changes its size, since its owner reuses a retained claim of whatever size.
+	direct := claims.source.Kind == cluster.ClaimKind.Kind
+	real := specOf(stored)
+	if direct && !claims.defaulted && real.StorageClassName != nil && classOf(&real) != classOf(&claims.spec) {
+		return classChange(claims, stored)
+	}
+	if !direct && !t.changesSize(claims) {
+		return nil
+	}
+	asked, has := sizeOf(&claims.spec), sizeOf(&real)
+	class := t.view.StorageClass(classOf(&real))
+	problem := Problem{
+		Key: "resize/" + claims.key(), Excess: max(gap(asked, has), gap(has, asked)), Resource: corev1.ResourceStorage,
+		Got: units.Exact(corev1.ResourceStorage, asked), Candidates: []string{units.Exact(corev1.ResourceStorage, has)},
+	}
+	change := fmt.Sprintf("claim %s from %s to %s", stored.Name, problem.Candidates[0], problem.Got)
+	switch capacity, reported := stored.Status.Capacity[corev1.ResourceStorage]; {
+	case asked.Equal(has):
+		return nil
+	case !isBound(stored):
+		problem.Code, problem.Outlook = reason.ClaimCannotChange, NotNow
+		problem.Predicate, problem.Remedy = "would resize "+change+", which cannot change until it is bound", "delete the claim to have it made anew"
+	case exceeds(has, asked) && reported && exceeds(asked, capacity):
+		// A request may be lowered towards the real size after an expansion failed.
+		return nil
+	case exceeds(has, asked):
+		problem.Code, problem.Predicate = reason.ClaimShrinks, "would shrink "+change+", and a volume cannot shrink"
+		problem.Remedy = "copy the data to a new, smaller volume"
+	case !t.view.Known(cluster.StorageClassKind):
+		return new(unknown(cluster.StorageClassKind, "volume expansion"))
+	case class == nil || class.AllowVolumeExpansion == nil || !*class.AllowVolumeExpansion:
+		problem.Code, problem.Predicate = reason.ClaimCannotGrow, "would grow "+change+", and "+classText(classOf(&real))+" cannot expand volumes"
+		problem.Remedy = "ask an administrator to set allowVolumeExpansion in the class, if its driver supports it"
+	case claims.source.Group == "apps" && claims.source.Kind == "StatefulSet":
+		problem.Code, problem.Outlook = reason.ClaimCannotChange, Unproved
+		problem.Predicate = "would grow " + change + ", and a StatefulSet's claim templates cannot change in place"
+		problem.Remedy = "expand the claims themselves, then delete the StatefulSet with --cascade=orphan and apply it again"
+	default:
+		return nil
+	}
+	if !direct && !claims.resizes && claims.source.Kind != "StatefulSet" {
+		// The operator leaves its claims alone, so the pods keep running at the old size.
+		problem.Outlook = max(problem.Outlook, Unproved)
+	}
+	return new(claims.finding(sizeField, problem))
+}
+
+func (t *trial) changesSize(claims *claimSet) bool {
+	if !t.isUpdate() {
+		return false
+	}
+	old, size := t.prev.claimByID[claims.claimID], sizeOf(&claims.spec)
+	return old != nil && !size.Equal(sizeOf(&old.spec))
+}
+
+func classChange(claims *claimSet, stored *corev1.PersistentVolumeClaim) *finding {
+	has := classOf(new(specOf(stored)))
+	problem := Problem{
+		Code: reason.ClaimCannotChange, Key: "reclass/" + claims.key(), Excess: 1, Got: classOf(&claims.spec), Candidates: []string{has},
+		Predicate: fmt.Sprintf("would move claim %s from %s to %s, and a claim cannot change its class", stored.Name, classText(has), classText(classOf(&claims.spec))),
+		Remedy:    "copy the data to a new claim",
+	}
+	if !isBound(stored) {
+		problem.Outlook, problem.Remedy = NotNow, "delete the claim, which holds no data, to have it made anew"
+	}
+	return new(claims.finding(classField, problem))
+}
+
+func classText(name string) string {
+	if name == "" {
+		return "the empty StorageClass"
+	}
+	return "StorageClass " + name
+}

@@ -1,0 +1,50 @@
+package capacity
+
+import (
+	"context"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/headroom-k8s/headroom/internal/capacity/placement"
+	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/footprint"
+)
+
+// ExplainPod says why a stored, unscheduled pod has no node, or returns nil when it finds one or
+// sees no nodes. The pod's fellow replicas count as staying, so a third replica on two nodes is Never.
+func ExplainPod(view *cluster.View, pod *corev1.Pod, options Options) *Problem {
+	written := &footprint.PodSet{
+		Source: footprint.Ref{Kind: cluster.PodKind.Kind, Namespace: pod.Namespace, Name: pod.Name}, Component: pod.Name, Count: 1,
+		Template: corev1.PodTemplateSpec{ObjectMeta: pod.ObjectMeta, Spec: pod.Spec}, SpecPath: "spec",
+	}
+	// The pod was admitted when it was stored, so today's LimitRanges and classes do not change it.
+	set := &podSet{PodSet: written, admitted: admit(&cluster.View{}, written, reading{}), count: 1}
+	t := &trial{ctx: context.Background(), view: view, order: Order{Options: options}, next: &plan{view: view}, held: &holdings{}}
+	if !t.seesNodes() {
+		return nil
+	}
+	s, sets := t.newSeating([]*podSet{set}), []*podSet{set}
+	units := s.units(sets, asToday)
+	short := s.today.Explain(t.ctx, units)
+	if short == nil {
+		return nil
+	}
+	cleared, fellows := s.today, *units[0]
+	cleared.Cleared, fellows.Staying = true, replicasBeside(view, pod)
+	later := bestOf(t, []prospect{{scene: cleared, units: []*placement.Pods{&fellows}}})
+	if later.answer != placement.Impossible {
+		return new(s.notNow(short, later, sets).Problem)
+	}
+	return new(s.never(later, sets).Problem)
+}
+
+func replicasBeside(view *cluster.View, pod *corev1.Pod) []*cluster.Pod {
+	owner := cluster.NewPod(pod).Owner
+	var replicas []*cluster.Pod
+	for other := range view.Pods(pod.Namespace) {
+		if owner.Kind != "" && other.Owner == owner && other.Name != pod.Name && other.Node != "" && !other.Finished && !other.Terminating && !other.OfJob() {
+			replicas = append(replicas, other)
+		}
+	}
+	return replicas
+}

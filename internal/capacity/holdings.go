@@ -1,0 +1,167 @@
+package capacity
+
+import (
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/footprint"
+)
+
+// holdings is what an order already has in the cluster.
+type holdings struct {
+	// pods are the live pods of each of the old order's sets.
+	pods map[setID][]*cluster.Pod
+	// related are other live pods that seem to be the order's.
+	related []*cluster.Pod
+
+	// found is the use of the objects that the order will replace or reuse, and likely is that of
+	// the objects that only seem to be its own. expected is what the old order would use if all of it ran.
+	found, likely, expected []charge
+}
+
+// holdingsOf looks for the objects of prev, and for the claims and Services that next will reuse.
+func holdingsOf(view *cluster.View, next, prev *plan, owns map[string]string) *holdings {
+	h := &holdings{pods: map[setID][]*cluster.Pod{}}
+	known := map[string]bool{}
+	for _, claims := range next.claims {
+		for _, stored := range claims.stored {
+			known["claim/"+stored.Namespace+"/"+stored.Name] = true
+			h.found = append(h.found, storedClaimCharge(stored.PersistentVolumeClaim))
+		}
+	}
+	services := next.footprint.Services
+	if prev != nil {
+		services = slices.Concat(services, prev.footprint.Services)
+	}
+	for _, set := range services {
+		if stored := view.Service(set.Source.Namespace, set.Name); stored != nil && !known["service/"+stored.Namespace+"/"+stored.Name] {
+			known["service/"+stored.Namespace+"/"+stored.Name] = true
+			h.found = append(h.found, storedServiceCharge(stored))
+		}
+	}
+	if prev == nil {
+		return h
+	}
+	for _, claims := range prev.claims {
+		for _, stored := range claims.stored {
+			// A claim that the update stops using stays in the quota.
+			known["claim/"+stored.Namespace+"/"+stored.Name] = true
+		}
+	}
+	h.expected = slices.DeleteFunc(slices.Clone(prev.charges()), func(c charge) bool { return c.stage != stage{} })
+	for _, namespace := range prev.namespaces() {
+		h.findPods(view, prev, namespace, owns)
+		h.findLabelled(view, namespace, owns, known)
+	}
+	for _, set := range prev.sets {
+		h.found = append(h.found, storedPodCharges(h.pods[set.id()])...)
+	}
+	h.likely = append(h.likely, storedPodCharges(h.related)...)
+	return h
+}
+
+func (p *plan) namespaces() []string {
+	var namespaces []string
+	for _, c := range p.charges() {
+		namespaces = append(namespaces, c.source.Namespace)
+	}
+	slices.Sort(namespaces)
+	return slices.Compact(namespaces)
+}
+
+func (h *holdings) findPods(view *cluster.View, prev *plan, namespace string, owns map[string]string) {
+	var finders []podFinder
+	for _, set := range prev.sets {
+		if set.Source.Namespace == namespace && (set.Lifetime == footprint.Steady || set.Lifetime == footprint.Finite) {
+			finders = append(finders, newPodFinder(set))
+		}
+	}
+	var others []*cluster.Pod
+	for pod := range view.Pods(namespace) {
+		if pod.Finished || pod.Terminating {
+			continue
+		}
+		if at := slices.IndexFunc(finders, func(f podFinder) bool { return f.finds(pod) }); at >= 0 {
+			h.pods[finders[at].id()] = append(h.pods[finders[at].id()], pod)
+		} else if !pod.OfJob() {
+			others = append(others, pod)
+		}
+	}
+	// An operator may label its pods otherwise than its rule says, but it names them after their source.
+	lost := slices.DeleteFunc(finders, func(f podFinder) bool { return f.ownerKind() != "" || len(h.pods[f.id()]) > 0 })
+	for _, pod := range others {
+		namedAfter := func(f podFinder) bool { return len(owns) == 0 && strings.Contains(pod.Name, f.Source.Name) }
+		if (len(owns) > 0 && pod.Labels.Contain(owns)) || slices.ContainsFunc(lost, namedAfter) {
+			h.related = append(h.related, pod)
+		}
+	}
+}
+
+func (h *holdings) findLabelled(view *cluster.View, namespace string, owns map[string]string, known map[string]bool) {
+	if len(owns) == 0 {
+		return
+	}
+	selector := labels.SelectorFromValidatedSet(owns)
+	for claim := range view.Claims(namespace) {
+		if selector.Matches(labels.Set(claim.Labels)) && !known["claim/"+namespace+"/"+claim.Name] {
+			h.likely = append(h.likely, storedClaimCharge(claim))
+		}
+	}
+	for service := range view.Services(namespace) {
+		if service.Labels.Contain(owns) && !known["service/"+namespace+"/"+service.Name] {
+			h.likely = append(h.likely, storedServiceCharge(service))
+		}
+	}
+}
+
+// all lists every pod that is or seems to be the order's.
+func (h *holdings) all() []*cluster.Pod {
+	all := slices.Clone(h.related)
+	for _, pods := range h.pods {
+		all = append(all, pods...)
+	}
+	return all
+}
+
+// podFinder recognises the pods of one set.
+type podFinder struct {
+	*podSet
+	selector labels.Selector
+}
+
+func newPodFinder(set *podSet) podFinder {
+	selector, err := metav1.LabelSelectorAsSelector(set.Selector)
+	if err != nil || selector.Empty() {
+		selector = labels.Nothing()
+	}
+	return podFinder{set, selector}
+}
+
+// ownerKind is the controller of a built-in workload's pods, and empty for an operator's.
+func (f podFinder) ownerKind() string {
+	switch group, kind := f.Source.Group, f.Source.Kind; {
+	case group == "apps" && kind == "Deployment":
+		return "ReplicaSet"
+	case group == "apps", group == "batch", group == "":
+		return kind
+	}
+	return ""
+}
+
+// finds asks for the owner too where it knows it, since the selectors of two workloads may overlap.
+func (f podFinder) finds(pod *cluster.Pod) bool {
+	switch kind := f.ownerKind(); {
+	case kind == cluster.PodKind.Kind:
+		return pod.Name == f.Source.Name
+	case kind == "" || pod.Owner.Kind == "":
+		return f.selector.Matches(pod.Labels)
+	case pod.Owner == cluster.Owner{Kind: f.Source.Kind, Name: f.Source.Name}:
+		return true
+	}
+	hash, named := strings.CutPrefix(pod.Owner.Name, f.Source.Name+"-")
+	return f.Source.Kind == "Deployment" && pod.Owner.Kind == "ReplicaSet" && named && !strings.Contains(hash, "-") && f.selector.Matches(pod.Labels)
+}

@@ -1,0 +1,74 @@
+package capacity
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	volumehelper "k8s.io/component-helpers/storage/volume"
+
+	"github.com/headroom-k8s/headroom/internal/cluster"
+)
+
+// matching gives as many claims as can be a free volume each.
+type matching struct {
+	view *cluster.View
+	// holder is the choices of the claim that has each volume.
+	holder map[*corev1.PersistentVolume][]*corev1.PersistentVolume
+}
+
+func newMatching(view *cluster.View) *matching {
+	return &matching{view: view, holder: map[*corev1.PersistentVolume][]*corev1.PersistentVolume{}}
+}
+
+// assign returns how many of the claims got a volume. Earlier claims keep one, but may swap it.
+func (m *matching) assign(w want) (assigned int64) {
+	choices := matchingVolumes(m.view, w.claims.namespace, &w.spec)
+	for assigned < w.count && m.take(choices, map[*corev1.PersistentVolume]bool{}) {
+		assigned++
+	}
+	return assigned
+}
+
+func (m *matching) take(choices []*corev1.PersistentVolume, tried map[*corev1.PersistentVolume]bool) bool {
+	for _, volume := range choices {
+		if m.holder[volume] == nil {
+			m.holder[volume] = choices
+			return true
+		}
+	}
+	for _, volume := range choices {
+		if !tried[volume] {
+			if tried[volume] = true; m.take(m.holder[volume], tried) {
+				m.holder[volume] = choices
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// matchingVolumes lists the volumes that the binder could give a claim. One that is reserved for a
+// claim in the namespace counts as free, since the names of an order's claims are not always known.
+func matchingVolumes(view *cluster.View, namespace string, spec *corev1.PersistentVolumeClaimSpec) []*corev1.PersistentVolume {
+	volumes := view.AvailableVolumes(classOf(spec))
+	selector := labels.Everything()
+	if spec.VolumeName != "" {
+		volumes = slices.DeleteFunc(volumes, func(volume *corev1.PersistentVolume) bool { return volume.Name != spec.VolumeName })
+	} else if parsed, err := metav1.LabelSelectorAsSelector(spec.Selector); spec.Selector != nil && err == nil {
+		selector = parsed
+	}
+	claim := &corev1.PersistentVolumeClaim{Spec: *spec}
+	return slices.DeleteFunc(volumes, func(volume *corev1.PersistentVolume) bool {
+		if reserved := volume.Spec.ClaimRef; reserved != nil {
+			if reserved.Namespace != namespace {
+				return true
+			}
+		} else if !selector.Matches(labels.Set(volume.Labels)) {
+			return true
+		}
+		return volume.DeletionTimestamp != nil || exceeds(sizeOf(spec), volume.Spec.Capacity[corev1.ResourceStorage]) ||
+			volumehelper.CheckVolumeModeMismatches(spec, &volume.Spec) || !volumehelper.CheckAccessModes(claim, volume)
+	})
+}

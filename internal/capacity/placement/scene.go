@@ -1,0 +1,159 @@
+// Package placement decides whether sets of pods can all be put on nodes, by the filters of
+// kube-scheduler. It says Impossible only with a proof, and reasons over node shapes where it can.
+package placement
+
+import (
+	"context"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/headroom-k8s/headroom/api/v1alpha1"
+	"github.com/headroom-k8s/headroom/internal/cluster"
+)
+
+// Scene is the cluster as one question sees it.
+type Scene struct {
+	View *cluster.View
+	// Cleared has every other pod gone, cordons lifted and passing taints removed.
+	Cleared bool
+	// PassingTaints add to the built-in ones. A trailing * matches any rest.
+	PassingTaints []string
+	// ReservePercent of each node's CPU and memory is kept free.
+	ReservePercent int32
+	// Pools are grown to their maximum.
+	Pools []v1alpha1.NodePool
+	// Leaving pods are replaced by those in question, so they hold nothing.
+	Leaving []*cluster.Pod
+	// Earlier pods take what room they find first. A cleared scene has none.
+	Earlier []*Pods
+	// Others are not in question but may come, and so may satisfy an affinity or even out a spread.
+	Others []*Pods
+}
+
+// Answer says whether pods can all be placed.
+type Answer int
+
+// The answers, best first.
+const (
+	Fits Answer = iota
+	// Undecided means that a search ran out of steps or time.
+	Undecided
+	Impossible
+)
+
+// Place says whether all of sets can be placed together.
+func (s Scene) Place(ctx context.Context, sets []*Pods) Answer {
+	b := newBoard(ctx, s, sets)
+	if b.shortByBounds() != nil {
+		return Impossible
+	}
+	b.seatEarlier()
+	switch stuck := b.fill(b.asked); {
+	case stuck == nil:
+		return Fits
+	case !b.exhausted() && b.fillIsExact():
+		return Impossible
+	}
+	b = newBoard(ctx, s, sets)
+	b.seatEarlier()
+	return b.search()
+}
+
+// Explain says what stops sets that Place did not fit. It returns nil if nothing does.
+func (s Scene) Explain(ctx context.Context, sets []*Pods) *Shortage {
+	b := newBoard(ctx, s, sets)
+	if s.Cleared {
+		if short := b.shortByBounds(); short != nil {
+			return short
+		}
+	}
+	b.seatEarlier()
+	stuck := b.fill(b.asked)
+	if stuck == nil {
+		return nil
+	}
+	return b.shortageOf(stuck)
+}
+
+// Obstacles returns a function that says what keeps one more of pods off a node.
+func (s Scene) Obstacles(ctx context.Context, pods *Pods) func(*cluster.Node) []Cause {
+	b := newBoard(ctx, s, []*Pods{pods})
+	return func(node *cluster.Node) []Cause {
+		if cause := b.barred(b.asked[0], node); cause.Kind != none {
+			return []Cause{cause}
+		}
+		return b.obstacles(b.asked[0], node)
+	}
+}
+
+// NodesFor counts the nodes on which a DaemonSet of these pods would run one.
+func (s Scene) NodesFor(pods *Pods) int64 {
+	var nodes int64
+	for g := range s.groups(pods.reads) {
+		if pods.selects(g.sample) && s.untolerated(pods, g.sample.Shape) == nil {
+			nodes += g.size
+		}
+	}
+	return nodes
+}
+
+// CountNodes counts the nodes that accept takes. It must judge by allocatable and by the given labels alone.
+func (s Scene) CountNodes(labelKeys []string, accept func(*cluster.Node) bool) int64 {
+	var nodes int64
+	for g := range s.groups(labelKeys) {
+		if accept(g.sample) {
+			nodes += g.size
+		}
+	}
+	return nodes
+}
+
+// passingTaints go away without an administrator.
+var passingTaints = []string{
+	"node.kubernetes.io/*",
+	"node.cloudprovider.kubernetes.io/*",
+	"node.cilium.io/agent-not-ready",
+	"ToBeDeletedByClusterAutoscaler",
+	"DeletionCandidateOfClusterAutoscaler",
+	"startup-taint.cluster-autoscaler.kubernetes.io/*",
+	"status-taint.cluster-autoscaler.kubernetes.io/*",
+	"ignore-taint.cluster-autoscaler.kubernetes.io/*",
+	"karpenter.sh/disrupted",
+	"karpenter.sh/disruption",
+	"karpenter.sh/unregistered",
+}
+
+func (s Scene) passes(taintKey string) bool {
+	for _, patterns := range [...][]string{passingTaints, s.PassingTaints} {
+		for _, pattern := range patterns {
+			if prefix, open := strings.CutSuffix(pattern, "*"); pattern == taintKey || (open && strings.HasPrefix(taintKey, prefix)) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// untolerated returns a taint that keeps pods off nodes of a shape.
+func (s Scene) untolerated(pods *Pods, shape *cluster.Shape) *corev1.Taint {
+	for i := range shape.Taints {
+		taint := &shape.Taints[i]
+		// A DaemonSet makes pods only for the nodes that take them today.
+		lifted := s.Cleared && !pods.PerNode && s.passes(taint.Key)
+		if !lifted && !pods.tolerates(taint) {
+			return taint
+		}
+	}
+	return nil
+}
+
+// allocatable is what a node of a shape may give out of a resource.
+func (s Scene) allocatable(shape *cluster.Shape, name corev1.ResourceName) int64 {
+	amount := shape.Allocatable.Get(name)
+	if s.ReservePercent > 0 && (name == corev1.ResourceCPU || name == corev1.ResourceMemory) {
+		share := int64(s.ReservePercent)
+		amount -= amount/100*share + amount%100*share/100
+	}
+	return amount
+}

@@ -1,0 +1,193 @@
+package capacity
+
+import (
+	"cmp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+
+	"github.com/headroom-k8s/headroom/internal/capacity/placement"
+	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/footprint"
+)
+
+// reading settles what a footprint and the cluster leave open.
+type reading struct {
+	// certain leaves out what is estimated.
+	certain bool
+	// lastRangeFirst reverses the LimitRanges, which the API server applies in no fixed order.
+	lastRangeFirst bool
+}
+
+// plan is a footprint as the API server would store it.
+type plan struct {
+	view      *cluster.View
+	footprint *footprint.Footprint
+	how       reading
+	owns      map[string]string
+	sets      []*podSet
+	setsByID  map[setID]*podSet
+	claims    []*claimSet
+	claimByID map[claimID]*claimSet
+	charged   []charge
+}
+
+// setID is the same for a set before and after an update.
+type setID struct {
+	source    footprint.Ref
+	component string
+}
+
+// podSet is a footprint's set after admission.
+type podSet struct {
+	*footprint.PodSet
+	admitted
+	count  int64
+	claims []*claimSet
+	// scheduled is the pod as the scheduler sees it. It is made when first needed.
+	scheduled *placement.Pods
+}
+
+func (s *podSet) id() setID { return setID{s.Source, s.Component} }
+
+func (s *podSet) key() string {
+	return s.Source.Namespace + "/" + s.Source.String() + "/" + s.Component
+}
+
+// subject names the set in a message.
+func (s *podSet) subject() string {
+	if s.Component == "" || s.Component == s.Source.Name {
+		return subjectOf(s.Source)
+	}
+	return subjectOf(s.Source) + " (" + s.Component + ")"
+}
+
+func plansOf(view *cluster.View, order Order, how reading) (next, prev *plan) {
+	upgrade := order.Old != nil
+	newer, older := order.New.For(upgrade), order.Old.For(upgrade)
+	if upgrade && newer != nil {
+		newer, older = withoutSpentJobs(newer, older)
+	}
+	next = newPlan(view, newer, order.Owns, how)
+	if !upgrade && order.Running {
+		older = newer
+	}
+	if older != nil {
+		// What is estimated of the old order stays in: crediting it can only spare a denial.
+		prev = newPlan(view, older, order.Owns, reading{lastRangeFirst: how.lastRangeFirst})
+		next.inheritNamelessClaims(prev)
+		prev.inheritNamelessClaims(prev)
+	}
+	return next, prev
+}
+
+// withoutSpentJobs drops the pods of Jobs that an update leaves as they are, since they do not run again.
+func withoutSpentJobs(newer, older *footprint.Footprint) (_, _ *footprint.Footprint) {
+	next, prev := *newer, *older
+	next.PodSets = slices.DeleteFunc(slices.Clone(next.PodSets), func(set footprint.PodSet) bool {
+		if set.Lifetime != footprint.Finite {
+			return false
+		}
+		at := slices.IndexFunc(prev.PodSets, func(old footprint.PodSet) bool {
+			return old.Source == set.Source && old.Component == set.Component && set.Count <= old.Count && sameTemplate(&set.Template, &old.Template)
+		})
+		if at >= 0 {
+			prev.PodSets = slices.Concat(prev.PodSets[:at], prev.PodSets[at+1:])
+		}
+		return at >= 0
+	})
+	return &next, &prev
+}
+
+func newPlan(view *cluster.View, f *footprint.Footprint, owns map[string]string, how reading) *plan {
+	p := &plan{
+		view: view, footprint: cmp.Or(f, &footprint.Footprint{}), how: how, owns: owns,
+		setsByID: map[setID]*podSet{}, claimByID: map[claimID]*claimSet{},
+	}
+	for i := range p.footprint.PodSets {
+		written := &p.footprint.PodSets[i]
+		if !p.includes(written.Estimate) {
+			continue
+		}
+		set := &podSet{PodSet: written, admitted: admit(view, written, how), count: max(written.Count, 0)}
+		if set.PerNode {
+			set.count = placement.Scene{View: view}.NodesFor(placement.NewPods(set.pod, 0))
+		}
+		for j := range set.Claims {
+			if p.includes(set.Claims[j].Estimate) {
+				set.claims = append(set.claims, p.addClaims(claimsOfTemplate(view, set, &set.Claims[j])))
+			}
+		}
+		p.sets, p.setsByID[set.id()] = append(p.sets, set), set
+	}
+	for i := range p.footprint.Claims {
+		if claim := &p.footprint.Claims[i]; p.includes(claim.Estimate) {
+			p.addClaims(claimsOfClaim(view, claim))
+		}
+	}
+	return p
+}
+
+func (p *plan) includes(estimate string) bool { return estimate == "" || !p.how.certain }
+
+// set is nil when the plan is, or lacks the set.
+func (p *plan) set(id setID) *podSet {
+	if p == nil {
+		return nil
+	}
+	return p.setsByID[id]
+}
+
+// running lists the sets that have pods.
+func (p *plan) running() []*podSet {
+	return slices.DeleteFunc(slices.Clone(p.sets), func(set *podSet) bool { return set.count == 0 })
+}
+
+// doubt says why the plan may not be what happens, or is empty.
+func (p *plan) doubt() string {
+	for _, set := range p.running() {
+		switch {
+		case set.Estimate != "":
+			return set.Component + " is an estimate (" + set.Estimate + ")"
+		case len(set.EstimatedContainers) > 0:
+			return "container " + set.EstimatedContainers[0] + " of " + set.Component + " is an estimate"
+		case set.contested:
+			return "two LimitRanges supply different defaults, and Kubernetes may apply either"
+		}
+	}
+	for _, claims := range p.claims {
+		if claims.estimate != "" {
+			return "claim " + claims.name + " is an estimate (" + claims.estimate + ")"
+		}
+	}
+	for _, services := range p.footprint.Services {
+		if services.Estimate != "" {
+			return "Service " + services.Name + " is an estimate (" + services.Estimate + ")"
+		}
+	}
+	return ""
+}
+
+// sameTemplate says whether applying a template leaves a stored one as it is. The stored one may
+// have the API server's defaults and others' annotations besides.
+func sameTemplate(applied, stored *corev1.PodTemplateSpec) bool {
+	if len(applied.Spec.Containers) != len(stored.Spec.Containers) || len(applied.Spec.InitContainers) != len(stored.Spec.InitContainers) {
+		return false
+	}
+	return equality.Semantic.DeepDerivative(withProbeDefaults(applied), withProbeDefaults(stored))
+}
+
+// withProbeDefaults fills in the only defaults that are plain numbers, which a comparison cannot skip as unset.
+func withProbeDefaults(template *corev1.PodTemplateSpec) *corev1.PodTemplateSpec {
+	template = template.DeepCopy()
+	for _, c := range containersOf(&template.Spec) {
+		for _, probe := range []*corev1.Probe{c.LivenessProbe, c.ReadinessProbe, c.StartupProbe} {
+			if probe != nil {
+				probe.TimeoutSeconds, probe.PeriodSeconds = cmp.Or(probe.TimeoutSeconds, 1), cmp.Or(probe.PeriodSeconds, 10)
+				probe.SuccessThreshold, probe.FailureThreshold = cmp.Or(probe.SuccessThreshold, 1), cmp.Or(probe.FailureThreshold, 3)
+			}
+		}
+	}
+	return template
+}
