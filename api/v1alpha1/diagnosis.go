@@ -170,6 +170,8 @@ type ObjectEvent struct {
 // ReleaseStatus is what Flux is doing with the application's HelmRelease.
 type ReleaseStatus struct {
 	Name string `json:"name"`
+	// Generation is that of the spec that was diagnosed.
+	Generation int64 `json:"generation,omitempty"`
 	// Ready is the condition in Flux's own words, even while Headroom's stand in the release.
 	Ready *FluxCondition `json:"ready,omitempty"`
 	// Progress is a sentence on the attempt, its timeout and the retries. It is empty for a Ready release.

@@ -1,0 +1,40 @@
+package diagnose
+
+import (
+	"time"
+
+	"github.com/headroom-k8s/headroom/internal/reason"
+)
+
+// An address comes from a controller outside the application, which may say in an event why it has none.
+
+func (x *explainer) noAddress(it *item) *finding {
+	if it.summary != noAddress || it.terminating() {
+		return nil
+	}
+	f := &finding{code: reason.LoadBalancerPending, rank: rankAddress, command: describe(it), evidence: []string{it.String() + ": no address in status.loadBalancer"},
+		fix: "Ask an administrator for a free load balancer address, or turn off external access."}
+	lead := it.title() + " is a LoadBalancer with no address"
+	if it.kind == ingressKind {
+		f.code, f.rank, lead = reason.IngressPending, rankSilent, it.title()+" has no address"
+		f.fix = "Check its ingress class, and that an ingress controller serves the namespace."
+	}
+	if e := x.current(it, func(e *event) bool { return e.warning }, "IPAllocated", "EnsuredLoadBalancer"); e != nil {
+		f.headline = lead + because(e.message)
+		return f.with(e.evidence(it))
+	}
+	if x.stillStarting(it, latest(it.Created(), x.lastApplied(it))) {
+		return nil
+	}
+	f.headline, f.guessed = lead+".", true
+	return f
+}
+
+// lastApplied is when Helm last wrote an object's release, which may have changed a Service's type.
+func (x *explainer) lastApplied(it *item) time.Time {
+	release := it.nearestRelease()
+	if isTrue(release.ready) {
+		return readyChanged(release)
+	}
+	return release.since
+}

@@ -1,0 +1,180 @@
+package diagnose
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/headroom-k8s/headroom/internal/reason"
+)
+
+// A failing exit is InitContainerFailed in an init container and ContainerCrashing elsewhere. A
+// container in a crash loop runs for a moment between exits, and is still crashing then.
+
+const (
+	// loopMemory outlasts the kubelet's longest back-off, five minutes.
+	loopMemory = 10 * time.Minute
+	// provenAfter is how long a container that kept crashing must be ready to count as mended.
+	provenAfter          = time.Minute
+	limitRangeAnnotation = "kubernetes.io/limit-ranger"
+)
+
+var exitMeanings = map[int32]string{
+	126: "its command cannot be run", 127: "its command was not found", 132: "an instruction that the CPU lacks",
+	134: "aborted", 137: "killed", 139: "a segmentation fault", 143: "told to stop",
+}
+
+// failedRun returns the exit to judge, or nil when the container is not failing.
+func (x *explainer) failedRun(it *item, c container) *corev1.ContainerStateTerminated {
+	last, pod := c.LastTerminationState.Terminated, it.pod()
+	switch {
+	case c.State.Terminated != nil:
+		restarts := c.RestartCount > 0 && !finished(pod) && (!c.init || c.sidecar()) && !ownedByJob(pod) &&
+			cmp.Or(pod.Spec.RestartPolicy, corev1.RestartPolicyAlways) == corev1.RestartPolicyAlways
+		stoppedWithPod := c.sidecar() && finished(pod)
+		if (c.State.Terminated.ExitCode != 0 || restarts) && !stoppedWithPod {
+			return c.State.Terminated
+		}
+	case c.waiting().Reason == "CrashLoopBackOff":
+		return cmp.Or(last, &corev1.ContainerStateTerminated{ExitCode: -1})
+	case last == nil || c.State.Running == nil:
+	case c.Ready:
+		if c.RestartCount >= 3 && x.now.Sub(last.FinishedAt.Time) < min(provenAfter, x.grace) {
+			return last
+		}
+	case c.RestartCount >= 2 || last.Reason == "OOMKilled" || x.killingProbe(it, c) != nil:
+		if ended := latest(last.FinishedAt.Time); ended.IsZero() || x.now.Sub(ended) < loopMemory {
+			return last
+		}
+	}
+	return nil
+}
+
+func (x *explainer) crash(it *item, c container) *finding {
+	run := x.failedRun(it, c)
+	if run == nil {
+		return nil
+	}
+	f := x.exitFault(it, c, run)
+	f.container, f.edit = c.log(it, c.State.Terminated == nil), true
+	evidence := fmt.Sprintf("%s, container %s: %s, exit code %d, restart count %d", it, c.Name, cmp.Or(run.Reason, "terminated"), run.ExitCode, c.RestartCount)
+	if run.ExitCode < 0 {
+		evidence = c.waitingEvidence(it)
+	}
+	f.evidence = append([]string{evidence}, f.evidence...)
+	if run.Message != "" {
+		f.evidence = append(f.evidence, "Termination message: "+whole(run.Message))
+	}
+	if c.Ready {
+		f.guessed, f.since = true, run.FinishedAt.Time
+	}
+	if c.init && f.code.Reason() == reason.ContainerCrashing {
+		if f.code = reason.InitExitedWithError; run.Reason == "OOMKilled" {
+			f.code = reason.InitOOMKilled
+		} else {
+			f.rank = max(f.rank, rankInit)
+		}
+	}
+	return f
+}
+
+func (x *explainer) exitFault(it *item, c container, run *corev1.ContainerStateTerminated) *finding {
+	if run.Reason == "OOMKilled" {
+		return outOfMemory(it, c)
+	}
+	if e := x.killingProbe(it, c); e != nil && !containsAny(run.Message, "no space left") {
+		probe := it.lastEvent(func(e *event) bool {
+			return c.concerns(e) && e.reason == "Unhealthy" && !strings.HasPrefix(e.message, "Readiness")
+		})
+		e = cmp.Or(probe, e)
+		return &finding{code: reason.ProbeKilled, rank: rankCrash, evidence: []string{e.evidence(it)},
+			headline: c.title(it) + " is restarted because a probe fails" + because(e.message),
+			fix:      "Give the container more time or CPU to answer, or correct the probe's port and path."}
+	}
+	exit := fmt.Sprintf("exits with code %d", run.ExitCode)
+	if meaning := exitMeanings[run.ExitCode]; meaning != "" {
+		exit += " (" + meaning + ")"
+	}
+	f := &finding{code: reason.ExitedWithError, rank: rankCrash, fix: "Read its log, and correct the setting that it rejects."}
+	switch {
+	case containsAny(run.Message, "no space left", "disk full", "disk is full", "disk quota exceeded", "not enough disk space", "low-disk space"):
+		f.code, f.rank, f.fix = reason.DiskFull, rankKilled, "Raise the volume's size, or delete data from it."
+		exit += ", as its disk is full"
+		if claims := claimsOf(it); len(claims) > 0 {
+			f.details = []string{"It mounts claim " + strings.Join(claims, ", ") + "."}
+		}
+	case run.Reason == "StartError" || run.Reason == "ContainerCannotRun":
+		f.code, exit, f.fix = reason.StartFailed, "cannot be started", "Correct the container's command, user or mounts."
+	case run.ExitCode == 0:
+		f.code, exit, f.fix = reason.ExitedEarly, "exits with code 0 where it should keep running", "Give it a command that stays in the foreground."
+	case run.ExitCode < 0:
+		exit = "keeps exiting"
+	case containsAny(run.Message, "connection refused", "no such host", "could not connect", "can't connect", "econnrefused", "could not translate host", "waiting for"):
+		f.rank, f.fix = rankFollower, "Check that what it connects to is running, under that name."
+	}
+	f.headline = c.title(it) + " " + exit + because(run.Message)
+	return f
+}
+
+// killingProbe returns the event that shows a liveness or startup probe ending a container.
+func (x *explainer) killingProbe(it *item, c container) *event {
+	run := cmp.Or(c.State.Terminated, c.LastTerminationState.Terminated, &corev1.ContainerStateTerminated{})
+	killed := x.current(it, func(e *event) bool {
+		return c.concerns(e) && e.reason == "Killing" && containsAny(e.message, "failed liveness probe", "failed startup probe")
+	})
+	// A probe also fails against a container that has crashed by itself.
+	if killed == nil && slices.Contains([]int32{0, 2, 137, 143}, run.ExitCode) && run.Message == "" {
+		return x.current(it, func(e *event) bool {
+			return c.concerns(e) && e.reason == "Unhealthy" && containsAny(e.message, "liveness probe", "startup probe")
+		})
+	}
+	return killed
+}
+
+func outOfMemory(it *item, c container) *finding {
+	f := &finding{code: reason.OOMKilled, rank: rankKilled, fix: "Raise the application's memory."}
+	limit, limited := c.spec.Resources.Limits[corev1.ResourceMemory]
+	if pod := it.pod().Spec.Resources; !limited && pod != nil {
+		limit, limited = pod.Limits[corev1.ResourceMemory]
+	}
+	if !limited {
+		f.headline = c.title(it) + " was OOMKilled: it has no memory limit, and its node ran out of memory."
+		f.fix = "Give the container a memory request as large as its use."
+		return f
+	}
+	f.headline = fmt.Sprintf("%s was OOMKilled at its memory limit of %s.", c.title(it), limit.String())
+	if note := it.Meta.Annotations[limitRangeAnnotation]; limitWasDefaulted(note, c) || note == "" && templateLacksLimit(it, c) {
+		f.code, f.fix = reason.OOMKilledByDefault, "Give the container a memory limit of its own, above "+limit.String()+"."
+		f.headline = strings.TrimSuffix(f.headline, ".") + ", a default that it got from the namespace's LimitRange."
+		if note != "" {
+			f.evidence = []string{fmt.Sprintf("%s, annotation %s: %s", it, limitRangeAnnotation, whole(note))}
+		}
+	}
+	return f
+}
+
+// limitWasDefaulted reads "LimitRanger plugin set: cpu request for container a; cpu, memory limit for container a".
+func limitWasDefaulted(note string, c container) bool {
+	for clause := range strings.SplitSeq(note, ";") {
+		resources, name, ok := strings.Cut(clause, " limit for ")
+		if ok && strings.Contains(resources, "memory") && strings.HasSuffix(strings.TrimSpace(name), "container "+c.Name) {
+			return true
+		}
+	}
+	return false
+}
+
+// templateLacksLimit says whether the limit was added on admission, for a pod without annotations.
+func templateLacksLimit(it *item, c container) bool {
+	if len(it.Meta.Annotations) > 0 || !it.parent.keepsPods() {
+		return false
+	}
+	template := it.parent.asWorkload().Spec.Template.Spec
+	return slices.ContainsFunc(slices.Concat(template.InitContainers, template.Containers), func(spec corev1.Container) bool {
+		return spec.Name == c.Name && spec.Resources.Limits.Memory().IsZero()
+	})
+}

@@ -1,0 +1,43 @@
+package diagnose
+
+import (
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/headroom-k8s/headroom/internal/reason"
+)
+
+// A failed Job speaks through its pods. It speaks for itself once they are gone, or at its deadline.
+
+func (x *explainer) failedJob(it *item) *finding {
+	failure := it.jobFailure()
+	if failure == nil || x.jobOutlived(it) {
+		return nil
+	}
+	f := &finding{code: reason.JobFailed, rank: rankInit, command: describe(it),
+		headline: fmt.Sprintf("%s failed (%s)%s", it.title(), failure.Reason, because(failure.Message)),
+		fix:      "Read the log of its next run, and correct what that rejects.",
+		evidence: []string{fmt.Sprintf("%s: Failed: %s: %s", it, failure.Reason, whole(failure.Message))}}
+	if it.parent.kind == cronJobKind {
+		f.rank = rankSideJob
+	}
+	if slices.ContainsFunc(it.pods(), func(pod *item) bool { return pod.pod().Status.Phase == corev1.PodFailed }) {
+		f.rank = rankVague
+	}
+	if failure.Reason == "DeadlineExceeded" {
+		f.code, f.rank, f.fix = reason.JobTimedOut, rankVague, "Find out what it waits for, or give it a later deadline."
+		if e := it.lastEvent(withReason("FailedCreate")); e != nil && len(it.pods()) == 0 {
+			if refused := refusal(it.title()+" could not create its pods", it.title(), e.message); refused != nil {
+				return refused.with(e.evidence(it), f.evidence[0])
+			}
+		}
+	}
+	return f
+}
+
+// jobOutlived says whether an operator has made its object work since its Job failed.
+func (x *explainer) jobOutlived(job *item) bool {
+	return isCustom(job.parent.kind) && readOperator(job.parent).outlook == working
+}

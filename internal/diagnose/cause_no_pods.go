@@ -1,0 +1,78 @@
+package diagnose
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/headroom-k8s/headroom/internal/capacity"
+	"github.com/headroom-k8s/headroom/internal/footprint"
+	"github.com/headroom-k8s/headroom/internal/reason"
+)
+
+// Zero pods is a finding, even once the event that said why has expired.
+
+func (x *explainer) noPods(it *item) *finding {
+	own := it.kind != replicaSetKind || it.parent.kind != deploymentKind
+	reported := max(it.asWorkload().Status.Replicas, it.asWorkload().Status.CurrentNumberScheduled, it.asWorkload().Status.Active)
+	// A StatefulSet makes each pod only once the one before is ready.
+	waiting := slices.ContainsFunc(it.pods(), func(pod *item) bool { return !finished(pod.pod()) && (pod.unwell() || pod.terminating()) })
+	if !own || !it.unwell() || waiting || x.young(latest(it.since, readyChanged(it.nearestRelease()))) && x.stillStarting(it, it.since) ||
+		it.state != missing && !lacksPods(it) {
+		return nil
+	}
+	have := "has no pods"
+	if len(it.pods()) > 0 {
+		have = "has too few pods"
+	}
+	f := &finding{code: reason.PodsNotCreated, rank: rankSilent, guessed: true, command: describe(it),
+		headline: fmt.Sprintf("%s %s, and nothing says why.", it.title(), have),
+		fix:      "Look at its events, or ask an administrator whether the controller manager runs.",
+		evidence: []string{it.String() + ": " + it.summary}}
+	switch {
+	case it.asWorkload().Spec.Paused:
+		f.headline, f.fix = fmt.Sprintf("%s is paused, and %s.", it.title(), have), "Resume it."
+		f.command = kubectl(it, "rollout", "resume", "deployment/"+it.Meta.Name)
+	case reported > 0 && len(it.pods()) == 0:
+		f.headline = fmt.Sprintf("%s is not ready (%s), and its pods could not be read.", it.title(), it.summary)
+		f.code, f.fix = reason.PodSlowToStart, "Look at its pods."
+	default:
+		if problem := x.nextPodRefused(it); problem != nil {
+			f.code, f.rank, f.edit, f.command = problem.Code, rankRefused, true, ""
+			f.headline = fmt.Sprintf("%s %s: the next one %s.", it.title(), have, problem.Predicate)
+			f.details, f.fix = problem.Details, wayOut(problem, "Ask for less.")
+		}
+	}
+	return f
+}
+
+// nextPodRefused asks whether a quota or LimitRange would refuse one more pod of a workload.
+func (x *explainer) nextPodRefused(it *item) *capacity.Problem {
+	if x.view == nil || len(it.asWorkload().Spec.Template.Spec.Containers) == 0 {
+		return nil
+	}
+	set := footprint.PodSet{
+		Source:    footprint.Ref{Group: it.kind.Group, Kind: it.Kind, Namespace: it.Meta.Namespace, Name: it.Meta.Name},
+		Component: it.Meta.Name, Count: 1, Template: corev1.PodTemplateSpec{Spec: it.asWorkload().Spec.Template.Spec},
+	}
+	order := capacity.Order{Namespace: it.Meta.Namespace, New: &footprint.Footprint{PodSets: []footprint.PodSet{set}}, Options: x.capacity}
+	for _, problem := range capacity.Check(context.Background(), x.view, order) {
+		if r := problem.Code.Reason(); r == reason.QuotaExceeded || r == reason.LimitRangeViolated {
+			return &problem
+		}
+	}
+	return nil
+}
+
+func (x *explainer) absentObject(it *item) *finding {
+	release := it.nearestRelease()
+	if !isTrue(release.ready) || x.young(readyChanged(release)) {
+		return nil
+	}
+	return &finding{code: reason.ObjectMissing, rank: rankVague, since: readyChanged(release),
+		headline: fmt.Sprintf("%s should exist, and does not.", it.title()),
+		evidence: []string{release.String() + " is Ready, and its inventory or a status informer names " + it.String()},
+		fix:      "Have Flux apply the release again.", command: forceCommand(release)}
+}

@@ -1,0 +1,84 @@
+package diagnose
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/headroom-k8s/headroom/internal/reason"
+)
+
+// Probes fail while any container starts. They are a fault only after the time that the container
+// asked for, and a grace on top.
+
+func (x *explainer) probeFailure(it *item) *finding {
+	pod := it.pod()
+	if podReady(pod) || finished(pod) {
+		return nil
+	}
+	for _, c := range containersOf(pod) {
+		if c.State.Running == nil || c.Ready || c.init && !c.sidecar() {
+			continue
+		}
+		started := latest(c.State.Running.StartedAt.Time, it.since)
+		if x.now.Before(started.Add(askedToWait(c))) || x.stillStarting(it, started.Add(askedToWait(c))) {
+			return nil
+		}
+		return x.failingProbe(it, c)
+	}
+	for _, gate := range pod.Spec.ReadinessGates {
+		containers, own := podCondition(pod, corev1.ContainersReady), podCondition(pod, gate.ConditionType)
+		if containers == nil || containers.Status != corev1.ConditionTrue || own != nil && own.Status == corev1.ConditionTrue ||
+			x.stillStarting(it, containers.LastTransitionTime.Time) {
+			continue
+		}
+		own = cmp.Or(own, &corev1.PodCondition{})
+		return &finding{code: reason.ReadinessGateClosed, rank: rankProbe, command: describe(it),
+			headline: fmt.Sprintf("%s waits for its readiness gate %s%s", it.title(), gate.ConditionType, because(own.Message)),
+			fix:      "Check the controller that sets that condition."}
+	}
+	return nil
+}
+
+// askedToWait is how long a container's probes say that it may take to start.
+func askedToWait(c container) time.Duration {
+	var seconds int64
+	if probe := c.spec.ReadinessProbe; probe != nil {
+		seconds = int64(probe.InitialDelaySeconds)
+	}
+	if probe := c.spec.StartupProbe; probe != nil && (c.Started == nil || !*c.Started) {
+		seconds = max(seconds, int64(probe.InitialDelaySeconds)+int64(cmp.Or(probe.PeriodSeconds, 10))*int64(cmp.Or(probe.FailureThreshold, 3)))
+	}
+	const year = 365 * 24 * 3600
+	return time.Duration(min(seconds, year)) * time.Second
+}
+
+func (x *explainer) failingProbe(it *item, c container) *finding {
+	f := &finding{code: reason.ReadinessProbeFailed, rank: rankProbe, container: c.log(it, false), edit: true,
+		fix:      "Read its log to see what it waits for, and check the probe's port and path.",
+		evidence: []string{fmt.Sprintf("%s, container %s: running, not ready", it, c.Name)}}
+	e := x.current(it, func(e *event) bool { return e.reason == "Unhealthy" && c.concerns(e) })
+	if e == nil {
+		f.guessed, f.headline = true, c.title(it)+" runs, and its readiness probe"+probeTarget(c.spec.ReadinessProbe)+" does not pass."
+		return f
+	}
+	if strings.HasPrefix(e.message, "Startup") {
+		f.code = reason.StartupProbeFailed
+	}
+	f.headline = c.title(it) + " runs, and is not ready" + because(e.message)
+	return f.with(e.evidence(it))
+}
+
+func probeTarget(probe *corev1.Probe) string {
+	switch {
+	case probe == nil:
+	case probe.HTTPGet != nil:
+		return fmt.Sprintf(" (GET %s on port %s)", cmp.Or(probe.HTTPGet.Path, "/"), probe.HTTPGet.Port.String())
+	case probe.TCPSocket != nil:
+		return " (port " + probe.TCPSocket.Port.String() + ")"
+	}
+	return ""
+}

@@ -1,0 +1,58 @@
+package diagnose
+
+import (
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/headroom-k8s/headroom/internal/reason"
+)
+
+// A release that Flux does not act on shows no error: it is suspended, or helm-controller is not looking.
+
+func (x *explainer) suspended(it *item) *finding {
+	release := it.release()
+	if !release.Spec.Suspend {
+		return nil
+	}
+	f := &finding{code: reason.ReleaseSuspended, rank: rankBlocked, evidence: []string{it.String() + ": spec.suspend is true"},
+		headline: it.title() + " is suspended, so Flux applies no change to it.", fix: "Resume it, unless a backup or an administrator is at work on it.",
+		command: kubectl(it, "patch", "helmrelease/"+it.Meta.Name, "--type=merge", "-p", `{"spec":{"suspend":false}}`)}
+	if Unobserved(release) && it.ready != nil {
+		f.details = []string{fmt.Sprintf("Generation %d of its spec has not been applied.", release.Generation)}
+	}
+	if isTrue(it.ready) {
+		f.rank = rankAside
+	}
+	return f
+}
+
+func (x *explainer) unreconciled(it *item) *finding {
+	release := it.release()
+	if it.standIn || it.terminating() || !Unobserved(release) {
+		return nil
+	}
+	f := &finding{rank: rankBlocked, command: describe(it), fix: "Ask an administrator whether helm-controller runs, and watches this namespace and shard."}
+	if shard := it.Meta.Labels["sharding.fluxcd.io/key"]; shard != "" {
+		f.details = []string{"It belongs to shard " + shard + "."}
+	}
+	if it.ready == nil {
+		if x.young(it.Created()) || len(release.Status.History) > 0 {
+			return nil
+		}
+		f.code, f.headline = reason.NeverReconciled, it.title()+" has never been reconciled: helm-controller has not looked at it."
+		return f.with(it.String() + " has no conditions")
+	}
+	// helm-controller finishes the action that it runs before it looks at a change.
+	if it.ready.Status == metav1.ConditionUnknown {
+		return nil
+	}
+	f.code, f.guessed, f.rank = reason.ChangeNotSeen, true, rankOperator
+	f.headline = fmt.Sprintf("%s was changed, and helm-controller has not looked at generation %d.", it.title(), release.Generation)
+	// Nothing records when the change was made.
+	f.since = x.now
+	if !isTrue(it.ready) {
+		f.since = it.since
+	}
+	return f.with(fmt.Sprintf("%s: generation %d, observed %d", it, release.Generation, release.Status.ObservedGeneration))
+}

@@ -1,0 +1,88 @@
+package diagnose
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+	"k8s.io/component-helpers/storage/volume"
+
+	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/reason"
+	"github.com/headroom-k8s/headroom/internal/text"
+)
+
+// A pod whose selector or volumes leave it only nodes that are down has a node's fault, not its own.
+
+var schedulerClause = regexp.MustCompile(`\d+ (node\(s\) .*?|Insufficient \S+?|Too many pods)(?:, |\.$|\. |$)`)
+
+func (x *explainer) tiedToUnreadyNodes(it *item, said string) *finding {
+	if down := x.onlyUnreadyNodes(it); len(down) > 0 {
+		lead := it.title() + " can run only on " + x.nodeTitle(down[0].Name) + ", which"
+		if x.forTenant {
+			lead = it.title() + " can run only on a node that"
+		}
+		if len(down) > 1 {
+			lead = it.title() + " can run only on " + text.Count(len(down), "node") + " that are down; the first"
+		}
+		return x.nodeFault(lead, x.nodes[down[0].Name])
+	}
+	if x.knows(cluster.NodeKind) && x.view.NodeCount() > 0 && !containsAny(said, "volume node affinity", "persistentvolume's node affinity") {
+		return nil
+	}
+	// Without the nodes or volumes at hand, the scheduler's counts must do.
+	var offline, arriving bool
+	for _, clause := range schedulerClause.FindAllStringSubmatch(said, -1) {
+		switch {
+		case containsAny(clause[1], corev1.TaintNodeUnreachable, corev1.TaintNodeNotReady):
+			offline = true
+		case containsAny(clause[1], uninitializedTaint, "agent-not-ready"):
+			arriving = true
+		case !containsAny(clause[1], "node affinity"):
+			return nil
+		}
+	}
+	if !offline && !arriving {
+		return nil
+	}
+	f := x.nodeFault(it.title()+" can run only on a node that", nil)
+	if !offline {
+		f.code, f.headline = reason.NodeNotJoined, it.title()+" can run only on a node that has not finished joining the cluster."
+	}
+	f.guessed, f.headline = true, strings.TrimSuffix(f.headline, ".")+because(said)
+	return f
+}
+
+// onlyUnreadyNodes returns the nodes that a pod is confined to, if none of them is ready.
+func (e *Evidence) onlyUnreadyNodes(it *item) []*cluster.Node {
+	if !e.knows(cluster.NodeKind) {
+		return nil
+	}
+	pod := it.pod()
+	var volumes []*corev1.PersistentVolume
+	for _, name := range claimsOf(it) {
+		if claim := e.view.Claim(pod.Namespace, name); claim != nil && e.view.Volume(claim.Spec.VolumeName) != nil {
+			volumes = append(volumes, e.view.Volume(claim.Spec.VolumeName))
+		}
+	}
+	affinity := nodeaffinity.GetRequiredNodeAffinity(pod)
+	var down []*cluster.Node
+	for node := range e.view.Nodes() {
+		if matches, _ := affinity.Match(node.API); !matches || slices.ContainsFunc(volumes, func(v *corev1.PersistentVolume) bool {
+			return volume.CheckNodeAffinity(v, node.Labels) != nil
+		}) {
+			continue
+		}
+		if !node.NotReady && !slices.ContainsFunc(node.Taints, meansDown) {
+			return nil
+		}
+		down = append(down, node)
+	}
+	return down
+}
+
+func meansDown(taint corev1.Taint) bool {
+	return slices.Contains([]string{corev1.TaintNodeUnreachable, corev1.TaintNodeNotReady, uninitializedTaint, "node.cilium.io/agent-not-ready"}, taint.Key)
+}

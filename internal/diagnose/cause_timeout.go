@@ -1,0 +1,83 @@
+package diagnose
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/reason"
+	"github.com/headroom-k8s/headroom/internal/text"
+)
+
+// Timeout is the last resort. It says what Flux waits for.
+
+func (x *explainer) timeout(it *item) *finding {
+	if it.ready == nil || isTrue(it.ready) {
+		return nil
+	}
+	a, failed := attemptOf(it), x.lastFailure(it)
+	f := &finding{fix: "Look at what it waits for; if that is merely slow, raise the release's timeout.", command: describe(it)}
+	pending, first := x.waitingFor(it, failed)
+	if first != nil {
+		f.command = describe(first)
+	}
+	switch {
+	case failed != nil && timedOut(failed.said):
+		f.code, f.rank = reason.HelmTimedOut, rankGaveUp
+		said := helmPreamble.ReplaceAllString(failed.said, "")
+		f.headline = fmt.Sprintf("Helm timed out, trying to %s %s%s", failed.action, it.Meta.Name, because(said))
+		if len(pending) > 0 {
+			f.headline = fmt.Sprintf("Helm timed out waiting for %s.", text.List(pending, 4))
+			f.details = []string{"Helm said" + because(said)}
+		}
+		f.with(failed.evidence).withLogs(helmLogs(it))
+	case it.ready.Reason == ReasonProgressing && x.now.Sub(readyChanged(it)) > a.timeout+x.grace/2 && !readyChanged(it).IsZero() && !x.progressing(it):
+		f.code, f.rank, f.guessed = reason.HelmOverdue, rankOverdue, true
+		if len(pending) == 0 {
+			f.headline = fmt.Sprintf("%s has been in progress for longer than its timeout of %s, though nothing of it is waiting.", it.title(), a.timeout)
+			f.fix = "Ask an administrator whether helm-controller runs."
+		} else {
+			f.headline = fmt.Sprintf("%s has waited for %s for longer than its timeout of %s.", it.title(), text.List(pending, 4), a.timeout)
+		}
+		f.with(readyEvidence(it))
+	default:
+		return nil
+	}
+	for _, pod := range it.pods() {
+		if e := x.pulling(pod); e != nil && pod.unwell() {
+			f.details = append(f.details, pod.title()+" is still at its image"+because(e.message))
+			break
+		}
+	}
+	return f
+}
+
+// waitingFor lists the release's own objects that are not ready, and returns the first of them.
+func (x *explainer) waitingFor(it *item, failed *failure) (names []string, first *item) {
+	var known []string
+	for _, child := range it.children {
+		known = append(known, child.String())
+		unfinished := child.kind == jobKind && !child.jobComplete()
+		if child.outside || child.superseded || !child.unwell() && !unfinished || child.kind == cluster.ServiceKind && child.summary != noAddress {
+			continue
+		}
+		detail := child.summary
+		if isCustom(child.kind) && readOperator(child).outlook >= waiting {
+			detail = text.Truncate(quote(readOperator(child).says()), 200)
+		} else if child.keepsPods() && len(child.pods()) == 0 && child.asWorkload().Status.Replicas == 0 {
+			detail = "no pods"
+		}
+		if names = append(names, fmt.Sprintf("%s (%s)", child.title(), detail)); first == nil {
+			first = child
+		}
+	}
+	if failed != nil {
+		for _, name := range awaited(failed.said) {
+			if !slices.Contains(known, name) {
+				names = append(names, strings.Replace(name, "/", " ", 1))
+			}
+		}
+	}
+	return names, first
+}

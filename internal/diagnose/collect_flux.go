@@ -1,0 +1,137 @@
+package diagnose
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/headroom-k8s/headroom/api/v1alpha1"
+	"github.com/headroom-k8s/headroom/internal/application"
+	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/manifest"
+)
+
+// maxDependencies bounds how many releases outside the application one diagnosis follows.
+const maxDependencies = 16
+
+// storedDiagnosis is read only for the words of Flux that it keeps.
+func (b *builder) storedDiagnosis(ctx context.Context, release *item) (*v1alpha1.DiagnosisStatus, error) {
+	if !OwnText(ReadyCondition(release.release())) {
+		return nil, nil
+	}
+	object, err := b.store.get(ctx, DiagnosisKind, release.Meta.Namespace, release.Meta.Name)
+	if object == nil {
+		return nil, err
+	}
+	return &as[v1alpha1.Diagnosis](object).Status, nil
+}
+
+func (b *builder) nestedReleases(ctx context.Context, release *item) []*manifest.Object {
+	if _, fixed := b.store.fixedKinds(); fixed || b.store.everyNamespace {
+		return b.nestedAnywhere(ctx)[refOf(release.Object)]
+	}
+	namespaces := append(b.namespacesOf(release), release.Meta.Namespace)
+	if labels := release.Meta.Labels; labels[application.KindLabel] == "Tenant" {
+		namespaces = append(namespaces, childNamespace(release.Meta.Namespace, labels[application.NameLabel]))
+	}
+	slices.Sort(namespaces)
+	var nested []*manifest.Object
+	for _, namespace := range slices.Compact(namespaces) {
+		releases, _ := b.store.list(ctx, cluster.HelmReleaseKind, namespace)
+		for _, object := range releases {
+			if owner, ok := claimant(object); ok && owner == refOf(release.Object) {
+				nested = append(nested, object)
+			}
+		}
+	}
+	return nested
+}
+
+func (c *Collector) nestedAnywhere(ctx context.Context) map[ref][]*manifest.Object {
+	if c.nested == nil {
+		c.nested = map[ref][]*manifest.Object{}
+		releases, _ := c.store.list(ctx, cluster.HelmReleaseKind, "")
+		for _, release := range releases {
+			if owner, ok := claimant(release); ok {
+				c.nested[owner] = append(c.nested[owner], release)
+			}
+		}
+	}
+	return c.nested
+}
+
+func sourceOf(release *item) ref {
+	spec := release.release()
+	if chart := spec.Spec.ChartRef; chart != nil {
+		kind := schema.GroupKind{Group: cluster.HelmChartKind.Group, Kind: chart.Kind}
+		return ref{kind, cmp.Or(chart.Namespace, spec.Namespace), chart.Name}
+	}
+	if chart := spec.Spec.Chart; chart != nil {
+		return ref{cluster.HelmChartKind, chart.GetNamespace(spec.Namespace), spec.GetHelmChartName()}
+	}
+	return ref{}
+}
+
+func (b *builder) addSource(ctx context.Context, release *item) {
+	at := sourceOf(release)
+	// Flux refuses some references, and what it refuses to read must not show here either.
+	if !slices.Contains(cluster.ChartSourceKinds, at.kind) || release.ready != nil && release.ready.Reason == reasonAccessDenied {
+		return
+	}
+	object, err := b.store.get(ctx, at.kind, at.namespace, at.name)
+	switch _, fixed := b.store.fixedKinds(); {
+	case err != nil && !fixed:
+		b.couldNotRead(at.kind)
+	case err == nil && object == nil:
+		b.addAbsent(release, at)
+	case err == nil:
+		b.add(release, object)
+	}
+	if release.source = b.items[at]; release.source != nil {
+		release.source.outside = true
+	}
+}
+
+// addDependencies follows dependsOn from each release that waits. It runs once the application's
+// own releases are in the tree, so that those are not taken for outsiders.
+func (b *builder) addDependencies(ctx context.Context) {
+	followed, done := 0, map[*item]bool{}
+	for {
+		var waiting *item
+		for it := range b.root.all() {
+			if it.isRelease() && !done[it] && it.ready != nil && it.ready.Reason == reasonDependencyNotReady {
+				waiting = it
+				break
+			}
+		}
+		if waiting == nil {
+			return
+		}
+		done[waiting] = true
+		for _, dependency := range waiting.release().GetDependsOn() {
+			at := ref{cluster.HelmReleaseKind, cmp.Or(dependency.Namespace, waiting.Meta.Namespace), dependency.Name}
+			if b.items[at] == nil && followed < maxDependencies && b.addDependency(ctx, waiting, at) {
+				followed++
+			}
+			if needed := b.items[at]; needed != nil && !isTrue(needed.ready) {
+				waiting.needs = append(waiting.needs, needed)
+			}
+		}
+	}
+}
+
+func (b *builder) addDependency(ctx context.Context, waiting *item, at ref) bool {
+	if !b.mayRead(at.namespace) {
+		return false
+	}
+	object, _ := b.store.get(ctx, at.kind, at.namespace, at.name)
+	if object == nil || isTrue(FluxReady((&item{Object: object}).release(), nil)) {
+		return false
+	}
+	dependency := b.add(waiting, object)
+	dependency.outside = true
+	b.growRelease(ctx, dependency)
+	return true
+}

@@ -1,0 +1,138 @@
+package diagnose
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	eventsv1 "k8s.io/api/events/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/headroom-k8s/headroom/internal/manifest"
+)
+
+// EventSource is the component that Headroom's own events name. They are never evidence.
+const EventSource = "headroom"
+
+// eventLife is how long an event speaks for the present. Controllers retry, and report again, at
+// least every 1000 seconds.
+const eventLife = 20 * time.Minute
+
+// event is an event of either API.
+type event struct {
+	uid             types.UID
+	fieldPath       string
+	warning         bool
+	reason, message string
+	first, last     time.Time
+	count           int32
+}
+
+type eventTarget struct{ kind, name string }
+
+func (b *builder) addEvents(ctx context.Context) {
+	for it := range b.root.all() {
+		if !b.mayRead(it.Meta.Namespace) || it.outside && it.kind != b.root.kind && it.parent.source == it {
+			continue
+		}
+		for _, e := range b.eventsIn(ctx, it.Meta.Namespace)[eventTarget{it.Kind, it.Meta.Name}] {
+			// A StatefulSet's pods and claims reuse names, so an event may be about a predecessor.
+			if e.uid != "" && it.Meta.UID != "" && e.uid != it.Meta.UID || !e.last.IsZero() && e.last.Before(it.Created()) {
+				continue
+			}
+			it.events = append(it.events, e)
+		}
+	}
+}
+
+// eventsIn returns a namespace's events by object, oldest first.
+func (b *builder) eventsIn(ctx context.Context, namespace string) map[eventTarget][]event {
+	objects, err := b.store.list(ctx, eventKind, namespace)
+	if err != nil {
+		b.couldNotRead(eventKind)
+	}
+	if known, ok := b.events[namespace]; ok {
+		return known
+	}
+	// A live cluster serves the same events through both APIs; a snapshot holds whichever was saved.
+	if _, fixed := b.store.fixedKinds(); fixed {
+		newer, _ := b.store.list(ctx, newEventKind, namespace)
+		objects = slices.Concat(objects, newer)
+	}
+	byTarget, seen := map[eventTarget][]event{}, map[string]bool{}
+	for _, object := range objects {
+		if target, e, ok := readEvent(object); ok && !seen[object.Meta.Name] {
+			seen[object.Meta.Name] = true
+			byTarget[target] = append(byTarget[target], e)
+		}
+	}
+	for _, events := range byTarget {
+		slices.SortStableFunc(events, func(x, y event) int { return cmp.Or(x.last.Compare(y.last), x.first.Compare(y.first)) })
+	}
+	b.events[namespace] = byTarget
+	return byTarget
+}
+
+func readEvent(object *manifest.Object) (eventTarget, event, bool) {
+	var core corev1.Event
+	if object.GroupKind() == newEventKind {
+		e := as[eventsv1.Event](object)
+		core = corev1.Event{
+			InvolvedObject: e.Regarding, Type: e.Type, Reason: e.Reason, Message: e.Note, EventTime: e.EventTime,
+			FirstTimestamp: e.DeprecatedFirstTimestamp, LastTimestamp: e.DeprecatedLastTimestamp, Count: e.DeprecatedCount,
+			Source: e.DeprecatedSource, ReportingController: e.ReportingController,
+		}
+		if e.Series != nil {
+			core.Series = &corev1.EventSeries{Count: e.Series.Count, LastObservedTime: e.Series.LastObservedTime}
+		}
+	} else {
+		core = *as[corev1.Event](object)
+	}
+	e := event{
+		uid: core.InvolvedObject.UID, fieldPath: core.InvolvedObject.FieldPath, warning: core.Type != corev1.EventTypeNormal,
+		reason: core.Reason, message: core.Message, count: max(core.Count, 1),
+		first: earliest(core.FirstTimestamp.Time, core.EventTime.Time), last: latest(core.LastTimestamp.Time, core.EventTime.Time),
+	}
+	if core.Series != nil {
+		e.last, e.count = latest(e.last, core.Series.LastObservedTime.Time), max(e.count, core.Series.Count)
+	}
+	e.last = cmp.Or(e.last, e.first, object.Created())
+	e.first = cmp.Or(e.first, e.last)
+	own := core.Source.Component == EventSource || core.ReportingController == EventSource
+	return eventTarget{core.InvolvedObject.Kind, core.InvolvedObject.Name}, e, !own
+}
+
+// lastEvent returns the newest event that passes a test, however old, or nil.
+func (it *item) lastEvent(matches func(*event) bool) *event {
+	for i := len(it.events) - 1; i >= 0; i-- {
+		if matches(&it.events[i]) {
+			return &it.events[i]
+		}
+	}
+	return nil
+}
+
+func withReason(reasons ...string) func(*event) bool {
+	return func(e *event) bool { return slices.Contains(reasons, e.reason) }
+}
+
+func (x *explainer) fresh(t time.Time) bool { return t.IsZero() || x.now.Sub(t) <= eventLife }
+
+// current returns the newest event that passes a test, unless it is stale or a later event with
+// one of the ending reasons shows that the trouble is over.
+func (x *explainer) current(it *item, matches func(*event) bool, ending ...string) *event {
+	found := it.lastEvent(matches)
+	if found == nil || !x.fresh(found.last) {
+		return nil
+	}
+	if ended := it.lastEvent(withReason(ending...)); ended != nil && ended.last.After(found.last) {
+		return nil
+	}
+	return found
+}
+
+func (e *event) evidence(it *item) string {
+	return "Event " + e.reason + " on " + it.String() + ": " + whole(e.message)
+}

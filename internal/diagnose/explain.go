@@ -1,0 +1,182 @@
+package diagnose
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/headroom-k8s/headroom/api/v1alpha1"
+	"github.com/headroom-k8s/headroom/internal/application"
+	"github.com/headroom-k8s/headroom/internal/cluster"
+)
+
+const (
+	// startingGrace is how long silence, or a failing probe, counts as starting.
+	startingGrace = 2 * time.Minute
+	maxCauses     = 5
+)
+
+type explainer struct {
+	*Evidence
+	now   time.Time
+	grace time.Duration
+}
+
+// Explain ranks the causes that evidence shows. It reads no clock and no cluster, and changes nothing.
+func Explain(evidence *Evidence, now time.Time, stuckAfter time.Duration) *v1alpha1.DiagnosisStatus {
+	x := &explainer{Evidence: evidence, now: now, grace: min(startingGrace, stuckAfter)}
+	roots := x.rootCauses(x.root)
+	status := &v1alpha1.DiagnosisStatus{
+		Kind: x.root.Kind, Namespace: x.root.Meta.Namespace, Name: x.root.Meta.Name, State: x.state(),
+		Causes: []v1alpha1.Cause{}, Timeline: x.timeline(roots), Events: x.recentEvents(),
+		Release: releaseStatus(x.root), Notes: slices.Clone(x.notes),
+	}
+	if labels := x.root.Meta.Labels; IsApplication(x.root.Object) {
+		status.Kind, status.Name = labels[application.KindLabel], labels[application.NameLabel]
+	}
+	for _, root := range roots[:min(len(roots), maxCauses)] {
+		status.Causes = append(status.Causes, x.cause(root))
+	}
+	status.Tree = x.tree(status, roots)
+	if since, troubled := x.notReadySince(roots); !since.IsZero() {
+		status.NotReadySince = since.UTC().Format(time.RFC3339)
+		status.Stuck = troubled && now.Sub(since) >= stuckAfter
+	}
+	if x.forTenant {
+		x.hideNodes(status)
+	}
+	return status
+}
+
+// young says whether something began too recently for its silence to mean anything.
+func (x *explainer) young(t time.Time) bool { return !t.IsZero() && x.now.Sub(t) < x.grace }
+
+// stillStarting is young, unless Helm has already given up on what began then.
+func (x *explainer) stillStarting(it *item, began time.Time) bool {
+	if failed := failedCondition(it.nearestRelease().release()); failed != nil && failed.LastTransitionTime.After(began) {
+		return false
+	}
+	return x.young(began)
+}
+
+// rootCauses returns the findings at and below an item, best first, each with those that it explains.
+func (x *explainer) rootCauses(top *item) []*finding {
+	var found []*finding
+	var visit func(*item)
+	visit = func(it *item) {
+		if f := x.examine(it); f != nil {
+			f.at = cmp.Or(f.at, it)
+			found = append(found, f)
+		}
+		for _, child := range it.children {
+			// A dependency speaks through the release that waits for it.
+			if child.outside == it.outside && (!child.outside || !child.isRelease() || !slices.Contains(it.needs, child)) {
+				visit(child)
+			}
+		}
+	}
+	visit(top)
+	slices.SortStableFunc(found, func(a, b *finding) int {
+		return cmp.Or(cmp.Compare(a.rank, b.rank), compareBool(a.guessed, b.guessed), cmp.Compare(b.at.depth(), a.at.depth()))
+	})
+	return fold(found)
+}
+
+func compareBool(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return 1
+	}
+	return -1
+}
+
+// examine returns an object's own fault, or nil.
+func (x *explainer) examine(it *item) *finding {
+	switch {
+	case it.superseded || it.parent != nil && it.parent.source == it:
+		return nil
+	case it.absent:
+		return x.absentObject(it)
+	case it.isRelease():
+		return firstOf(it, x.suspended, x.unreconciled, x.blocked, x.helmFailure, x.timeout)
+	case it.kind == cluster.PodKind:
+		return x.examinePod(it)
+	case it.kind == jobKind:
+		return firstOf(it, x.refusedPods, x.failedJob, x.noPods)
+	case it.keepsPods():
+		return firstOf(it, x.refusedPods, x.noPods)
+	case it.kind == cluster.ClaimKind:
+		return x.claimFault(it)
+	case it.kind == cluster.ServiceKind || it.kind == ingressKind:
+		return x.noAddress(it)
+	case it.kind == cronJobKind:
+		return nil
+	}
+	return firstOf(it, x.machineNotJoined, x.operatorFault)
+}
+
+func (x *explainer) examinePod(it *item) *finding {
+	if it.terminating() {
+		return x.nodeDown(it)
+	}
+	if finished(it.pod()) && !x.failureMatters(it) {
+		return nil
+	}
+	return firstOf(it, x.evicted, x.nodeDown, x.unscheduled, x.setupFailure, x.containerFault, x.probeFailure, x.slowStart)
+}
+
+func firstOf(it *item, causes ...func(*item) *finding) *finding {
+	for _, cause := range causes {
+		if f := cause(it); f != nil {
+			return f
+		}
+	}
+	return nil
+}
+
+// fold turns symptoms and repeats into effects of the findings before them.
+func fold(sorted []*finding) []*finding {
+	var roots []*finding
+	for _, f := range sorted {
+		at := slices.IndexFunc(roots, func(root *finding) bool { return explains(root, f) })
+		if at < 0 && f.rank.symptom() && len(roots) > 0 {
+			at = 0
+		}
+		if at < 0 {
+			roots = append(roots, f)
+		} else {
+			roots[at].effects = append(roots[at].effects, f)
+		}
+	}
+	return roots
+}
+
+func explains(root, f *finding) bool {
+	if root.code == f.code && (root.at.workload() == f.at.workload() || root.at.below(f.at) || f.at.below(root.at)) {
+		return true
+	}
+	return f.rank == rankOperator && root.at.below(f.at)
+}
+
+// notReadySince also says whether anything is wrong, beyond a claim that waits for its first pod.
+func (x *explainer) notReadySince(roots []*finding) (since time.Time, troubled bool) {
+	if x.root.unwell() && (x.root.ready != nil || !x.root.standIn) {
+		since, troubled = x.root.since, true
+	}
+	for _, root := range roots {
+		if root.rank != rankAside {
+			since, troubled = earliest(since, cmp.Or(root.since, root.at.since)), true
+		}
+	}
+	for _, it := range x.counted() {
+		if it.unwell() && (since.IsZero() || it.kind != cluster.ClaimKind && !it.standIn) {
+			since = earliest(since, it.since)
+		}
+	}
+	if since.IsZero() && troubled {
+		since = readyChanged(x.root)
+	}
+	return since, troubled
+}

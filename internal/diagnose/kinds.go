@@ -1,0 +1,95 @@
+package diagnose
+
+import (
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/headroom-k8s/headroom/api/v1alpha1"
+	"github.com/headroom-k8s/headroom/internal/application"
+	"github.com/headroom-k8s/headroom/internal/cluster"
+)
+
+// DiagnosisKind is the kind of what the controller stores.
+var DiagnosisKind = schema.GroupKind{Group: v1alpha1.Group, Kind: "Diagnosis"}
+
+var (
+	deploymentKind  = schema.GroupKind{Group: "apps", Kind: "Deployment"}
+	replicaSetKind  = schema.GroupKind{Group: "apps", Kind: "ReplicaSet"}
+	statefulSetKind = schema.GroupKind{Group: "apps", Kind: "StatefulSet"}
+	daemonSetKind   = schema.GroupKind{Group: "apps", Kind: "DaemonSet"}
+	jobKind         = schema.GroupKind{Group: "batch", Kind: "Job"}
+	cronJobKind     = schema.GroupKind{Group: "batch", Kind: "CronJob"}
+	ingressKind     = schema.GroupKind{Group: "networking.k8s.io", Kind: "Ingress"}
+	eventKind       = schema.GroupKind{Kind: "Event"}
+	newEventKind    = schema.GroupKind{Group: "events.k8s.io", Kind: "Event"}
+	machineKind     = schema.GroupKind{Group: "cluster.x-k8s.io", Kind: "Machine"}
+)
+
+// builtinKinds are always searched for an application's objects. The tree keeps their order.
+var builtinKinds = []schema.GroupKind{
+	deploymentKind, statefulSetKind, daemonSetKind, cronJobKind, jobKind, replicaSetKind,
+	cluster.PodKind, cluster.ClaimKind, cluster.ServiceKind, ingressKind,
+}
+
+// statefulKinds are those that an application's state is the worst of.
+var statefulKinds = []schema.GroupKind{
+	deploymentKind, statefulSetKind, daemonSetKind, cluster.ClaimKind, cluster.ServiceKind, ingressKind,
+}
+
+// operatorKinds are searched even when nothing points at them, since Flux lists no inventory
+// until an install has ended. Others are found through inventories and owner references.
+var operatorKinds = parseKinds(
+	"Cluster.postgresql.cnpg.io", "MariaDB.k8s.mariadb.com", "PerconaServerMongoDB.psmdb.percona.com",
+	"RedisFailover.databases.spotahome.com", "Kafka.kafka.strimzi.io", "StrimziPodSet.core.strimzi.io",
+	"ClickHouseInstallation.clickhouse.altinity.com", "ClickHouseKeeperInstallation.clickhouse-keeper.altinity.com",
+	"RabbitmqCluster.rabbitmq.com", "OpenSearchCluster.opensearch.opster.io", "FoundationDBCluster.apps.foundationdb.org",
+	"EtcdCluster.etcd-operator.cozystack.io", "VirtualMachine.kubevirt.io", "VirtualMachineInstance.kubevirt.io",
+	"DataVolume.cdi.kubevirt.io", "KamajiControlPlane.controlplane.cluster.x-k8s.io", "TenantControlPlane.kamaji.clastix.io",
+	"Cluster.cluster.x-k8s.io", "MachineDeployment.cluster.x-k8s.io", "MachineSet.cluster.x-k8s.io", "Machine.cluster.x-k8s.io",
+	"VMCluster.operator.victoriametrics.com", "VLCluster.operator.victoriametrics.com", "VMAgent.operator.victoriametrics.com",
+	"VMAlert.operator.victoriametrics.com", "VMAlertmanager.operator.victoriametrics.com",
+	"Grafana.grafana.integreatly.org", "Certificate.cert-manager.io",
+)
+
+func parseKinds(names ...string) []schema.GroupKind {
+	kinds := make([]schema.GroupKind, len(names))
+	for i, name := range names {
+		kinds[i] = schema.ParseGroupKind(name)
+	}
+	return kinds
+}
+
+// Kinds lists what a snapshot must hold for a diagnosis to be as good as a live one.
+func Kinds() []schema.GroupKind {
+	return slices.Concat(builtinKinds, operatorKinds, cluster.ChartSourceKinds, []schema.GroupKind{
+		cluster.HelmReleaseKind, cluster.DefinitionKind, DiagnosisKind, eventKind,
+		cluster.NodeKind, cluster.StorageClassKind, cluster.QuotaKind, cluster.LimitRangeKind,
+	})
+}
+
+// isCustom says whether a kind may be an operator's: neither Kubernetes' own, nor one of those
+// that describe the application itself.
+func isCustom(kind schema.GroupKind) bool {
+	switch kind.Group {
+	case v1alpha1.Group, application.Group, cluster.DefinitionKind.Group, cluster.HelmReleaseKind.Group, cluster.HelmChartKind.Group:
+		return false
+	case "gateway.networking.k8s.io", "snapshot.storage.k8s.io", "objectstorage.k8s.io":
+		return true
+	}
+	return strings.Contains(kind.Group, ".") && !strings.HasSuffix(kind.Group, ".k8s.io")
+}
+
+func plural(kind schema.GroupKind) string {
+	switch name := kind.Kind; {
+	case kind == DiagnosisKind:
+		return "Diagnoses"
+	case strings.HasSuffix(name, "s"):
+		return name + "es"
+	case strings.HasSuffix(name, "ry"), strings.HasSuffix(name, "cy"):
+		return strings.TrimSuffix(name, "y") + "ies"
+	default:
+		return name + "s"
+	}
+}

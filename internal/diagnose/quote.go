@@ -1,0 +1,74 @@
+package diagnose
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/headroom-k8s/headroom/internal/text"
+)
+
+const (
+	maxQuote    = 600
+	maxEvidence = 4096
+)
+
+// quote makes someone else's text fit to end a sentence. Errors name their cause last, so a long
+// one loses its middle.
+func quote(s string) string {
+	return strings.TrimRight(shorten(text.OneLine(strings.ToValidUTF8(s, "?")), maxQuote), ". ")
+}
+
+// whole is a quote with room for a full termination message.
+func whole(s string) string { return shorten(text.OneLine(strings.ToValidUTF8(s, "?")), maxEvidence) }
+
+func shorten(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
+	head := text.Truncate(s, limit/3)
+	return head + strings.TrimPrefix(tail(s, limit-len(head)), "…")
+}
+
+// tail keeps at most limit bytes from the end of s, on a character boundary.
+func tail(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
+	start := len(s) - limit + len("…")
+	for start < len(s) && !utf8.RuneStart(s[start]) {
+		start++
+	}
+	return "…" + s[start:]
+}
+
+var colourCodes = regexp.MustCompile(`\x1b\[[0-9;?]*[a-zA-Z]`)
+
+// printable keeps a log's lines and tabs, and drops what could steer a terminal.
+func printable(s string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return -1
+		}
+		return r
+	}, colourCodes.ReplaceAllString(strings.ToValidUTF8(s, "?"), ""))
+}
+
+// because joins a quote to its sentence, or ends the sentence when there is none.
+func because(s string) string {
+	if s = quote(s); s == "" {
+		return "."
+	}
+	return ": " + s + "."
+}
+
+func containsAny(s string, parts ...string) bool {
+	s = strings.ToLower(s)
+	for _, part := range parts {
+		if strings.Contains(s, part) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,57 @@
+package diagnose
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/headroom-k8s/headroom/api/v1alpha1"
+)
+
+var hostLike = regexp.MustCompile(`[A-Za-z0-9]([\w.-]*[A-Za-z0-9])?`)
+
+// hideNodes takes node names out of the text that a diagnosis quotes from others.
+func (x *explainer) hideNodes(status *v1alpha1.DiagnosisStatus) {
+	// A node may share its name with one of the application's objects, which must stay readable.
+	own := map[string]bool{status.Name: true, status.Namespace: true}
+	for at := range x.items {
+		own[at.name] = true
+	}
+	hide := func(s *string) {
+		*s = hostLike.ReplaceAllStringFunc(*s, func(word string) string {
+			if _, known := x.nodes[word]; !own[word] && (known || x.view != nil && x.view.Node(word) != nil) {
+				return "(hidden)"
+			}
+			return word
+		})
+	}
+	for i := range status.Causes {
+		cause := &status.Causes[i]
+		hide(&cause.Message)
+		for _, lines := range [][]string{cause.Evidence, cause.Effects} {
+			for j := range lines {
+				hide(&lines[j])
+			}
+		}
+	}
+	for i := range status.Timeline {
+		hide(&status.Timeline[i].Message)
+	}
+	for i := range status.Events {
+		hide(&status.Events[i].Message)
+	}
+}
+
+// nodeTitle names a node for those who may know it.
+func (x *explainer) nodeTitle(name string) string {
+	if x.forTenant || name == "" {
+		return "its node"
+	}
+	return "node " + name
+}
+
+func capitalised(s string) string {
+	if s == "" {
+		return s
+	}
+	return strings.ToUpper(s[:1]) + s[1:]
+}

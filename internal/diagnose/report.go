@@ -1,0 +1,139 @@
+package diagnose
+
+import (
+	"cmp"
+	"fmt"
+	"hash/crc32"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/headroom-k8s/headroom/api/v1alpha1"
+	"github.com/headroom-k8s/headroom/internal/application"
+	"github.com/headroom-k8s/headroom/internal/reason"
+	"github.com/headroom-k8s/headroom/internal/text"
+)
+
+const (
+	maxMessage       = 4096
+	maxEvidenceLines = 8
+	maxEffects       = 12
+)
+
+func (x *explainer) cause(f *finding) v1alpha1.Cause {
+	lines := append([]string{f.headline}, f.details...)
+	if f.fix != "" {
+		lines = append(lines, f.fix)
+	}
+	for i, line := range lines {
+		lines[i] = text.OneLine(line)
+	}
+	cause := v1alpha1.Cause{
+		Reason: string(f.code.Reason()), Code: f.code.String(), Confidence: v1alpha1.ConfidenceHigh,
+		Message: text.Truncate(strings.Join(lines, "\n  "), maxMessage),
+		Object:  f.at.String(), Container: f.container, Actions: x.actions(f), Effects: effects(f),
+		Evidence: append([]string{}, f.evidence[:min(len(f.evidence), maxEvidenceLines)]...),
+	}
+	if f.guessed {
+		cause.Confidence = v1alpha1.ConfidenceMedium
+	}
+	return cause
+}
+
+// effects lists what fails with a cause: the findings that it explains, then the objects above it.
+func effects(f *finding) []string {
+	var alike, lines []string
+	told := map[*item]bool{}
+	for _, effect := range f.effects {
+		if effect.code == f.code && effect.at.kind == f.at.kind {
+			alike = append(alike, effect.at.String())
+		} else if !f.at.below(effect.at) || effect.rank == rankOperator {
+			lines, told[effect.at] = append(lines, text.Truncate(text.OneLine(effect.headline), maxQuote)), true
+		}
+	}
+	if len(alike) > 0 {
+		lines = append([]string{"The same fault stops " + text.List(alike, 5) + "."}, lines...)
+	}
+	for above := range f.at.ancestors() {
+		if above.unwell() && !told[above] && above.kind != replicaSetKind && !above.standIn {
+			lines = append(lines, fmt.Sprintf("%s is not ready: %s.", above.title(), above.summary))
+		}
+	}
+	return lines[:min(len(lines), maxEffects)]
+}
+
+func (x *explainer) actions(f *finding) []v1alpha1.CauseAction {
+	fix := v1alpha1.CauseAction{Type: v1alpha1.ActionFix, Label: strings.TrimSuffix(text.OneLine(f.fix), "."), Command: f.command}
+	if fix.Command == "" && f.edit {
+		fix.Command = kubectl(x.root, "edit", x.editable())
+	}
+	actions := []v1alpha1.CauseAction{fix}
+	if c := f.container; c != nil {
+		args := []string{"logs", c.Pod, "-c", c.Name}
+		if c.Previous {
+			args = append(args, "--previous")
+		}
+		actions = append(actions, v1alpha1.CauseAction{Type: v1alpha1.ActionLogs, Label: "Read the log of container " + c.Name, Command: kubectl(f.at, args...)})
+	}
+	if release := f.at.nearestRelease(); !isTrue(release.ready) && !release.standIn && !release.release().Spec.Suspend && attemptOf(release).givenUp() {
+		actions = append(actions, v1alpha1.CauseAction{Type: v1alpha1.ActionRetry, Label: "Then have Flux try again", Command: retryCommand(release)})
+	}
+	return append(actions,
+		v1alpha1.CauseAction{Type: v1alpha1.ActionRecheck, Label: "Watch it recover", Command: kubectl(x.root, "headroom", "diagnose", x.target(), "--watch")},
+		v1alpha1.CauseAction{Type: v1alpha1.ActionLink, Label: "Read about " + string(f.code.Reason()), Command: reason.ExplainCommand(f.code.Reason())},
+	)
+}
+
+// target is the application as the diagnose command takes it.
+func (x *explainer) target() string {
+	if labels := x.root.Meta.Labels; IsApplication(x.root.Object) {
+		return strings.ToLower(labels[application.KindLabel]) + "/" + labels[application.NameLabel]
+	}
+	return "helmrelease/" + x.root.Meta.Name
+}
+
+// editable is the application as kubectl takes it, with the group, since kinds such as Ingress recur.
+func (x *explainer) editable() string {
+	if labels := x.root.Meta.Labels; IsApplication(x.root.Object) {
+		return cmp.Or(x.resource, strings.ToLower(labels[application.KindLabel])) + "." + application.Group + "/" + labels[application.NameLabel]
+	}
+	return x.target()
+}
+
+// retryCommand clears the count of failures.
+func retryCommand(release *item) string { return requestCommand(release, "resetAt") }
+
+// forceCommand upgrades a release though nothing has changed.
+func forceCommand(release *item) string { return requestCommand(release, "forceAt") }
+
+// requestCommand sets two annotations to one token, which Flux wants to differ from the last.
+func requestCommand(release *item, request string) string {
+	status := release.release().Status
+	token := fmt.Sprintf("retry-%08x", crc32.ChecksumIEEE([]byte(status.LastHandledReconcileAt+status.LastHandledResetAt)))
+	return kubectl(release, "annotate", "helmrelease/"+release.Meta.Name, "--overwrite",
+		"reconcile.fluxcd.io/requestedAt="+token, "reconcile.fluxcd.io/"+request+"="+token)
+}
+
+func describe(it *item) string {
+	resource := strings.ToLower(it.Kind)
+	if isCustom(it.kind) {
+		resource += "." + it.kind.Group
+	}
+	return kubectl(it, "describe", resource+"/"+it.Meta.Name)
+}
+
+var shellWord = regexp.MustCompile(`^[\w./=:,@-]+$`)
+
+// kubectl writes a command for an object's namespace that a shell takes as it is.
+func kubectl(in *item, args ...string) string {
+	words := slices.Concat([]string{"kubectl"}, args)
+	if in != nil {
+		words = append(words, "-n", in.Meta.Namespace)
+	}
+	for i, word := range words {
+		if !shellWord.MatchString(word) {
+			words[i] = "'" + strings.ReplaceAll(text.OneLine(word), "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(words, " ")
+}

@@ -1,0 +1,95 @@
+package diagnose
+
+import (
+	"context"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/headroom-k8s/headroom/internal/application"
+	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/manifest"
+)
+
+// viewScope is how much of a live cluster a view is listed from.
+type viewScope struct {
+	namespace string
+	// placement adds every node and pod, which only an unschedulable pod is worth.
+	placement bool
+}
+
+// addView gets the capacity picture when a pod has no node, a claim no volume or a workload too few pods.
+func (b *builder) addView(ctx context.Context) {
+	var needed, placement bool
+	for it := range b.root.all() {
+		if it.unwell() && !it.superseded {
+			placement = placement || it.kind == cluster.PodKind && it.pod().Spec.NodeName == ""
+			needed = needed || placement || it.kind == cluster.ClaimKind || lacksPods(it)
+		}
+	}
+	if !needed {
+		return
+	}
+	if b.options.Capacity != nil {
+		b.capacity = b.options.Capacity(ctx, b.root.Meta.Namespace, b.root.Meta.Labels[application.KindLabel])
+	}
+	if b.options.View != nil {
+		b.view = b.options.View(ctx)
+	} else if source, ok := b.store.reader.(interface{ View() *cluster.View }); ok {
+		b.view = source.View()
+	} else {
+		b.view = b.listedView(ctx, viewScope{b.root.Meta.Namespace, placement})
+	}
+	if placement && b.view != nil {
+		b.addUnreadyNodes(ctx)
+	}
+}
+
+// addUnreadyNodes reads the conditions of the nodes that an unschedulable pod is tied to.
+func (b *builder) addUnreadyNodes(ctx context.Context) {
+	for _, pod := range b.root.pods() {
+		if pod.pod().Spec.NodeName != "" {
+			continue
+		}
+		if down := b.onlyUnreadyNodes(pod); len(down) > 0 {
+			if node, _ := b.store.get(ctx, cluster.NodeKind, "", down[0].Name); node != nil {
+				b.nodes[down[0].Name] = as[corev1.Node](node)
+			}
+		}
+	}
+}
+
+// listedView returns nil unless every list succeeds, since a gap would read as an empty cluster.
+func (b *builder) listedView(ctx context.Context, scope viewScope) *cluster.View {
+	if view, ok := b.views[scope]; ok {
+		return view
+	}
+	b.views[scope] = nil
+	local := []schema.GroupKind{cluster.QuotaKind, cluster.LimitRangeKind, cluster.ClaimKind}
+	wide := []schema.GroupKind{cluster.StorageClassKind}
+	if scope.placement {
+		wide = append(wide, cluster.NodeKind, cluster.NamespaceKind, cluster.VolumeKind, cluster.RuntimeClassKind,
+			cluster.PriorityClassKind, cluster.SchedulingClassKind, cluster.PodKind)
+	}
+	var objects []*manifest.Object
+	for _, kind := range slices.Concat(local, wide) {
+		namespace := ""
+		if slices.Contains(local, kind) {
+			namespace = scope.namespace
+		}
+		listed, err := b.store.list(ctx, kind, namespace)
+		if err != nil {
+			b.couldNotRead(kind)
+			return nil
+		}
+		objects = append(objects, listed...)
+	}
+	if snapshot, err := cluster.NewSnapshot(objects); err == nil {
+		b.views[scope] = snapshot.View()
+	}
+	return b.views[scope]
+}
+
+// knows says whether the view is evidence for a kind.
+func (e *Evidence) knows(kind schema.GroupKind) bool { return e.view != nil && e.view.Known(kind) }
