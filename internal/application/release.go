@@ -1,10 +1,12 @@
 package application
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"slices"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
@@ -40,13 +42,7 @@ var platformValues = []helmv2.ValuesReference{{Kind: "Secret", Name: PlatformSec
 
 // FromApplication does what Cozystack's API does to store an application. definition may be nil.
 func FromApplication(object *manifest.Object, definition *Definition) (*Release, error) {
-	var body struct {
-		Spec json.RawMessage `json:"spec"`
-	}
-	if err := json.Unmarshal(object.JSON, &body); err != nil {
-		return nil, &ValuesError{Field: "spec", Cause: err}
-	}
-	spec, err := values.Parse(body.Spec)
+	spec, err := values.Parse(rawSpec(object))
 	if err != nil {
 		return nil, &ValuesError{Field: "spec", Cause: err}
 	}
@@ -132,6 +128,27 @@ func (r *Release) Defaulted() *values.Tree {
 		return r.Values
 	}
 	return r.Definition.Schema().Default(r.Values)
+}
+
+// InstallsAs says whether Flux would make the same of both releases.
+func (r *Release) InstallsAs(other *Release) bool {
+	a, b := &r.Stored.Spec, &other.Stored.Spec
+	return (r.Values.Digest() == other.Values.Digest() || r.Defaulted().Digest() == other.Defaulted().Digest()) &&
+		a.Suspend == b.Suspend && r.HelmName() == other.HelmName() && a.TargetNamespace == b.TargetNamespace &&
+		slices.Equal(a.ValuesFrom, b.ValuesFrom) && reflect.DeepEqual(a.ChartRef, b.ChartRef) && reflect.DeepEqual(a.Chart, b.Chart) &&
+		reflect.DeepEqual(a.PostRenderers, b.PostRenderers) && reflect.DeepEqual(a.KubeConfig, b.KubeConfig)
+}
+
+// SameSpec says whether two objects have the same spec, byte for byte, whatever it holds.
+func SameSpec(a, b *manifest.Object) bool { return bytes.Equal(rawSpec(a), rawSpec(b)) }
+
+func rawSpec(object *manifest.Object) []byte {
+	var body struct {
+		Spec json.RawMessage `json:"spec"`
+	}
+	// An Object always holds a JSON object.
+	_ = json.Unmarshal(object.JSON, &body)
+	return body.Spec
 }
 
 // IsApplication says whether the release stores an application, even one of an unknown kind.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -22,6 +23,20 @@ type SourceRef struct {
 // GroupKind is the source's kind.
 func (s SourceRef) GroupKind() schema.GroupKind {
 	return schema.GroupKind{Group: cluster.HelmChartKind.Group, Kind: s.Kind}
+}
+
+// Cozystack names a chart's artifact <package>-<variant>-<chart>.
+const defaultVariant = "-default-"
+
+// SharesPackageWith says whether a source of that name is this one, or another chart of its Cozystack package.
+func (s SourceRef) SharesPackageWith(name string) bool {
+	pack, _, ok := strings.Cut(s.Name, defaultVariant)
+	return name == s.Name || (ok && strings.HasPrefix(name, pack+defaultVariant))
+}
+
+// Holds says whether the source's name is that of a chart, or Cozystack's name for its artifact.
+func (s SourceRef) Holds(chart string) bool {
+	return s.Name == chart || strings.HasSuffix(s.Name, defaultVariant+chart)
 }
 
 func sourceRef(ref *helmv2.CrossNamespaceSourceReference, namespace string) SourceRef {

@@ -57,3 +57,12 @@ func MatchesAny(patterns []string, name string) bool {
 	}
 	return false
 }
+
+// Capitalize puts the first letter in upper case.
+func Capitalize(s string) string {
+	first, size := utf8.DecodeRuneInString(s)
+	if size == 0 {
+		return s
+	}
+	return strings.ToUpper(string(first)) + s[size:]
+}

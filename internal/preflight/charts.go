@@ -1,0 +1,97 @@
+package preflight
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/headroom-k8s/headroom/internal/application"
+	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/render"
+	"github.com/headroom-k8s/headroom/internal/values"
+)
+
+const cachedCharts = 256
+
+// LocalChart is one --chart flag. Key is an application kind, its plural, or the name of a source or
+// a release. A chart without a key answers to its own name; if it is the only one given, it also
+// serves any submitted application or HelmRelease that has no other.
+type LocalChart struct {
+	Key   string
+	Chart *render.Chart
+}
+
+func (c LocalChart) serves(release *application.Release) bool {
+	source, _ := release.ChartRef()
+	names := []string{release.Kind, source.Name}
+	if template := release.Stored.Spec.Chart; template != nil {
+		names = append(names, template.Spec.Chart)
+	}
+	if !release.IsApplication() {
+		names = append(names, release.Name)
+	}
+	key := c.Key
+	if key == "" {
+		// The chart of VMDisk is vm-disk.
+		key = c.Chart.Name
+		if source.Holds(key) || strings.EqualFold(strings.ReplaceAll(key, "-", ""), release.Kind) {
+			return true
+		}
+	}
+	return (release.Definition != nil && release.Definition.Answers(key)) ||
+		slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, key) })
+}
+
+// chartOf returns an error that is a clause for the release's author.
+func (r *run) chartOf(ctx context.Context, release *application.Release, reader cluster.Reader, submitted bool) (*render.Chart, error) {
+	for _, local := range r.config.LocalCharts {
+		if local.serves(release) {
+			return local.Chart, nil
+		}
+	}
+	if submitted && r.soleChart != nil {
+		return r.soleChart, nil
+	}
+	artifact, err := release.Artifact(ctx, reader)
+	if err != nil {
+		return nil, err
+	}
+	if r.config.Charts == nil {
+		return nil, errors.New("its chart was not given")
+	}
+	chart, err := r.config.Charts.Fetch(ctx, artifact.URL, artifact.Digest)
+	if err != nil {
+		return nil, fmt.Errorf("its chart could not be had: %w", err)
+	}
+	return chart, nil
+}
+
+// soleChartFor returns the one chart given without a key, unless its name already ties it to one
+// of the releases, or they are of several kinds.
+func (r *run) soleChartFor(releases []*application.Release) *render.Chart {
+	locals := r.config.LocalCharts
+	if len(locals) != 1 || locals[0].Key != "" || slices.ContainsFunc(releases, func(release *application.Release) bool {
+		return locals[0].serves(release) || release.Kind != releases[0].Kind
+	}) {
+		return nil
+	}
+	return locals[0].Chart
+}
+
+// chartFacts is what suggestions and requirements need of a chart.
+type chartFacts struct {
+	defaults *values.Tree
+	schema   *values.Schema
+}
+
+func (e *Engine) factsOf(chart *render.Chart) *chartFacts {
+	facts, ok := e.charts.Get(chart.Digest)
+	if !ok {
+		facts = &chartFacts{schema: values.ParseSchema(chart.Schema)}
+		facts.defaults, _ = values.Parse(chart.Defaults)
+		e.charts.Add(chart.Digest, facts)
+	}
+	return facts
+}

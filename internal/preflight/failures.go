@@ -1,0 +1,175 @@
+package preflight
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/headroom-k8s/headroom/internal/application"
+	"github.com/headroom-k8s/headroom/internal/capacity"
+	"github.com/headroom-k8s/headroom/internal/footprint"
+	"github.com/headroom-k8s/headroom/internal/reason"
+	"github.com/headroom-k8s/headroom/internal/render"
+	"github.com/headroom-k8s/headroom/internal/text"
+	"github.com/headroom-k8s/headroom/internal/values"
+)
+
+const (
+	longestChartError = 600
+	longestValue      = 64
+)
+
+// A problem with no Source has a Path below the order's values.
+
+func unchecked(code reason.Code, subject, why string) capacity.Problem {
+	return capacity.Problem{
+		Code: code, Outlook: capacity.Unknown, Key: "unchecked/" + code.String() + "/" + subject, Excess: 1,
+		Subject: subject, Predicate: "was not fully checked: " + strings.TrimSuffix(why, "."),
+	}
+}
+
+// A failure is a rendering that gave no objects.
+type failure struct {
+	release   *application.Release
+	subject   string
+	nested    bool
+	inputs    *application.Inputs
+	rendering *rendering
+}
+
+func (f failure) problems() []capacity.Problem {
+	var schemaErr *render.SchemaError
+	var templateErr *render.TemplateError
+	switch err := f.rendering.err; {
+	case errors.As(err, &schemaErr):
+		problems := make([]capacity.Problem, len(schemaErr.Violations))
+		for i, violation := range schemaErr.Violations {
+			problems[i] = f.violation(violation)
+		}
+		return problems
+	case errors.As(err, &templateErr):
+		return []capacity.Problem{f.template(templateErr)}
+	default:
+		return []capacity.Problem{unchecked(reason.RenderStopped, f.subject, f.quote(err.Error()))}
+	}
+}
+
+func (f failure) quote(chartText string) string {
+	return strings.TrimSuffix(text.Truncate(text.OneLine(f.inputs.Redact(chartText)), longestChartError), ".")
+}
+
+func (f failure) violation(violation render.Violation) capacity.Problem {
+	leaf, written := f.release.Values.Find(violation.Path)
+	if !written && len(f.inputs.Missing) > 0 && (f.inputs.Partial || violation.Keyword == "required") {
+		return unchecked(reason.InputUnanswered, f.subject, fmt.Sprintf("without values from %s, %s %s",
+			text.List(f.inputs.Missing, 3), violation.Path, violation.Message))
+	}
+	problem := capacity.Problem{
+		Code: reason.SchemaRefused, Outlook: capacity.Never, Excess: 1, Predicate: violation.Message,
+		Key: fmt.Sprintf("schema/%s/%s/%s/%s", f.release.Name, violation.Path, violation.Keyword, leaf.Text),
+	}
+	if f.nested {
+		problem.Subject = "Value " + violation.Path + " of nested release " + f.release.Name
+		return problem
+	}
+	problem.Path, problem.Subject = violation.Path, fieldName(f.release.ValuesField, violation.Path)
+	if !written {
+		return problem
+	}
+	problem.Subject, problem.Got = withValue(problem.Subject, leaf.Text), leaf.Text
+	switch misspelt := footprint.Misspelling(leaf.Text, false); {
+	case violation.Keyword == "enum":
+		problem.Candidates = text.Nearest(leaf.Text, violation.Allowed)
+	case violation.Keyword == "type" && leaf.Type == values.String:
+		problem.Candidates = []string{leaf.Text}
+	case misspelt != nil && misspelt.Meant != "":
+		problem.Code, problem.Predicate = reason.NotAQuantity, misspelt.Problem
+		problem.Candidates, problem.Remedy = []string{misspelt.Meant}, "write it as "+misspelt.Meant
+	}
+	return problem
+}
+
+// template blames the author only when the chart had every answer that Flux would give it.
+func (f failure) template(err *render.TemplateError) capacity.Problem {
+	said := f.quote(err.Message)
+	var awaited, unknown []string
+	for _, read := range f.rendering.reads {
+		name := strings.TrimSpace(read.kind.Kind + " " + read.name)
+		if read.answer == unanswered {
+			unknown = append(unknown, name)
+		} else if read.answer == absent && read.namespace != "" {
+			awaited = append(awaited, name)
+		}
+	}
+	if unknown = slices.Concat(f.inputs.Missing, unknown); len(unknown) > 0 {
+		return unchecked(reason.InputUnanswered, f.subject,
+			fmt.Sprintf("without %s, which Headroom did not read, its chart fails: %s", text.List(slices.Compact(unknown), 3), said))
+	}
+	problem := capacity.Problem{
+		Code: reason.TemplateFailed, Outlook: capacity.Never, Key: "template/" + f.release.Name + "/" + said, Excess: 1,
+		Subject: f.subject, Predicate: "cannot be rendered: " + said,
+	}
+	if err.Template != "" {
+		problem.Details = []string{"in " + err.Template}
+	}
+	if len(awaited) > 0 {
+		problem.Code, problem.Outlook, problem.Predicate = reason.ObjectAwaited, capacity.NotNow, "cannot be rendered yet: "+said
+		problem.Remedy = "create " + text.List(awaited, 3) + " if the chart needs it; Flux retries"
+	}
+	return problem
+}
+
+var invalidCodes = map[footprint.Fault]reason.Code{
+	footprint.BadQuantity: reason.NotAQuantity,
+	footprint.TinyMemory:  reason.MemoryInMillis,
+	footprint.BadField:    reason.FieldInvalid,
+}
+
+// flaws lists what is wrong with the objects themselves, whatever the cluster.
+func flaws(made *footprint.Footprint) []capacity.Problem {
+	var problems []capacity.Problem
+	for _, invalid := range made.Invalid {
+		problem := capacity.Problem{
+			Code: invalidCodes[invalid.Fault], Outlook: capacity.Never, Excess: 1, Source: invalid.Source, Path: invalid.Path,
+			Key:     fmt.Sprintf("invalid/%s/%s/%s", invalid.Source, invalid.Path, invalid.Value),
+			Subject: fmt.Sprintf("%s of %s %s", withValue(invalid.Path, invalid.Value), invalid.Source.Kind, invalid.Source.Name),
+			Got:     invalid.Value, Predicate: invalid.Problem,
+		}
+		if invalid.Meant != "" {
+			problem.Candidates, problem.Remedy = []string{invalid.Meant}, "write it as "+invalid.Meant
+		}
+		problems = append(problems, problem)
+	}
+	for _, failed := range made.Failed {
+		problems = append(problems, unchecked(reason.UseUnknown, failed.Source.Kind+" "+failed.Source.Name,
+			text.Truncate(text.OneLine(failed.Cause), longestChartError)))
+	}
+	return problems
+}
+
+// malformed answers for a spec that is not values at all.
+func malformed(subject string, err error) capacity.Problem {
+	if errors.Is(err, values.ErrTooDeep) {
+		return unchecked(reason.InputTooLarge, subject, err.Error())
+	}
+	problem := capacity.Problem{Code: reason.MalformedSpec, Outlook: capacity.Never, Subject: "spec", Predicate: err.Error()}
+	if valuesErr := new(application.ValuesError); errors.As(err, &valuesErr) {
+		problem.Subject, problem.Predicate = valuesErr.Field, valuesErr.Cause.Error()
+	}
+	return problem
+}
+
+func fieldName(root, path string) string {
+	if root == "" || path == "" || strings.HasPrefix(path, "[") {
+		return root + path
+	}
+	return root + "." + path
+}
+
+func withValue(field, value string) string {
+	if value == "" {
+		return field + " (empty)"
+	}
+	return field + " (" + text.Truncate(text.OneLine(value), longestValue) + ")"
+}

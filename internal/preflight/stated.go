@@ -1,0 +1,222 @@
+package preflight
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/headroom-k8s/headroom/internal/application"
+	"github.com/headroom-k8s/headroom/internal/capacity"
+	"github.com/headroom-k8s/headroom/internal/footprint"
+	"github.com/headroom-k8s/headroom/internal/reason"
+	"github.com/headroom-k8s/headroom/internal/values"
+)
+
+// Requests are limits divided by the platform's <resource>-allocation-ratio, or else by these.
+var defaultRatios = map[corev1.ResourceName]float64{
+	corev1.ResourceCPU: 10, corev1.ResourceMemory: 1, corev1.ResourceEphemeralStorage: 40,
+}
+
+// statement is the least that a spec says it will use, read without its chart: each section's
+// resources and size, times its replicas.
+type statement struct {
+	release        *application.Release
+	spec, platform *values.Tree
+	footprint      footprint.Footprint
+	// resources are those that the spec names; of any other, nothing is known.
+	resources []corev1.ResourceName
+}
+
+type section struct {
+	path             values.Path
+	limits, requests corev1.ResourceList
+	size             *resource.Quantity
+}
+
+func stated(release *application.Release, platform *values.Tree) *statement {
+	s := &statement{release: release, spec: release.Defaulted(), platform: platform}
+	var sections []*section
+	byPath := map[string]*section{}
+	for _, leaf := range s.spec.Leaves() {
+		owner, ok := sectionOf(leaf.Path)
+		if !ok || s.switchedOff(owner) {
+			continue
+		}
+		if byPath[owner.String()] == nil {
+			byPath[owner.String()] = &section{path: owner, limits: corev1.ResourceList{}, requests: corev1.ResourceList{}}
+			sections = append(sections, byPath[owner.String()])
+		}
+		s.read(byPath[owner.String()], leaf)
+	}
+	for _, section := range sections {
+		s.add(section)
+	}
+	return s
+}
+
+// sectionOf returns the object whose resources, size or replicas a leaf belongs to.
+func sectionOf(path values.Path) (values.Path, bool) {
+	switch n := len(path); {
+	case n >= 3 && path[n-3].Key == "resources" && (path[n-2].Key == "limits" || path[n-2].Key == "requests"):
+		return path[:n-3], true
+	case n >= 2 && path[n-2].Key == "resources":
+		return path[:n-2], true
+	case path.Last() == "size" || path.Last() == "replicas":
+		return path[:n-1], true
+	}
+	return nil, false
+}
+
+func (s *statement) switchedOff(path values.Path) bool {
+	for end := range len(path) + 1 {
+		get := func(key string) string { return s.spec.Get(path[:end].Child(key)).Text }
+		if get("enabled") == "false" || get("running") == "false" || get("runStrategy") == "Halted" {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *statement) read(section *section, leaf values.Leaf) {
+	below := leaf.Path[len(section.path):]
+	name := corev1.ResourceName(leaf.Path.Last())
+	switch {
+	case leaf.Text == "":
+	case name == "replicas" && len(below) == 1:
+		if _, whole := leaf.Int(); !whole && leaf.Type != values.Number && s.schema().At(leaf.Path).Integer {
+			s.refuse(leaf, footprint.Invalid{Fault: footprint.BadField, Problem: "must be a whole number"})
+		}
+	case name == "size" && len(below) == 1:
+		// Without a unit, size is as likely a count as a volume.
+		if _, err := strconv.ParseFloat(leaf.Text, 64); err != nil {
+			if amount, ok := s.amount(leaf, false); ok {
+				section.size = &amount
+			}
+		}
+	case defaultRatios[name] != 0 || strings.Contains(string(name), "/"):
+		requested := below[len(below)-2].Key == "requests"
+		amount, ok := s.amount(leaf, name == corev1.ResourceMemory && !requested)
+		if !ok {
+			return
+		}
+		s.resources = append(s.resources, name)
+		if requested {
+			section.requests[name] = amount
+			return
+		}
+		section.limits[name] = amount
+		if len(below) == 2 {
+			section.requests[name] = s.request(name, amount)
+		}
+	}
+}
+
+func (s *statement) schema() *values.Schema {
+	if s.release.Definition == nil {
+		return nil
+	}
+	return s.release.Definition.Schema()
+}
+
+func (s *statement) amount(leaf values.Leaf, memoryLimit bool) (resource.Quantity, bool) {
+	// A word such as "large" may mean something to the chart; a number with a wrong unit cannot.
+	if invalid := footprint.Misspelling(leaf.Text, memoryLimit); invalid != nil && invalid.Meant != "" {
+		s.refuse(leaf, *invalid)
+		return resource.Quantity{}, false
+	}
+	amount, ok := footprint.ParseQuantity(leaf.Text)
+	return amount, ok && amount.Sign() > 0
+}
+
+func (s *statement) refuse(leaf values.Leaf, invalid footprint.Invalid) {
+	invalid.Source, invalid.Path, invalid.Value = s.source(), leaf.Path.String(), leaf.Text
+	s.footprint.Invalid = append(s.footprint.Invalid, invalid)
+}
+
+func (s *statement) request(name corev1.ResourceName, limit resource.Quantity) resource.Quantity {
+	ratio, err := strconv.ParseFloat(s.platform.Get(values.Keys("_cluster", string(name)+"-allocation-ratio")).Text, 64)
+	if err != nil || !(ratio >= 1) {
+		ratio = cmp.Or(defaultRatios[name], 1)
+	}
+	share := min(limit.AsApproximateFloat64()/ratio, math.MaxInt64/2000)
+	switch {
+	case ratio == 1:
+		return limit
+	case name == corev1.ResourceCPU:
+		return *resource.NewMilliQuantity(int64(math.Round(share*1e6)/1e3), resource.DecimalSI)
+	}
+	return *resource.NewQuantity(int64(share), resource.BinarySI)
+}
+
+func (s *statement) source() footprint.Ref {
+	return footprint.Ref{Group: application.Group, Kind: s.release.Kind, Namespace: s.release.Namespace, Name: s.release.Name}
+}
+
+func (s *statement) add(section *section) {
+	count, counted := s.spec.Get(section.path.Child("replicas")).Int()
+	if !counted {
+		count, counted = s.spec.Get(section.path.Child("minReplicas")).Int()
+	}
+	hasPods := counted || len(section.limits)+len(section.requests) > 0
+	if !counted {
+		count = 1
+	}
+	if count <= 0 {
+		return
+	}
+	name := cmp.Or(section.path.String(), strings.ToLower(s.release.Kind))
+	var claim *corev1.PersistentVolumeClaimSpec
+	if section.size != nil {
+		claim = s.claim(section)
+	}
+	if !hasPods {
+		if claim != nil {
+			s.footprint.Claims = append(s.footprint.Claims, footprint.Claim{Source: s.source(), Name: s.release.Stored.Name + "/" + name, Spec: *claim})
+		}
+		return
+	}
+	// An explicit zero keeps LimitRange defaults off what the spec does not state.
+	for unstated := range defaultRatios {
+		if _, limited := section.limits[unstated]; !limited {
+			section.limits[unstated] = section.requests[unstated]
+		}
+	}
+	set := footprint.PodSet{Source: s.source(), Component: name, Count: count}
+	set.Template.Spec.Containers = []corev1.Container{{Name: name, Resources: corev1.ResourceRequirements{Limits: section.limits, Requests: section.requests}}}
+	// The chart may tolerate any taint.
+	set.Template.Spec.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
+	if claim != nil {
+		set.Claims = []footprint.ClaimTemplate{{Name: "data", Spec: *claim}}
+	}
+	s.footprint.PodSets = append(s.footprint.PodSets, set)
+}
+
+func (s *statement) claim(section *section) *corev1.PersistentVolumeClaimSpec {
+	claim := &corev1.PersistentVolumeClaimSpec{AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}}
+	claim.Resources.Requests = corev1.ResourceList{corev1.ResourceStorage: *section.size}
+	for _, owner := range []values.Path{section.path, nil} {
+		if class := s.spec.Get(owner.Child("storageClass")).Text; class != "" {
+			claim.StorageClassName = &class
+			break
+		}
+	}
+	return claim
+}
+
+// proves says whether a problem rests only on what the spec states.
+func (s *statement) proves(problem capacity.Problem) bool {
+	_, compute := defaultRatios[problem.Resource]
+	switch problem.Code.Reason() {
+	case reason.LimitRangeViolated:
+		return false
+	case reason.StorageNotAvailable:
+		// Where the spec names no class, the chart may.
+		return problem.Code == reason.UnknownStorageClass
+	}
+	return !problem.Surge && (!compute || slices.Contains(s.resources, problem.Resource))
+}
