@@ -40,6 +40,11 @@ server:
   # Users whose HelmRelease writes are Flux's own; a trailing * matches any rest. Set it when Flux
   # runs under a ServiceAccount that the server's list lacks.
   fluxUsers: null
+  # Users that Cozystack's API stores applications as. The server's default is its ServiceAccount in cozy-system.
+  apiUsers: null
+  # Whether the HelmRelease entry judges what that API creates. The server's true is what Cozystack
+  # before v1.5 needs; on later ones, false saves judging an order twice.
+  judgeAPICreates: null
   # How long a stopping replica keeps answering. The server's 5s lets the API server drop its endpoint.
   shutdownDelay: null
 

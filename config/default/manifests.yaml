@@ -349,13 +349,14 @@ metadata:
 webhooks:
   - name: reviews.headroom.cozystack.io
     admissionReviewVersions: [v1]
-    timeoutSeconds: 5
     clientConfig:
       service:
         name: headroom
         namespace: "cozy-headroom"
         path: /mutate-review
         port: 443
+    # The most that Kubernetes allows: a Review may hold a whole repository.
+    timeoutSeconds: 30
     # An outage must fail a pipeline's check, not pass it. Only Reviews come here.
     failurePolicy: Fail
     sideEffects: None
@@ -377,13 +378,13 @@ metadata:
 webhooks:
   - name: applications.headroom.cozystack.io
     admissionReviewVersions: [v1]
-    timeoutSeconds: 5
     clientConfig:
       service:
         name: headroom
         namespace: "cozy-headroom"
         path: /validate-application
         port: 443
+    timeoutSeconds: 5
     failurePolicy: Ignore
     # A real order holds quota in memory for a few seconds; a dry run does not.
     sideEffects: NoneOnDryRun
@@ -401,13 +402,13 @@ webhooks:
         operations: [CREATE, UPDATE]
   - name: helmreleases.headroom.cozystack.io
     admissionReviewVersions: [v1]
-    timeoutSeconds: 5
     clientConfig:
       service:
         name: headroom
         namespace: "cozy-headroom"
         path: /validate-helmrelease
         port: 443
+    timeoutSeconds: 5
     failurePolicy: Ignore
     sideEffects: NoneOnDryRun
     namespaceSelector:
@@ -426,13 +427,13 @@ webhooks:
         operations: [CREATE, UPDATE]
   - name: config.headroom.cozystack.io
     admissionReviewVersions: [v1]
-    timeoutSeconds: 5
     clientConfig:
       service:
         name: headroom
         namespace: "cozy-headroom"
         path: /validate-config
         port: 443
+    timeoutSeconds: 5
     # A policy must stay editable during an outage. A broken one that slips in says so in its status.
     failurePolicy: Ignore
     sideEffects: None

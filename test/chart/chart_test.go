@@ -39,7 +39,8 @@ func TestOptionalFlagsAreRenderedOnlyWhenSet(t *testing.T) {
 		"server: {fluxUsers: [a, 'system:b:*']}": {"--flux-users=a,system:b:*"},
 		"server: {deadline: 1500ms, logLevel: debug, renderWorkers: 3, renderMemory: 1Gi, shutdownDelay: 0s}": {
 			"--deadline=1500ms", "--log-level=debug", "--render-memory=1Gi", "--render-workers=3", "--shutdown-delay=0s"},
-		"controller: {stuckAfter: 1h30m}": {"--stuck-after=1h30m"},
+		"server: {judgeAPICreates: false, apiUsers: [a]}": {"--api-users=a", "--judge-api-creates=false"},
+		"controller: {stuckAfter: 1h30m}":                 {"--stuck-after=1h30m"},
 	} {
 		t.Run(values, func(t *testing.T) {
 			equal(t, slices.Concat(always, optional), serverPod(t, render(t, values)).Containers[0].Args)

@@ -31,12 +31,14 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
   "max-nesting" $server.maxNesting
   "hold" $server.hold
   "flux-users" $server.fluxUsers
+  "api-users" $server.apiUsers
+  "judge-api-creates" $server.judgeAPICreates
   "shutdown-delay" $server.shutdownDelay
   "stuck-after" .Values.controller.stuckAfter }}
 {{- if kindIs "slice" $value }}
 - {{ printf "--%s=%s" $flag (join "," $value) | quote }}
-{{- else if kindIs "string" $value }}
-- {{ printf "--%s=%s" $flag $value | quote }}
+{{- else if or (kindIs "string" $value) (kindIs "bool" $value) }}
+- {{ printf "--%s=%v" $flag $value | quote }}
 {{- else if not (kindIs "invalid" $value) }}
 - {{ printf "--%s=%d" $flag (int64 $value) | quote }}
 {{- end }}
@@ -88,7 +90,6 @@ annotations:
 {{- define "headroom.entry" -}}
 {{- $root := index . 0 -}}
 admissionReviewVersions: [v1]
-timeoutSeconds: {{ $root.Values.webhooks.timeoutSeconds }}
 clientConfig:
   {{- if $root.Values.tls.secretName }}
   caBundle: {{ required "tls.caBundle is needed with tls.secretName: the API server must know who signed the certificate" $root.Values.tls.caBundle | b64enc }}

@@ -6,6 +6,7 @@ webhooks:
   {{- if .enabled }}
   - name: applications.headroom.cozystack.io
     {{- include "headroom.entry" (list $ "/validate-application") | nindent 4 }}
+    timeoutSeconds: {{ $.Values.webhooks.timeoutSeconds }}
     failurePolicy: {{ .failurePolicy }}
     # A real order holds quota in memory for a few seconds; a dry run does not.
     sideEffects: NoneOnDryRun
@@ -22,6 +23,7 @@ webhooks:
   {{- $optedIn := dict "matchLabels" (dict "headroom.cozystack.io/helmreleases" "enabled") }}
   - name: helmreleases.headroom.cozystack.io
     {{- include "headroom.entry" (list $ "/validate-helmrelease") | nindent 4 }}
+    timeoutSeconds: {{ $.Values.webhooks.timeoutSeconds }}
     failurePolicy: {{ .failurePolicy }}
     sideEffects: NoneOnDryRun
     namespaceSelector: {{- include "headroom.namespaceSelector" (list $ (.namespaceSelector | default $optedIn)) | nindent 6 }}
@@ -34,6 +36,7 @@ webhooks:
   {{- end }}
   - name: config.headroom.cozystack.io
     {{- include "headroom.entry" (list $ "/validate-config") | nindent 4 }}
+    timeoutSeconds: {{ $.Values.webhooks.timeoutSeconds }}
     # A policy must stay editable during an outage. A broken one that slips in says so in its status.
     failurePolicy: Ignore
     sideEffects: None
@@ -49,6 +52,8 @@ metadata: {{- include "headroom.webhookMetadata" . | nindent 2 }}
 webhooks:
   - name: reviews.headroom.cozystack.io
     {{- include "headroom.entry" (list $ "/mutate-review") | nindent 4 }}
+    # The most that Kubernetes allows: a Review may hold a whole repository.
+    timeoutSeconds: 30
     # An outage must fail a pipeline's check, not pass it. Only Reviews come here.
     failurePolicy: Fail
     sideEffects: None

@@ -217,6 +217,10 @@ spec:
                       else the last one that failed.
                     format: int64
                     type: integer
+                  generation:
+                    description: Generation is that of the spec that was diagnosed.
+                    format: int64
+                    type: integer
                   helmLogs:
                     description: HelmLogs is the text after "Last Helm logs:" in the
                       latest failure's event.
