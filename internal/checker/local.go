@@ -54,7 +54,7 @@ func (l *Local) Check(ctx context.Context, bundle preflight.Bundle) (*v1alpha1.R
 			}
 		}
 	}
-	source, err := cluster.Overlay(l.saved, slices.Concat(snapshot.Restore(ctx, l.saved, objects), l.options.Policies))
+	source, err := l.saved.With(slices.Concat(snapshot.Restore(ctx, l.saved, objects), l.options.Policies))
 	if err != nil {
 		return nil, err
 	}

@@ -66,9 +66,9 @@ func readHeader(objects []*manifest.Object) (Header, error) {
 				"the snapshot has format version %d, and this kubectl-headroom reads up to %d: upgrade it, or take the snapshot again with this one",
 				versioned.FormatVersion, FormatVersion))
 		}
-		decoded, err := manifest.Decode[Header](object)
+		decoded, err := manifest.DecodeAt[Header](object)
 		if err != nil {
-			return header, object.Fault("", err.Error())
+			return header, err
 		}
 		header = *decoded
 	}
@@ -83,9 +83,9 @@ func withPlatformSecrets(objects []*manifest.Object) ([]*manifest.Object, error)
 		if object.GroupKind() != PlatformValuesKind {
 			continue
 		}
-		values, err := manifest.Decode[PlatformValues](object)
+		values, err := manifest.DecodeAt[PlatformValues](object)
 		if err != nil {
-			return nil, object.Fault("files", err.Error())
+			return nil, err
 		}
 		secret := corev1.Secret{
 			TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: SecretKind.Kind},

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -31,8 +32,10 @@ func list(t objectTable, namespace string) []*manifest.Object {
 // index holds fixed objects by kind.
 type index map[schema.GroupKind]objectTable
 
-func newIndex(objects []*manifest.Object) index {
-	tables, e := index{}, new(edit)
+func newIndex(objects []*manifest.Object) index { return index{}.with(objects) }
+
+func (x index) with(objects []*manifest.Object) index {
+	tables, e := maps.Clone(x), new(edit)
 	for _, object := range objects {
 		kind := object.GroupKind()
 		t := tables[kind]
@@ -64,7 +67,7 @@ func (x index) addTo(b *builder, adjust func(metav1.Object)) error {
 		for object := range x[kind].all() {
 			typed, err := handler.decode(object)
 			if err != nil {
-				return object.Fault("", err.Error())
+				return err
 			}
 			typed.SetNamespace(namespaceOf(object))
 			applyDefaults(typed)

@@ -47,6 +47,15 @@ func NewSnapshot(objects []*manifest.Object) (*Snapshot, error) {
 	return s, nil
 }
 
+// With returns a snapshot in which objects replace those of their names.
+func (s *Snapshot) With(objects []*manifest.Object) (*Snapshot, error) {
+	b := newBuilder(s.view)
+	if err := newIndex(objects).addTo(b, func(metav1.Object) {}); err != nil {
+		return nil, err
+	}
+	return &Snapshot{header: s.header, index: s.index.with(objects), view: b.publish(), apis: s.apis}, nil
+}
+
 // Get implements Reader.
 func (s *Snapshot) Get(_ context.Context, kind schema.GroupKind, namespace, name string) (*manifest.Object, error) {
 	object := lookup(s.index[kind], namespace, name)

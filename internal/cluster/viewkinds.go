@@ -96,7 +96,7 @@ func plainKind[T, C any, P objectPointer[T]](compact func(*T) *C, home func(*Vie
 func kindOf[T, C any, P objectPointer[T]](compact func(*T) *C, home func(*View) *table[*C], store func(*builder, key, *C) bool) viewKind {
 	return viewKind{
 		decode: func(object *manifest.Object) (metav1.Object, error) {
-			typed, err := manifest.Decode[T](object)
+			typed, err := manifest.DecodeAt[T](object)
 			return P(typed), err
 		},
 		compact: func(object metav1.Object) write {

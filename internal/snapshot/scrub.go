@@ -55,7 +55,9 @@ func scrub(object *manifest.Object, platform *platformRedactor) ([]byte, error) 
 	for key, value := range tree {
 		switch {
 		case key == "metadata":
-			scrubMetadata(value)
+			metadata, _ := value.(fields)
+			delete(metadata, "managedFields")
+			scrubAnnotations(metadata["annotations"])
 		case key == "status", kind.Kind == "Event", kind.Kind == "Diagnosis":
 			tree[key] = maskMessages(value)
 		case kind == cluster.DefinitionKind, kind.Group == v1alpha1.Group:
@@ -69,10 +71,8 @@ func scrub(object *manifest.Object, platform *platformRedactor) ([]byte, error) 
 	return json.Marshal(tree)
 }
 
-func scrubMetadata(value any) {
-	metadata, _ := value.(fields)
-	delete(metadata, "managedFields")
-	annotations, _ := metadata["annotations"].(fields)
+func scrubAnnotations(value any) {
+	annotations, _ := value.(fields)
 	for key, value := range annotations {
 		text, _ := value.(string)
 		switch {
@@ -109,11 +109,11 @@ func scrubFiles(value any) {
 func scrubField(parent fields, key string, hidden bool) any {
 	value := parent[key]
 	switch {
-	case key == "metadata" && !hidden:
-		scrubMetadata(value)
+	case key == "annotations":
+		scrubAnnotations(value)
 		return value
 	case key == "resources" && !isList(value), placementKeys[key]:
-		return value
+		return scrubPlacement(value)
 	case isEnvironment(key):
 		return scrubEnvironment(value)
 	case isReference(parent, key), referenceKeys[key] && !isPassword(key):
@@ -125,6 +125,27 @@ func scrubField(parent fields, key string, hidden bool) any {
 		return Redacted
 	}
 	return scrubValue(value, hidden || isCredential(key) || commandKeys[key])
+}
+
+// scrubPlacement keeps labels and sizes whatever their keys, unless the key is plainly a password's.
+func scrubPlacement(value any) any {
+	switch value := value.(type) {
+	case fields:
+		for key, child := range value {
+			if _, isText := child.(string); isText && isPassword(key) && !strings.Contains(key, "/") {
+				value[key] = Redacted
+			} else {
+				value[key] = scrubPlacement(child)
+			}
+		}
+	case items:
+		for i, item := range value {
+			value[i] = scrubPlacement(item)
+		}
+	case string:
+		return maskCredentials(value)
+	}
+	return value
 }
 
 func isList(value any) bool {

@@ -1,0 +1,68 @@
+package manifest
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	kjson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/headroom-k8s/headroom/internal/text"
+)
+
+const longestQuoted = 40
+
+// DecodeAt is Decode for an object that a person wrote: its error names the field that does not fit
+// the type, and its file and line.
+func DecodeAt[T any](object *Object) (*T, error) {
+	typed, err := Decode[T](object)
+	if err == nil {
+		return typed, nil
+	}
+	path, value := blame(object.JSON, func(variant []byte) bool { return kjson.Unmarshal(variant, new(T)) != nil })
+	shown := describe(value)
+	if value[0] != '{' && value[0] != '[' {
+		shown = text.Truncate(string(value), longestQuoted)
+	}
+	problem := "is not a valid value here"
+	if strings.Contains(err.Error(), "quantit") {
+		problem = "is not a quantity"
+	}
+	return nil, object.Fault(path, fmt.Sprintf("%s: %s: %s %s", object, path, shown, problem))
+}
+
+// blame narrows an object that fails down to one value that fails alone. The decoder's own errors name
+// no list index, and for a quantity or a time no field at all.
+func blame(object []byte, fails func([]byte) bool) (path string, value []byte) {
+	var before, after []byte
+	value = object
+	try := func(open, child, end []byte) bool {
+		if !fails(slices.Concat(before, open, child, end, after)) {
+			return false
+		}
+		before, value, after = slices.Concat(before, open), child, slices.Concat(end, after)
+		return true
+	}
+	descend := func() bool {
+		parent := value
+		if empty := string([]byte{parent[0], parent[len(parent)-1]}); (empty != "{}" && empty != "[]") || fails(slices.Concat(before, []byte(empty), after)) {
+			return false
+		}
+		for key, field := range members(parent) {
+			if try(append(appendString([]byte("{"), key), ':'), field.of(parent), []byte("}")) {
+				path += "." + key
+				return true
+			}
+		}
+		for i, item := range slices.Collect(elements(parent)) {
+			if try([]byte("["), item.of(parent), []byte("]")) {
+				path += fmt.Sprintf("[%d]", i)
+				return true
+			}
+		}
+		return false
+	}
+	for descend() {
+	}
+	return strings.TrimPrefix(path, "."), value
+}
