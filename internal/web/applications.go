@@ -1,0 +1,139 @@
+package web
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/headroom-k8s/headroom/api/v1alpha1"
+	"github.com/headroom-k8s/headroom/internal/diagnose"
+	"github.com/headroom-k8s/headroom/internal/text"
+)
+
+const (
+	maxLogs = 3
+	// maxOwnNamespaces bounds the requests made for a user who must ask namespace by namespace.
+	maxOwnNamespaces = 20
+)
+
+type listing struct {
+	Now          time.Time `json:"now"`
+	Applications []summary `json:"applications"`
+	Note         string    `json:"note,omitempty"`
+}
+
+// summary is one row of the list.
+type summary struct {
+	Kind          string         `json:"kind"`
+	Namespace     string         `json:"namespace"`
+	Name          string         `json:"name"`
+	State         v1alpha1.State `json:"state"`
+	Stuck         bool           `json:"stuck"`
+	NotReadySince string         `json:"notReadySince"`
+	Reason        string         `json:"reason,omitempty"`
+	Message       string         `json:"message,omitempty"`
+}
+
+type detail struct {
+	Now       time.Time                 `json:"now"`
+	Diagnosis *v1alpha1.DiagnosisStatus `json:"diagnosis"`
+	Logs      []containerLog            `json:"logs"`
+}
+
+type containerLog struct {
+	Pod       string `json:"pod"`
+	Container string `json:"container"`
+	Previous  bool   `json:"previous"`
+	Text      string `json:"text"`
+	Problem   string `json:"problem,omitempty"`
+}
+
+func (c *Cluster) applications(r *http.Request) (listing, error) {
+	list := listing{Now: c.Now(), Applications: []summary{}}
+	namespace, options := r.URL.Query().Get("namespace"), diagnose.Options{Now: list.Now}
+	all, err := diagnose.All(r.Context(), c.Reader, namespace, options)
+	if namespace == "" && apierrors.IsForbidden(err) {
+		var readable []string
+		all, readable, err = c.ownApplications(r.Context(), options)
+		list.Note = "You may not list every namespace. These are the applications of " + text.List(readable, 5) + "."
+	}
+	for i := range all {
+		list.Applications = append(list.Applications, summarize(&all[i]))
+	}
+	slices.SortStableFunc(list.Applications, func(a, b summary) int { return a.rank() - b.rank() })
+	return list, err
+}
+
+// ownApplications fails only when none of the user's namespaces can be read.
+func (c *Cluster) ownApplications(ctx context.Context, options diagnose.Options) (all []v1alpha1.DiagnosisStatus, readable []string, err error) {
+	namespaces := c.namespaces(ctx)
+	if len(namespaces) > maxOwnNamespaces {
+		namespaces = []string{c.Namespace}
+	}
+	for _, namespace := range namespaces {
+		var found []v1alpha1.DiagnosisStatus
+		if found, err = diagnose.All(ctx, c.Reader, namespace, options); err == nil {
+			all, readable = append(all, found...), append(readable, namespace)
+		}
+	}
+	if len(readable) > 0 {
+		return all, readable, nil
+	}
+	return nil, nil, err
+}
+
+func summarize(diagnosis *v1alpha1.DiagnosisStatus) summary {
+	row := summary{
+		Kind: diagnosis.Kind, Namespace: diagnosis.Namespace, Name: diagnosis.Name,
+		State: diagnosis.State, Stuck: diagnosis.Stuck, NotReadySince: diagnosis.NotReadySince,
+	}
+	if len(diagnosis.Causes) > 0 {
+		row.Reason = diagnosis.Causes[0].Reason
+		row.Message, _, _ = strings.Cut(diagnosis.Causes[0].Message, "\n")
+	}
+	return row
+}
+
+func (s summary) rank() int {
+	return slices.Index([]bool{s.Stuck, s.Reason != "", s.State != v1alpha1.StateReady, true}, true)
+}
+
+func targetOf(r *http.Request) diagnose.Target {
+	query := r.URL.Query()
+	return diagnose.Target{Kind: query.Get("kind"), Namespace: query.Get("namespace"), Name: query.Get("name")}
+}
+
+func (c *Cluster) application(r *http.Request) (*detail, error) {
+	target, now := targetOf(r), c.Now()
+	if target.Kind == "" || target.Namespace == "" || target.Name == "" {
+		return nil, badInput("the address must name a kind, a namespace and a name")
+	}
+	diagnosis, err := diagnose.One(r.Context(), c.Reader, target, diagnose.Options{Now: now})
+	if err != nil {
+		return nil, err
+	}
+	page := &detail{Now: now, Diagnosis: diagnosis, Logs: []containerLog{}}
+	for _, cause := range diagnosis.Causes {
+		if cause.Container != nil && len(page.Logs) < maxLogs {
+			page.Logs = append(page.Logs, c.log(r.Context(), *cause.Container))
+		}
+	}
+	return page, nil
+}
+
+func (c *Cluster) log(ctx context.Context, container v1alpha1.ContainerRef) containerLog {
+	log := containerLog{Pod: container.Pod, Container: container.Name, Previous: container.Previous}
+	if c.TailLog == nil {
+		log.Problem = "A snapshot holds no logs."
+		return log
+	}
+	var err error
+	if log.Text, err = c.TailLog(ctx, container); err != nil {
+		log.Problem = "The log could not be read: " + err.Error()
+	}
+	return log
+}

@@ -1,0 +1,58 @@
+// The JSON that the plugin serves; the Go types are in internal/web and api/v1alpha1.
+
+type Tone = "good" | "warn" | "bad" | "plain";
+type State = "Ready" | "Degraded" | "Unavailable" | "Missing";
+type Child = Node | string | false | null | undefined | Child[];
+
+interface Field { path: string; description?: string; choices?: string[] }
+interface Kind { kind: string; spec: string; fields: Field[] }
+interface Context {
+  source: string; snapshot: boolean; namespace: string; allNamespaces: boolean; namespaces: string[];
+  kinds: Kind[]; kindsProblem?: string;
+}
+
+interface Summary {
+  kind: string; namespace: string; name: string; state: State; stuck: boolean; notReadySince: string;
+  reason?: string; message?: string;
+}
+interface Listing { now: string; applications: Summary[]; note?: string }
+
+interface Action { type: string; label: string; command: string }
+interface Cause {
+  reason: string; code: string; confidence: string; message: string; evidence: string[] | null;
+  actions: Action[] | null; effects?: string[];
+}
+interface TreeNode { kind: string; name: string; state?: State; summary?: string; cause?: string; children?: TreeNode[] }
+interface Moment { time: string; object: string; message: string }
+interface ObjectEvent extends Moment { type: string; reason: string; count?: number }
+interface Revision { version: number; chart: string; status: string; deployed?: string }
+interface Release {
+  name: string; ready?: { status: string; reason: string; message: string };
+  progress?: string; helmLogs?: string; history?: Revision[];
+}
+interface Diagnosis extends Summary {
+  causes: Cause[] | null; tree: TreeNode; timeline: Moment[] | null; events?: ObjectEvent[];
+  release?: Release; notes?: string[];
+}
+interface Log { pod: string; container: string; previous: boolean; text: string; problem?: string }
+interface Detail { now: string; diagnosis: Diagnosis; logs: Log[] }
+
+interface Suggestion { field: string; value: string }
+interface Finding { reason: string; code: string; severity: "warn" | "deny"; message: string; suggestion?: Suggestion }
+interface Component {
+  name: string; kind: string; count: number; each?: Record<string, string>; transient?: boolean; estimated?: boolean;
+}
+interface NodeFit {
+  node: string; component: string; fit: "now" | "later" | "never"; why?: string;
+  free?: Record<string, string>; allocatable?: Record<string, string>;
+}
+interface Result {
+  verdict: "allow" | "warn" | "deny"; findings: Finding[] | null; audited?: Finding[]; components?: Component[];
+  notCounted?: string[]; notes?: string[]; nodes?: NodeFit[];
+}
+interface Part { role: "used" | "pending" | "order"; label: string; amount: string; share: number }
+interface Bar { quota: string; key: string; hard: string; left: string; over: boolean; limit: number; parts: Part[] }
+interface Answer { result: Result; bars: Bar[]; manifest: string }
+
+/** What a page is given. Its signal aborts when the reader leaves. */
+interface Visit { root: HTMLElement; context: Context; query: URLSearchParams; signal: AbortSignal }

@@ -1,0 +1,108 @@
+package web
+
+import (
+	"cmp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/headroom-k8s/headroom/api/v1alpha1"
+	"github.com/headroom-k8s/headroom/internal/units"
+)
+
+// bar draws one key of a quota. Its whole width is the limit, or the demand where that is more.
+type bar struct {
+	Quota string `json:"quota"`
+	Key   string `json:"key"`
+	Hard  string `json:"hard"`
+	// Left is the excess when Over is set.
+	Left string `json:"left"`
+	Over bool   `json:"over"`
+	// Limit is where the limit falls, as a share of the width.
+	Limit float64 `json:"limit"`
+	Parts []part  `json:"parts"`
+}
+
+type part struct {
+	// Role is used, pending or order.
+	Role   string  `json:"role"`
+	Label  string  `json:"label"`
+	Amount string  `json:"amount"`
+	Share  float64 `json:"share"`
+}
+
+type portion struct {
+	role, label string
+	amount      resource.Quantity
+}
+
+// barsOf puts the fullest first.
+func barsOf(result v1alpha1.Result) []bar {
+	bars := make([]bar, 0, len(result.Quotas))
+	for _, use := range result.Quotas {
+		bars = append(bars, barOf(use, result.Components))
+	}
+	slices.SortStableFunc(bars, func(a, b bar) int { return cmp.Or(cmp.Compare(a.Limit, b.Limit), cmp.Compare(b.filled(), a.filled())) })
+	return bars
+}
+
+func (b bar) filled() (share float64) {
+	for _, part := range b.Parts {
+		share += part.Share
+	}
+	return share
+}
+
+func barOf(use v1alpha1.QuotaUse, components []v1alpha1.Component) bar {
+	key, hard, left := corev1.ResourceName(use.Key), quantity(use.Hard), quantity(use.Left)
+	drawn := bar{Quota: use.Quota, Key: use.Key, Hard: units.Format(key, hard), Left: units.Format(key, left), Parts: []part{}}
+	if drawn.Over = left.Sign() < 0; drawn.Over {
+		left.Neg()
+		drawn.Left = units.FormatUp(key, left)
+	}
+	portions := append([]portion{{"used", "in use", quantity(use.Used)}, {"pending", "pending", quantity(use.Pending)}}, orderPortions(use, components)...)
+	portions = slices.DeleteFunc(portions, func(p portion) bool { return p.amount.Sign() <= 0 })
+	var demand resource.Quantity
+	for _, portion := range portions {
+		demand.Add(portion.amount)
+	}
+	width := max(hard.AsApproximateFloat64(), demand.AsApproximateFloat64())
+	if width <= 0 {
+		drawn.Limit = 1
+		return drawn
+	}
+	drawn.Limit = hard.AsApproximateFloat64() / width
+	for _, p := range portions {
+		drawn.Parts = append(drawn.Parts, part{p.role, p.label, units.FormatUp(key, p.amount), p.amount.AsApproximateFloat64() / width})
+	}
+	return drawn
+}
+
+// orderPortions splits the order by component where the components account for it. They do not
+// when it is an update, or when the quota's scope leaves some out.
+func orderPortions(use v1alpha1.QuotaUse, components []v1alpha1.Component) []portion {
+	var lasting []portion
+	var transient resource.Quantity
+	rest := quantity(use.Order)
+	for _, component := range components {
+		amount := quantity(component.Each[use.Key])
+		amount.Mul(component.Count)
+		if component.Transient {
+			transient.Add(amount)
+			continue
+		}
+		rest.Sub(amount)
+		lasting = append(lasting, portion{"order", component.Name, amount})
+	}
+	if rest.Sign() < 0 || rest.Cmp(transient) > 0 {
+		return []portion{{"order", "this order", quantity(use.Order)}}
+	}
+	return append(lasting, portion{"order", "while it installs", rest})
+}
+
+// quantity reads an absent amount as zero.
+func quantity(text string) resource.Quantity {
+	amount, _ := resource.ParseQuantity(text)
+	return amount
+}

@@ -1,0 +1,93 @@
+package web
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/headroom-k8s/headroom/api/v1alpha1"
+	"github.com/headroom-k8s/headroom/internal/checker"
+	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/manifest"
+	"github.com/headroom-k8s/headroom/internal/preflight"
+	"github.com/headroom-k8s/headroom/internal/render"
+)
+
+func TestMain(m *testing.M) {
+	render.ServeIfWorker()
+	m.Run()
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// saved is testdata's cluster with the example catalogue, after replacing pairs of texts in it.
+func saved(replacements ...string) *cluster.Snapshot {
+	text := strings.NewReplacer(replacements...).Replace(string(must(os.ReadFile("testdata/cluster.yaml"))))
+	objects := must(manifest.Parse("cluster.yaml", []byte(text)))
+	return must(cluster.NewSnapshot(append(objects, must(manifest.Read([]string{"../../examples/definitions"}, nil))...)))
+}
+
+// shown runs the real checks and the real diagnosis on a snapshot.
+func shown(t *testing.T, snapshot *cluster.Snapshot) *Cluster {
+	local := checker.NewLocal(snapshot, checker.Options{Charts: []preflight.LocalChart{
+		{Key: "VllmInference", Chart: must(render.LoadPath("../../examples/charts/vllm"))},
+		{Key: "Database", Chart: must(render.LoadPath("../../examples/charts/database"))},
+	}})
+	t.Cleanup(local.Close)
+	return &Cluster{
+		Name: "example", Namespace: "default", AllNamespaces: true, Reader: snapshot, Check: local.Check,
+		Now: func() time.Time { return time.Date(2026, time.March, 2, 12, 0, 0, 0, time.UTC) },
+		TailLog: func(context.Context, v1alpha1.ContainerRef) (string, error) {
+			return "INFO loading weights, shard 2 of 4\nINFO loading weights, shard 3 of 4\n", nil
+		},
+	}
+}
+
+// serve returns the page's address.
+func serve(t *testing.T, c *Cluster) string {
+	server := must(Listen(c, 0))
+	go func() { _ = server.Serve(t.Context()) }()
+	return server.URL()
+}
+
+// changing is a cluster that a test can swap, break or close off while the page looks at it.
+type changing struct {
+	snapshot atomic.Pointer[cluster.Snapshot]
+	down     atomic.Bool
+	// only, when set, is the one namespace that may be listed.
+	only string
+}
+
+func (c *changing) Get(ctx context.Context, kind schema.GroupKind, namespace, name string) (*manifest.Object, error) {
+	return c.snapshot.Load().Get(ctx, kind, namespace, name)
+}
+
+func (c *changing) List(ctx context.Context, kind schema.GroupKind, namespace string) ([]*manifest.Object, error) {
+	if c.down.Load() {
+		return nil, fmt.Errorf("%w: connection refused", cluster.ErrUnknown)
+	}
+	if c.only != "" && namespace != c.only {
+		return nil, fmt.Errorf("%w: %w", cluster.ErrUnknown, apierrors.NewForbidden(schema.GroupResource{Resource: kind.Kind}, "", errors.New("not yours")))
+	}
+	return c.snapshot.Load().List(ctx, kind, namespace)
+}
+
+func changeable(c *Cluster) *changing {
+	reader := &changing{}
+	reader.snapshot.Store(c.Reader.(*cluster.Snapshot))
+	c.Reader = reader
+	return reader
+}

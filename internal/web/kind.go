@@ -1,0 +1,86 @@
+package web
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/headroom-k8s/headroom/internal/application"
+	"github.com/headroom-k8s/headroom/internal/values"
+)
+
+// sizingFields come first in the editor, since they are what people come to change.
+var sizingFields = []string{"replicas", "resourcesPreset", "resources", "instanceType", "size", "storage", "storageClass"}
+
+// kind is one entry of the catalogue, as the editor offers it.
+type kind struct {
+	Kind string `json:"kind"`
+	// Spec is YAML to start from.
+	Spec   string  `json:"spec"`
+	Fields []field `json:"fields"`
+}
+
+type field struct {
+	Path        string   `json:"path"`
+	Description string   `json:"description,omitempty"`
+	Choices     []string `json:"choices,omitempty"`
+}
+
+// documentedSchema is the part of a JSON schema that is written for people.
+type documentedSchema struct {
+	Description string                      `json:"description"`
+	Enum        []json.RawMessage           `json:"enum"`
+	Properties  map[string]documentedSchema `json:"properties"`
+}
+
+func describeKind(definition *application.Definition) kind {
+	text := []byte(definition.Spec.Application.OpenAPISchema)
+	var documented documentedSchema
+	// A broken schema costs only its help.
+	_ = json.Unmarshal(text, &documented)
+	defaults := nodeOf(values.ParseSchema(text).Default(nil))
+	dropEmpty(defaults)
+	return kind{Kind: definition.Kind(), Spec: specText(sizingFirst(defaults)), Fields: documented.fields(nil, []field{})}
+}
+
+func (s documentedSchema) fields(path values.Path, fields []field) []field {
+	for _, name := range slices.Sorted(maps.Keys(s.Properties)) {
+		property, child := s.Properties[name], path.Child(name)
+		described := field{Path: child.String(), Description: property.Description}
+		for _, choice := range property.Enum {
+			described.Choices = append(described.Choices, strings.Trim(string(choice), `"`))
+		}
+		fields = property.fields(child, append(fields, described))
+	}
+	return fields
+}
+
+// dropEmpty removes the defaults that say nothing; left out, they apply all the same.
+func dropEmpty(node *yaml.Node) {
+	if node.Kind != yaml.MappingNode {
+		return
+	}
+	var kept []*yaml.Node
+	for pair := range slices.Chunk(node.Content, 2) {
+		dropEmpty(pair[1])
+		if pair[1].Value != "" || len(pair[1].Content) > 0 {
+			kept = append(kept, pair...)
+		}
+	}
+	node.Content = kept
+}
+
+func sizingFirst(mapping *yaml.Node) *yaml.Node {
+	rank := func(pair []*yaml.Node) int {
+		if i := slices.Index(sizingFields, pair[0].Value); i >= 0 {
+			return i
+		}
+		return len(sizingFields)
+	}
+	pairs := slices.SortedStableFunc(slices.Chunk(mapping.Content, 2), func(a, b []*yaml.Node) int { return rank(a) - rank(b) })
+	mapping.Content = slices.Concat(pairs...)
+	return mapping
+}
