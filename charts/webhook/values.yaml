@@ -26,9 +26,10 @@ server:
   deadline: null
   # Requests beyond this many are admitted as Unchecked instead of queueing. The server's default is 128.
   maxInFlight: null
-  # Processes that render charts. Raise resources.limits.memory with it.
+  # Processes that render charts: 4 by default, and at least 2, so that no tenant holds them all.
+  # Raise resources.limits.memory with it.
   renderWorkers: null
-  # Memory cap of one render worker, as a quantity. Raise resources.limits.memory with it.
+  # Memory cap of one render worker. The server's default is 256Mi. Raise resources.limits.memory with it.
   renderMemory: null
   # Kinds, as Kind.group, that a chart's `lookup` may read. The server's list is what Cozystack's
   # catalogue needs. Grant any other through rbac.extraRules.

@@ -78,7 +78,7 @@ func testWillItFit(t *testing.T, chromium *browser.Browser) {
 	tab.See("#answer", "mapping values are not allowed")
 	tab.Fill("#spec", "model: llama-3.1-8b\nresources:\n  cpu: 2\n  memory: 16Gi # weights and cache\nstorage:\n  size: 40Gi\n")
 	tab.See(".verdict", "This order would be refused", "spec.resources.memory (16Gi) exceeds tenant quota (8Gi available).")
-	tab.See(".quota", "8Gi over 12Gi", "in use 4Gi", "30Gi left of 100Gi")
+	tab.See(".quota", "8Gi over the limit of 12Gi", "in use 4Gi", "30Gi left of 100Gi")
 	tab.See("td", "worker-2", "Never", "lost-quorum")
 	tab.Screenshot("fit")
 	tab.Click(".verdict button")

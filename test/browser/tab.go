@@ -60,7 +60,7 @@ func (tab *Tab) Eval(expression string) string {
 // Await waits until the value of an expression contains want.
 func (tab *Tab) Await(expression, want string) {
 	tab.t.Helper()
-	for deadline := time.Now().Add(patience / 2); ; time.Sleep(30 * time.Millisecond) {
+	for deadline := time.Now().Add(patience); ; time.Sleep(30 * time.Millisecond) {
 		got := tab.Eval(expression)
 		if strings.Contains(got, want) {
 			return

@@ -3,7 +3,7 @@
 import { follow } from "./api.js";
 import { h, show } from "./dom.js";
 import { eventsCard, logCard, releaseCard, timelineCard, treeCard } from "./evidence.js";
-import { aside, badge, command, failure, loading, message, notice, staleness, toneOf, troubledFor } from "./parts.js";
+import { aside, command, failure, loading, message, notice, staleness, stateBadge, troubledFor } from "./parts.js";
 import { address, list } from "./routes.js";
 
 /** @param {Visit} visit */
@@ -30,10 +30,10 @@ export function applicationPage({ root, context, query, signal }) {
 
 /** @param {Diagnosis} diagnosis @param {string} now @param {boolean} orderable */
 function title(diagnosis, now, orderable) {
-  const { kind, namespace, name, state } = diagnosis;
+  const { kind, namespace, name } = diagnosis;
   return h("div", { class: "row" },
     h("div", {},
-      h("div", { class: "row" }, h("h1", {}, name), badge(toneOf(state), state), troubledFor(diagnosis, now)),
+      h("div", { class: "row" }, h("h1", {}, name), stateBadge(diagnosis, Boolean(diagnosis.causes?.length)), troubledFor(diagnosis, now)),
       h("p", { class: "muted" }, `${kind} in ${namespace}`)),
     orderable && h("a", { id: "try", class: "button push", href: address("fit", { namespace, kind, name, stored: "yes" }) }, "Try a change"));
 }
@@ -54,7 +54,7 @@ function causeCard(cause, rank) {
         aside([cause.code, `${cause.confidence} confidence`, ...(rank > 0 ? ["a further cause"] : [])].join(" · "))),
       message(cause.message)),
     h("ol", { class: "actions" }, cause.actions?.map((action) =>
-      h("li", {}, h("span", { class: "step" }, action.type), h("p", {}, action.label), action.command && command(action.command)))),
+      h("li", {}, h("p", {}, action.label), action.command && command(action.command)))),
     folded("Evidence", cause.evidence),
     folded("What follows from it", cause.effects));
 }

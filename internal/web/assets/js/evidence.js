@@ -47,12 +47,17 @@ export function releaseCard(release, now) {
     history?.length
       ? table(["Revision", "Chart", "Status", "Deployed"], history.map((entry) => [String(entry.version), entry.chart, entry.status, ago(entry.deployed, now)]))
       : aside("No revision is recorded yet."),
-    helmLogs && [aside("Helm's last logs"), h("pre", { tabindex: "0" }, helmLogs)]);
+    helmLogs && [aside("Helm's last logs"), tail(helmLogs)]);
 }
 
 /** @param {Log} log */
 export function logCard({ pod, container, previous, text, problem }) {
   return card(`Log of container ${container}`,
     aside(`Pod ${pod}${previous ? ", from the run that failed" : ""}`),
-    text ? h("pre", { tabindex: "0" }, text) : h("p", { class: "small" }, problem ?? "The container wrote nothing."));
+    text ? tail(text) : h("p", { class: "small" }, problem ?? "The container wrote nothing."));
+}
+
+/** @param {string} text */
+function tail(text) {
+  return h("pre", { class: "log", tabindex: "0" }, h("code", {}, text));
 }

@@ -89,7 +89,8 @@ function openEditor({ root, context, query, signal }, storedSpec) {
 
 /** @param {Context} context @param {URLSearchParams} query */
 function orderForm(context, query) {
-  const kind = h("select", { id: "kind" }, options(context.kinds.map((entry) => entry.kind), query.get("kind") ?? ""));
+  const sizable = context.kinds.find(({ fields }) => fields.some(({ path }) => path === "resources"));
+  const kind = h("select", { id: "kind" }, options(context.kinds.map((entry) => entry.kind), query.get("kind") ?? sizable?.kind));
   const namespace = h("input", { id: "namespace", list: "namespaces", spellcheck: "false", value: query.get("namespace") ?? context.namespace });
   const name = h("input", { id: "name", spellcheck: "false", value: query.get("name") ?? "example" });
   const spec = h("textarea", { id: "spec", spellcheck: "false", autocapitalize: "off", placeholder: "An empty spec takes every default." });
@@ -99,7 +100,7 @@ function orderForm(context, query) {
     h("div", { class: "identity" }, h("label", {}, "Kind", kind), h("label", {}, "Namespace", namespace), h("label", {}, "Name", name)),
     h("datalist", { id: "namespaces" }, options(context.namespaces)),
     h("label", {}, "Spec, as YAML", spec),
-    h("div", { class: "row" }, aside("A name in use is judged as an update."), tools),
+    h("div", { class: "row tools" }, aside("A name in use means an update."), tools),
     fields);
   const order = () => ({ kind: kind.value, namespace: namespace.value.trim(), name: name.value.trim(), spec: spec.value });
   return { element, kind, spec, fields, tools, order };

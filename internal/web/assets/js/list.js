@@ -2,7 +2,7 @@
 
 import { follow } from "./api.js";
 import { h, show } from "./dom.js";
-import { aside, badge, blank, count, failure, loading, notice, options, staleness, toneOf, troubledFor } from "./parts.js";
+import { aside, blank, count, failure, loading, notice, options, staleness, stateBadge, troubledFor } from "./parts.js";
 import { address, list } from "./routes.js";
 
 const MAX_ROWS = 500;
@@ -101,10 +101,10 @@ function body(listing, shown) {
 
 /** @param {Summary} application @param {string} now */
 function row(application, now) {
-  const { kind, namespace, name, state, reason, message } = application;
+  const { kind, namespace, name, reason, message } = application;
   return h("li", {}, h("a", { id: `${namespace}/${kind}/${name}`, href: address("application", { namespace, kind, name }) },
-    h("div", {}, badge(toneOf(state), state)),
-    h("div", {}, h("strong", {}, name), aside(`${kind} · ${namespace}`)),
+    h("div", {}, stateBadge(application, Boolean(reason))),
+    h("div", { class: "name" }, h("strong", {}, name), aside(`${kind} · ${namespace}`)),
     h("div", { class: "why" },
       reason ? [h("strong", { class: "small" }, reason), h("p", { class: "small" }, message)] : troubled(application) && aside("No fault found so far.")),
     h("div", { class: "since" }, troubledFor(application, now))));

@@ -15,6 +15,11 @@ export function badge(tone, text) {
   return h("span", { class: `badge ${tone}` }, h("span", { class: `mark ${tone}` }), text);
 }
 
+/** An application that is merely starting raises no alarm. @param {Summary} application @param {boolean} hasCause */
+export function stateBadge({ state, stuck }, hasCause) {
+  return badge(state === "Ready" || stuck || hasCause ? toneOf(state) : "plain", state);
+}
+
 /** @param {string} title @param {...Child} content */
 export function card(title, ...content) {
   return h("section", { class: "card stack tight" }, h("h2", {}, title), content);
