@@ -18,6 +18,7 @@ import (
 
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/manifest"
+	"github.com/headroom-k8s/headroom/internal/preflight"
 	"github.com/headroom-k8s/headroom/internal/render"
 )
 
@@ -63,15 +64,10 @@ func (s *SavedCharts) Fetch(ctx context.Context, _, digest string) (*render.Char
 // serviceHost matches name.namespace.svc, with or without the cluster's domain.
 var serviceHost = regexp.MustCompile(`^([a-z0-9-]+)\.([a-z0-9-]+)\.svc(\.|$)`)
 
-// Charts gets the archive that a Flux source's status.artifact names.
-type Charts interface {
-	Fetch(ctx context.Context, url, digest string) (*render.Chart, error)
-}
-
 // RemoteCharts downloads charts from outside a cluster, where its Services' names do not resolve.
 type RemoteCharts struct {
 	services corev1client.ServicesGetter
-	direct   Charts
+	direct   preflight.Charts
 	proxied  sync.Map
 }
 

@@ -6,8 +6,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/diagnose"
 	"github.com/headroom-k8s/headroom/internal/footprint"
 	"github.com/headroom-k8s/headroom/internal/manifest"
+	"github.com/headroom-k8s/headroom/internal/preflight"
 )
 
 // kindsToSave lists, with repeats, every kind that a check or a diagnosis reads. stored holds the
@@ -18,6 +20,6 @@ func kindsToSave(stored []*manifest.Object) []schema.GroupKind {
 	rules, _ := footprint.NewRules(custom)
 	return slices.Concat(
 		[]schema.GroupKind{cluster.PolicyKind, cluster.DefinitionKind, cluster.HelmReleaseKind, cluster.SecretKind},
-		cluster.ChartSourceKinds, cluster.ViewKinds(), rules.Kinds(),
+		cluster.ChartSourceKinds, cluster.ViewKinds(), preflight.DefaultLookupKinds, diagnose.Kinds(), rules.Kinds(),
 	)
 }

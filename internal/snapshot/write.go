@@ -15,10 +15,11 @@ import (
 	"github.com/headroom-k8s/headroom/internal/application"
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/manifest"
+	"github.com/headroom-k8s/headroom/internal/preflight"
 )
 
 // AddCharts downloads the chart of every source, and says of each that it could not get why not.
-func (c *Contents) AddCharts(ctx context.Context, charts Charts) []error {
+func (c *Contents) AddCharts(ctx context.Context, charts preflight.Charts) []error {
 	var sources []*manifest.Object
 	seen := map[string]bool{}
 	for _, object := range c.Objects {
@@ -44,7 +45,7 @@ func (c *Contents) AddCharts(ctx context.Context, charts Charts) []error {
 	return slices.DeleteFunc(failures, func(err error) bool { return err == nil })
 }
 
-func download(ctx context.Context, charts Charts, source *manifest.Object) (*manifest.Object, error) {
+func download(ctx context.Context, charts preflight.Charts, source *manifest.Object) (*manifest.Object, error) {
 	artifact, _ := application.ArtifactOf(source)
 	chart, err := charts.Fetch(ctx, artifact.URL, artifact.Digest)
 	if err != nil {
