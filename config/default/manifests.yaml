@@ -33,13 +33,13 @@ metadata:
     app.kubernetes.io/name: headroom
     app.kubernetes.io/version: "v0.1.0"
 rules:
-  # Granted even when rewriting is off, since Flux's own text must then be put back.
+  # Granted even when rewriting is off, since Flux's own text must then be put back, and stale Diagnoses removed.
   - apiGroups: [helm.toolkit.fluxcd.io]
     resources: [helmreleases/status]
     verbs: [patch]
   - apiGroups: [headroom.cozystack.io]
     resources: [diagnoses]
-    verbs: [get, list, watch, create, update, patch, delete]
+    verbs: [get, list, watch, delete, create, update]
   # What a release makes, to find the cause in.
   - apiGroups: [""]
     resources: [events]

@@ -110,8 +110,7 @@ func (b *builder) customKinds(release *item) []schema.GroupKind {
 	}
 	inventory := expected(release)
 	kinds := slices.DeleteFunc(slices.Clone(operatorKinds), func(kind schema.GroupKind) bool {
-		return isTrue(release.ready) && len(inventory) > 0 &&
-			!slices.ContainsFunc(inventory, func(at ref) bool { return at.kind.Group == kind.Group })
+		return len(inventory) > 0 && !slices.ContainsFunc(inventory, func(at ref) bool { return at.kind.Group == kind.Group })
 	})
 	for _, at := range inventory {
 		if isCustom(at.kind) && at.namespace != "" && !slices.Contains(kinds, at.kind) {

@@ -4,13 +4,13 @@ metadata:
   name: headroom-controller
   labels: {{- include "headroom.labels" . | nindent 4 }}
 rules:
-  # Granted even when rewriting is off, since Flux's own text must then be put back.
+  # Granted even when rewriting is off, since Flux's own text must then be put back, and stale Diagnoses removed.
   - apiGroups: [helm.toolkit.fluxcd.io]
     resources: [helmreleases/status]
     verbs: [patch]
   - apiGroups: [headroom.cozystack.io]
     resources: [diagnoses]
-    verbs: [get, list, watch{{ if .Values.controller.enabled }}, create, update, patch, delete{{ end }}]
+    verbs: [get, list, watch, delete{{ if .Values.controller.enabled }}, create, update{{ end }}]
   {{- if .Values.controller.enabled }}
   # What a release makes, to find the cause in.
   - apiGroups: [""]

@@ -1,0 +1,118 @@
+package controller
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"time"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/headroom-k8s/headroom/api/v1alpha1"
+	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/manifest"
+	"github.com/headroom-k8s/headroom/internal/reason"
+	"github.com/headroom-k8s/headroom/internal/values"
+)
+
+const (
+	maxFollowed      = 4096
+	maxWarningEvents = 5
+	followEvery      = 250 * time.Millisecond
+	// followFor is how long an order may take to be stored. A later webhook may have refused it.
+	followFor = 30 * time.Second
+)
+
+// Admitted is an order that the webhook let through.
+type Admitted struct {
+	Namespace, Release string
+	// Values is the spec, as JSON.
+	Values   []byte
+	Findings []v1alpha1.Finding
+}
+
+// followed is an order whose release has not been seen yet.
+type followed struct {
+	client.ObjectKey
+	values   values.Digest
+	findings []v1alpha1.Finding
+	until    time.Time
+	// seen is the last version of the release that did not match.
+	seen *manifest.Object
+}
+
+// Admissions follows admitted orders until they are stored. Their warnings then become events,
+// since Cozystack's dashboard shows no admission warnings.
+type Admissions struct {
+	reader cluster.Reader
+	client client.Client
+	tally  *tally
+	log    logr.Logger
+	orders chan Admitted
+}
+
+func newAdmissions(reader cluster.Reader, writer client.Client, tally *tally, log logr.Logger) *Admissions {
+	return &Admissions{reader: reader, client: writer, tally: tally, log: log, orders: make(chan Admitted, 256)}
+}
+
+// Record notes an order. It does not block: under overload the order is not followed.
+func (a *Admissions) Record(order Admitted) {
+	select {
+	case a.orders <- order:
+	default:
+	}
+}
+
+func (a *Admissions) run(ctx context.Context) {
+	var waiting []*followed
+	ticker := time.NewTicker(followEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case order := <-a.orders:
+			if tree, err := values.Parse(order.Values); err == nil && len(waiting) < maxFollowed {
+				key := client.ObjectKey{Namespace: order.Namespace, Name: order.Release}
+				waiting = append(waiting, &followed{ObjectKey: key, values: tree.Digest(), findings: order.Findings, until: time.Now().Add(followFor)})
+			}
+		case now := <-ticker.C:
+			waiting = slices.DeleteFunc(waiting, func(order *followed) bool { return a.settle(ctx, order) || now.After(order.until) })
+		}
+	}
+}
+
+// settle says whether an order is stored, and if so deals with it.
+func (a *Admissions) settle(ctx context.Context, order *followed) bool {
+	object, _ := a.reader.Get(ctx, cluster.HelmReleaseKind, order.Namespace, order.Name)
+	if object == nil || object == order.seen {
+		return false
+	}
+	order.seen = object
+	release, err := manifest.Decode[helmv2.HelmRelease](object)
+	if err != nil {
+		return false
+	}
+	var spec []byte
+	if release.Spec.Values != nil {
+		spec = release.Spec.Values.Raw
+	}
+	if tree, err := values.Parse(spec); err != nil || tree.Digest() != order.values {
+		return false
+	}
+	a.tally.admitted(release, len(order.findings) == 0)
+	for _, finding := range order.findings[:min(len(order.findings), maxWarningEvents)] {
+		// The same order may be admitted twice, as a dry run and for real, and by two replicas.
+		key := fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, release.UID, release.Generation, finding.Message)))
+		err := emit(ctx, a.client, release, key, corev1.EventTypeWarning, finding.Reason,
+			"Admitted with a warning: "+finding.Message, reason.Pointer(reason.Reason(finding.Reason)))
+		if err != nil && ctx.Err() == nil {
+			a.log.Error(err, "Could not record an admission's warning as an event", "namespace", order.Namespace, "release", order.Name)
+		}
+	}
+	return true
+}

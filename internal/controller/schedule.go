@@ -1,0 +1,256 @@
+package controller
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-logr/logr"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
+
+	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/diagnose"
+)
+
+const (
+	workers     = 4
+	passTimeout = time.Minute
+	// configKey queues the policies and rules, which have no namespace.
+	configKey = ""
+	// troubledEvery also bounds how late an event, which nothing announces, is noticed.
+	troubledEvery = 15 * time.Second
+	healthyEvery  = 30 * time.Minute
+	// sweepGap spaces a new leader's first look at namespaces whose stored Diagnoses are all well.
+	sweepGap = 200 * time.Millisecond
+)
+
+// pace is how soon a change is looked at: after delay, so that a burst costs one pass, and no
+// sooner than gap after the last pass.
+type pace struct {
+	delay, gap time.Duration
+	priority   int
+}
+
+var (
+	urgent  = pace{200 * time.Millisecond, time.Second, 2}
+	soon    = pace{500 * time.Millisecond, 2 * time.Second, 1}
+	relaxed = pace{2 * time.Second, 10 * time.Second, 0}
+)
+
+// source is the part of cluster.Live that the controller reads.
+type source interface {
+	cluster.Reader
+	View() *cluster.View
+	Synced() error
+}
+
+// scheduler decides when each namespace is looked at. The namespace is the unit, as its
+// applications share the lists that a diagnosis needs.
+type scheduler struct {
+	source  source
+	writer  *reconciler
+	queue   priorityqueue.PriorityQueue[string]
+	log     logr.Logger
+	leading atomic.Bool
+
+	mu sync.Mutex
+	// known has the namespaces with applications, and troubled those of them where one is not well.
+	known    map[string]outcome
+	troubled map[string]bool
+	// parents has, for a namespace, the others whose applications reach into it.
+	parents map[string][]string
+	// nodesChanged is when a node last woke the troubled namespaces.
+	nodesChanged time.Time
+}
+
+func newScheduler(source source, writer *reconciler, log logr.Logger) *scheduler {
+	return &scheduler{
+		source: source, writer: writer, log: log,
+		known: map[string]outcome{}, troubled: map[string]bool{}, parents: map[string][]string{},
+		queue: priorityqueue.New("diagnosis", func(o *priorityqueue.Opts[string]) {
+			o.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[string](500*time.Millisecond, 30*time.Second)
+		}),
+	}
+}
+
+func (s *scheduler) run(ctx context.Context) error {
+	context.AfterFunc(ctx, s.queue.ShutDown)
+	for s.source.Synced() != nil {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(100 * time.Millisecond):
+		}
+	}
+	s.leading.Store(true)
+	defer s.leading.Store(false)
+	s.sweep(ctx)
+	var running sync.WaitGroup
+	for range workers {
+		running.Go(func() {
+			for s.next(ctx) {
+			}
+		})
+	}
+	running.Wait()
+	return nil
+}
+
+// sweep queues what changed while this replica did not lead. A list that fails loses nothing, as
+// the cache announces every object once it can be read.
+func (s *scheduler) sweep(ctx context.Context) {
+	s.queue.Add(configKey)
+	releases, _ := s.source.List(ctx, cluster.HelmReleaseKind, "")
+	s.mu.Lock()
+	for _, release := range releases {
+		if _, ok := s.known[release.Meta.Namespace]; !ok && diagnose.IsApplication(release) {
+			s.known[release.Meta.Namespace] = outcome{}
+		}
+	}
+	s.mu.Unlock()
+	for i, release := range releases {
+		if !diagnose.IsApplication(release) {
+			continue
+		}
+		if s.writer.looksSettled(ctx, release) {
+			s.queue.AddWithOpts(priorityqueue.AddOpts{After: time.Duration(i) * sweepGap, Priority: new(-1)}, release.Meta.Namespace)
+		} else {
+			s.queue.Add(release.Meta.Namespace)
+		}
+	}
+}
+
+func (s *scheduler) next(ctx context.Context) bool {
+	key, stopped := s.queue.Get()
+	if stopped {
+		return false
+	}
+	defer s.queue.Done(key)
+	passCtx, cancel := context.WithTimeout(ctx, passTimeout)
+	defer cancel()
+	var err error
+	if key == configKey {
+		err = s.writer.reconcileConfig(passCtx)
+	} else {
+		err = s.pass(passCtx, key)
+	}
+	if err == nil {
+		s.queue.Forget(key)
+		return true
+	}
+	// A conflict only means that the cache is a moment behind.
+	if ctx.Err() == nil && !apierrors.IsConflict(err) && !apierrors.IsAlreadyExists(err) {
+		s.log.Error(err, "Could not bring a status up to date; will try again", "namespace", key)
+	}
+	s.queue.AddWithOpts(priorityqueue.AddOpts{RateLimited: true, Priority: new(soon.priority)}, key)
+	return true
+}
+
+func (s *scheduler) pass(ctx context.Context, namespace string) error {
+	s.mu.Lock()
+	before, ok := s.known[namespace]
+	if !ok {
+		// Changes during a first pass must not go unheard.
+		s.known[namespace] = before
+	}
+	s.mu.Unlock()
+	after, err := s.writer.reconcile(ctx, namespace, before)
+	s.remember(namespace, before, after)
+	switch {
+	case after.troubled:
+		every := min(troubledEvery, max(s.writer.options.StuckAfter/2, time.Second))
+		s.queue.AddWithOpts(priorityqueue.AddOpts{After: every}, namespace)
+	case after.applications > 0:
+		s.queue.AddWithOpts(priorityqueue.AddOpts{After: wait.Jitter(healthyEvery, 0.5), Priority: new(-1)}, namespace)
+	}
+	return err
+}
+
+func (s *scheduler) remember(namespace string, before, after outcome) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, child := range before.reaches {
+		if s.parents[child] = slices.DeleteFunc(s.parents[child], func(parent string) bool { return parent == namespace }); len(s.parents[child]) == 0 {
+			delete(s.parents, child)
+		}
+	}
+	for _, child := range after.reaches {
+		s.parents[child] = append(s.parents[child], namespace)
+	}
+	if s.known[namespace] = after; after.applications == 0 {
+		delete(s.known, namespace)
+	}
+	if s.troubled[namespace] = true; !after.troubled {
+		delete(s.troubled, namespace)
+	}
+}
+
+var namespacedTriggers = []schema.GroupKind{cluster.PodKind, cluster.ClaimKind, cluster.ServiceKind, cluster.HelmReleaseKind}
+
+// changed is called for every change in the cluster, so it does little.
+func (s *scheduler) changed(change cluster.Change) {
+	if !s.leading.Load() {
+		return
+	}
+	if change.Kind == cluster.PolicyKind || change.Kind == cluster.RuleKind {
+		s.queue.Add(configKey)
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	_, known := s.known[change.Namespace]
+	switch {
+	case change.Kind == cluster.NodeKind || change.Kind == cluster.StorageClassKind:
+		if time.Since(s.nodesChanged) > relaxed.delay {
+			s.nodesChanged = time.Now()
+			for namespace := range s.troubled {
+				s.enqueue(namespace, relaxed)
+			}
+		}
+		return
+	case change.Kind == cluster.DefinitionKind:
+		// Its status informers may have changed.
+		for namespace := range s.known {
+			s.enqueue(namespace, pace{delay: wait.Jitter(time.Second, float64(len(s.known))*sweepGap.Seconds()), priority: -1})
+		}
+		return
+	case change.Kind == cluster.HelmReleaseKind, known && change.Kind == cluster.PodKind && s.unscheduled(change):
+		s.enqueue(change.Namespace, urgent)
+	case s.troubled[change.Namespace] && change.Kind != diagnose.DiagnosisKind:
+		s.enqueue(change.Namespace, soon)
+	case known && slices.Contains(namespacedTriggers, change.Kind):
+		s.enqueue(change.Namespace, relaxed)
+	}
+	if slices.Contains(namespacedTriggers, change.Kind) {
+		for _, parent := range s.parents[change.Namespace] {
+			s.enqueue(parent, relaxed)
+		}
+	}
+}
+
+// unscheduled says whether the scheduler has had a pod before it and not placed it. A pod that has
+// only just been made may count too, which costs a pass.
+func (s *scheduler) unscheduled(change cluster.Change) bool {
+	pod := s.source.View().Pod(change.Namespace, change.Name)
+	return pod != nil && pod.Node == "" && !pod.Finished
+}
+
+func (s *scheduler) diagnosisRemoved(namespace string) {
+	if s.leading.Load() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.enqueue(namespace, soon)
+	}
+}
+
+// enqueue needs mu. The queue keeps the earlier of two times.
+func (s *scheduler) enqueue(namespace string, p pace) {
+	after := max(p.delay, time.Until(s.known[namespace].at.Add(p.gap)))
+	s.queue.AddWithOpts(priorityqueue.AddOpts{After: after, Priority: &p.priority}, namespace)
+}
