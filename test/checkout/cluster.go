@@ -3,6 +3,7 @@ package checkout
 import (
 	"encoding/base64"
 	"fmt"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -49,8 +50,8 @@ func Tenant(tb testing.TB, hard string) []*manifest.Object {
 	}
 	for i := range 6 {
 		documents = append(documents, fmt.Sprintf(`{apiVersion: v1, kind: Node,
-			metadata: {name: node-%d, labels: {kubernetes.io/hostname: node-%[1]d, kubernetes.io/os: linux, kubernetes.io/arch: amd64}},
-			status: {allocatable: {cpu: "64", memory: 256Gi, ephemeral-storage: 500Gi, pods: "110"}, conditions: [{type: Ready, status: "True"}]}}`, i))
+			metadata: {name: node-%d, labels: {kubernetes.io/hostname: node-%[1]d, topology.kubernetes.io/zone: zone-%[2]d, kubernetes.io/os: linux, kubernetes.io/arch: amd64}},
+			status: {allocatable: {cpu: "64", memory: 256Gi, ephemeral-storage: 500Gi, pods: "110"}, conditions: [{type: Ready, status: "True"}]}}`, i, i%3))
 	}
 	return Parse(tb, "---\n"+strings.ReplaceAll(strings.Join(documents, "\n---\n"), "\t", " "))
 }
@@ -62,12 +63,26 @@ func (a Application) Order(tb testing.TB, spec string) *manifest.Object {
 	return Parse(tb, fmt.Sprintf("apiVersion: apps.cozystack.io/v1alpha1\nkind: %s\nmetadata: {name: %s, namespace: %s}\nspec: %s", a.Kind, a.Name(), Namespace, spec))[0]
 }
 
-// Name is what Order calls the application. A tenant's modules have no prefix, and are named after their chart.
+// Name is what Order calls the application. A tenant's modules have no prefix, and are named after their chart; a node pool is named after its cluster, demo.
 func (a Application) Name() string {
 	if a.Prefix == "" {
-		return a.ChartDir[strings.LastIndexAny(a.ChartDir, `/\`)+1:]
+		return filepath.Base(a.ChartDir)
+	}
+	if a.Kind == "KubernetesNodes" {
+		return "demo-pool"
 	}
 	return "demo"
+}
+
+// DefaultSpec has only the values that the application's chart has no default for.
+func (a Application) DefaultSpec() string {
+	switch a.Kind {
+	case "ExternalDNS":
+		return "{provider: inmemory}"
+	case "KubernetesNodes":
+		return "{cluster: demo}"
+	}
+	return "{}"
 }
 
 // Parse reads YAML documents.
