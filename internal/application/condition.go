@@ -44,7 +44,7 @@ func Holds(condition string, spec *values.Tree) (bool, error) {
 	}
 	holds, ok := result.Value().(bool)
 	if !ok {
-		return false, fmt.Errorf("gives a %s, not true or false", result.Type().TypeName())
+		return false, fmt.Errorf("must give true or false, not %s", result.Type().TypeName())
 	}
 	return holds, nil
 }
@@ -79,7 +79,7 @@ func compile(condition string) (cel.Program, error) {
 		return nil, errors.New(issues.Errors()[0].Message)
 	}
 	if output := ast.OutputType(); output != cel.BoolType && output != cel.DynType {
-		return nil, fmt.Errorf("gives a %s, not true or false", output)
+		return nil, fmt.Errorf("must give true or false, not %s", output)
 	}
 	program, err := env.Program(ast, cel.CostLimit(maxConditionCost))
 	if err != nil {

@@ -2,7 +2,6 @@ package preflight
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -50,7 +49,7 @@ func (e *Engine) CheckBundle(ctx context.Context, bundle Bundle) (*v1alpha1.Repo
 	for i, object := range bundle.Objects {
 		objects[i] = placed(object, bundle.Namespace)
 		if err := ValidateConfig(object); err != nil {
-			return nil, fmt.Errorf("%s: %w", object, err)
+			return nil, object.Fault("spec", object.String()+": "+err.Error())
 		}
 	}
 	objects = lastOfEach(objects)

@@ -18,7 +18,7 @@ func (e *Engine) CheckExisting(ctx context.Context, namespace string, drafts []*
 			return nil, fmt.Errorf("%s is not a policy, a rule or a definition", draft)
 		}
 		if err := ValidateConfig(draft); err != nil {
-			return nil, fmt.Errorf("%s: %w", draft, err)
+			return nil, draft.Fault("spec", draft.String()+": "+err.Error())
 		}
 	}
 	r, err := e.bundleRun(ctx, drafts, nil)

@@ -169,6 +169,9 @@ func (j *judgement) search(ctx context.Context, problems []capacity.Problem) *su
 			return trial(built, j.problems(ctx, variant, built))
 		},
 	}
+	for _, requirement := range j.demandsOf(j.release, j.built).now {
+		space.Switches = append(space.Switches, application.FieldsOf(requirement.When)...)
+	}
 	if j.previous != nil {
 		space.Previous = defaulted(j.previous, j.built.facts)
 	}

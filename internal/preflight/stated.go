@@ -3,6 +3,7 @@ package preflight
 import (
 	"cmp"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -124,13 +125,19 @@ func (s *statement) schema() *values.Schema {
 }
 
 func (s *statement) amount(leaf values.Leaf, memoryLimit bool) (resource.Quantity, bool) {
-	// A word such as "large" may mean something to the chart; a number with a wrong unit cannot.
-	if invalid := footprint.Misspelling(leaf.Text, memoryLimit); invalid != nil && invalid.Meant != "" {
+	// A word such as "large" may mean something to the chart, unless its schema says otherwise; a
+	// number with a wrong unit cannot.
+	if invalid := footprint.Misspelling(leaf.Text, memoryLimit); invalid != nil && (invalid.Meant != "" || s.breaksPattern(leaf)) {
 		s.refuse(leaf, *invalid)
 		return resource.Quantity{}, false
 	}
 	amount, ok := footprint.ParseQuantity(leaf.Text)
 	return amount, ok && amount.Sign() > 0
+}
+
+func (s *statement) breaksPattern(leaf values.Leaf) bool {
+	matches, err := regexp.MatchString(s.schema().At(leaf.Path).Pattern, leaf.Text)
+	return err == nil && !matches
 }
 
 func (s *statement) refuse(leaf values.Leaf, invalid footprint.Invalid) {

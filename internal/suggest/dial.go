@@ -66,6 +66,9 @@ func nameRank(path values.Path, problem *capacity.Problem) int {
 func (s *Search) dials(problem *capacity.Problem) []dial {
 	var dials []dial
 	for _, leaf := range s.leaves {
+		if isUnmetByCluster(problem) && !slices.Contains(s.Switches, leaf.Path.String()) {
+			continue
+		}
 		for _, dial := range s.dialsOf(leaf, problem) {
 			if dial.present <= float64(dial.least) {
 				continue

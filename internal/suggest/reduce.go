@@ -23,7 +23,12 @@ func isShortage(problem *capacity.Problem) bool {
 	case reason.LimitRangeViolated, reason.StorageNotAvailable:
 		return problem.Resource != ""
 	}
-	return false
+	return isUnmetByCluster(problem)
+}
+
+// isUnmetByCluster says whether a problem is a requirement that only goes when it no longer applies.
+func isUnmetByCluster(problem *capacity.Problem) bool {
+	return problem.Code == reason.RequiredNodesMissing || problem.Code == reason.RequiredClassMissing || problem.Code == reason.RequiredAPIMissing
 }
 
 // reduce turns each likely field to its least value. The first that clears the problem is then

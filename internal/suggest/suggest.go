@@ -22,6 +22,8 @@ type Space struct {
 	Schema   *values.Schema
 	// Choices lists, smallest first, the objects that a field may name in place of this one. It may be nil.
 	Choices func(name string) []string
+	// Switches are the paths that decide which requirements apply.
+	Switches []string
 	// Only, when set, limits the fields that are tried.
 	Only func(path values.Path) bool
 	// Original is the trial of Written.

@@ -16,6 +16,7 @@ type Schema struct {
 	Integer bool
 	Enum    []Scalar
 	Minimum *float64
+	Pattern string
 }
 
 // ParseSchema returns nil for what is not a schema: validation is Helm's job.
@@ -36,6 +37,7 @@ func schemaOf(node any) *Schema {
 		additional: schemaOf(fields["additionalProperties"]),
 		items:      schemaOf(fields["items"]),
 		fallback:   fields["default"],
+		Pattern:    scalarOf(fields["pattern"]).Text,
 		Integer:    scalarOf(fields["type"]).Text == "integer",
 	}
 	if properties, ok := fields["properties"].(object); ok {

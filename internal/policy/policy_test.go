@@ -1,0 +1,86 @@
+package policy_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/headroom-k8s/headroom/api/v1alpha1"
+	"github.com/headroom-k8s/headroom/internal/capacity"
+	"github.com/headroom-k8s/headroom/internal/manifest"
+	"github.com/headroom-k8s/headroom/internal/policy"
+	"github.com/headroom-k8s/headroom/internal/reason"
+)
+
+// policies are named p0, p1 and so on.
+func policies(t *testing.T, specs ...string) []*manifest.Object {
+	t.Helper()
+	var all []*manifest.Object
+	for i, spec := range specs {
+		objects, err := manifest.Parse("policy.yaml", fmt.Appendf(nil, "apiVersion: headroom.cozystack.io/v1alpha1\nkind: HeadroomPolicy\nmetadata: {name: p%d}\nspec: %s", i, spec))
+		if err != nil {
+			t.Fatal(err)
+		}
+		all = append(all, objects...)
+	}
+	return all
+}
+
+func settings(t *testing.T, specs ...string) policy.Settings {
+	return policy.NewSet(policies(t, specs...)).For(map[string]string{"tier": "free"}, "Redis")
+}
+
+func TestPrecedence(t *testing.T) {
+	const selector = "namespaceSelector: {matchLabels: {tier: free}}"
+	for name, c := range map[string]struct{ loser, winner string }{
+		"priority over kinds":       {"kinds: [Redis]", "priority: 1"},
+		"kinds over a selector":     {selector, "kinds: [redis]"},
+		"a selector over the rest":  {"priority: 0", selector},
+		"a match over a priority":   {"priority: 9, kinds: [Kafka]", "priority: 0"},
+		"a valid one over a broken": {"priority: 9, nodeReservePercent: 99", "priority: 0"},
+	} {
+		if got := settings(t, "{actions: {quota: audit}, "+c.loser+"}", "{actions: {quota: warn}, "+c.winner+"}").Actions.Quota; got != v1alpha1.ActionWarn {
+			t.Errorf("%s: got %s", name, got)
+		}
+	}
+}
+
+func TestEachSettingComesFromTheFirstPolicyThatSetsItAndListsAddUp(t *testing.T) {
+	got := settings(t, "{actions: {quota: warn}, nodeReservePercent: 0, passingTaints: [a], exempt: {users: [ci-*]}}",
+		"{actions: {quota: audit, storage: audit}, nodeReservePercent: 20, passingTaints: [b], exempt: {groups: [ops]}}")
+	if text := fmt.Sprint(got.Actions.Quota, " ", got.Actions.Storage, " ", got.Capacity.NodeReservePercent, got.Capacity.PassingTaints,
+		got.ExemptsUser("ci-1", nil), got.ExemptsUser("x", []string{"ops"}), got.ExemptsUser("x", nil)); text != "warn audit 0 [a b] true true false" {
+		t.Error(text)
+	}
+}
+
+func TestActionsByOutlook(t *testing.T) {
+	for actions, want := range map[string]string{
+		"{}":                              "[deny warn warn warn]",
+		"{notNow: deny, unchecked: deny}": "[deny deny warn deny]",
+		"{notNow: deny, quota: audit}":    "[audit audit audit warn]",
+		`{notNow: "off"}`:                 "[deny off warn warn]",
+	} {
+		var got []v1alpha1.Action
+		for outlook := capacity.Never; outlook <= capacity.Unknown; outlook++ {
+			got = append(got, settings(t, "{actions: "+actions+"}").ActionFor(&capacity.Problem{Code: reason.OverQuota, Outlook: outlook}))
+		}
+		if fmt.Sprint(got) != want {
+			t.Errorf("%s: got %v, want %s", actions, got, want)
+		}
+	}
+}
+
+func TestValidateNamesTheField(t *testing.T) {
+	for spec, want := range map[string]string{
+		"{actions: {quota: off}}":               `spec.actions: YAML reads a bare off as false; write "off" in quotes`,
+		"{actions: {quota: block}}":             `spec.actions: Unsupported value: "block": supported values: "deny", "warn", "audit", "off"`,
+		"{actoins: {}}":                         `spec: unknown field "actoins"`,
+		"{exempt: {users: ['*-ci']}}":           "spec.exempt.users[0]: must be a name, with * only at its end",
+		"{nodePools: [{name: a, maxNodes: 1}]}": "spec.nodePools[0].allocatable: needs cpu and memory",
+		"{requirements: [{rule: '1'}]}":         "requirements[0].rule: must give true or false, not int",
+	} {
+		if err := policy.Validate(policies(t, spec)[0]); err == nil || err.Error() != want {
+			t.Errorf("%s: got %v, want %s", spec, err, want)
+		}
+	}
+}
