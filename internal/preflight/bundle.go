@@ -92,7 +92,7 @@ func lastOfEach(objects []*manifest.Object) []*manifest.Object {
 	var kept []*manifest.Object
 	at := map[objectKey]int{}
 	for _, object := range objects {
-		key := objectKey{object.GroupKind(), object.Meta.Namespace, object.Meta.Name}
+		key := keyOf(object)
 		if i, seen := at[key]; seen && key.name != "" {
 			kept[i] = object
 			continue
@@ -105,12 +105,13 @@ func lastOfEach(objects []*manifest.Object) []*manifest.Object {
 // bundleRun counts as present what the bundle brings. Never a chart source, whose address would be
 // fetched; nor a claim or workload, which the checks would take for already there.
 func (e *Engine) bundleRun(ctx context.Context, objects []*manifest.Object, may Access) (*run, error) {
-	var described, findable []*manifest.Object
+	var described []*manifest.Object
+	brought := map[objectKey]arrival{}
 	for _, object := range objects {
 		if kind := object.GroupKind(); Describes(kind) {
 			described = append(described, object)
 		} else if !isRelease(object) && !slices.Contains(cluster.ChartSourceKinds, kind) {
-			findable = append(findable, object)
+			brought[keyOf(object)] = arrival{object: object}
 		}
 	}
 	source := e.config.Source
@@ -122,7 +123,7 @@ func (e *Engine) bundleRun(ctx context.Context, objects []*manifest.Object, may 
 	}
 	r := e.newRun(ctx, source, may)
 	r.catalogue, _ = application.Definitions(ctx, e.config.Source)
-	r.brought = findable
+	r.brought = brought
 	return r, nil
 }
 
@@ -165,7 +166,6 @@ func (r *run) storedApplication(ctx context.Context, release *application.Releas
 // renderAll renders each release, and again those that looked for something that another one makes.
 func (r *run) renderAll(ctx context.Context, entries []*entry) error {
 	var judgements []*judgement
-	var surroundings []*manifest.Object
 	for _, entry := range entries {
 		if j := entry.judgement; j != nil {
 			j.render(ctx)
@@ -173,22 +173,25 @@ func (r *run) renderAll(ctx context.Context, entries []*entry) error {
 		}
 	}
 	for _, j := range judgements {
-		r.brought = append(r.brought, j.built.findable...)
-		surroundings = append(surroundings, j.built.surroundings...)
-	}
-	if len(surroundings) > 0 {
-		source, err := cluster.Overlay(r.source, surroundings)
-		if err != nil {
-			return err
+		for _, object := range slices.Concat(j.built.findable, j.built.surroundings) {
+			r.brought[keyOf(object)] = arrival{object, j.release.Stored}
 		}
-		*r = *r.over(source)
 	}
+	var surroundings []*manifest.Object
 	for _, j := range judgements {
-		if slices.ContainsFunc(j.built.reads, func(r read) bool { return r.answer != present }) {
+		others := bundleReader{arrivals: r.brought, asker: j.release.Stored}
+		if slices.ContainsFunc(j.built.reads, func(asked read) bool { return others.arrived(asked.objectKey) != nil }) {
 			j.render(ctx)
 		}
+		surroundings = append(surroundings, j.built.surroundings...)
 	}
-	return nil
+	if len(surroundings) == 0 {
+		return nil
+	}
+	// Only the checks see these: a chart's lookup must not find what the chart itself makes.
+	var err error
+	r.source, err = cluster.Overlay(r.source, surroundings)
+	return err
 }
 
 // storedPending finds each namespace's pending use, less the releases that the bundle changes.

@@ -60,6 +60,18 @@ func TestWhatABundleBringsCountsInAnyOrder(t *testing.T) {
 	}
 }
 
+func TestAChartDoesNotFindWhatItMakesItself(t *testing.T) {
+	w := tenant(t).Kind("Once", "", pt.ServerChart(`
+{{- if or (lookup "v1" "Service" .Release.Namespace "own") (lookup "v1" "Namespace" "" "child") }}{{ fail "installed already" }}{{ end }}
+{apiVersion: v1, kind: Service, metadata: {name: own}}
+---
+{apiVersion: v1, kind: Namespace, metadata: {name: child}}`))
+	result := check(t, w, pt.Application("Once", "a", "{resources: {memory: 9Gi}}")).Results[0]
+	if expectCodes(t, result, "deny OverQuota"); result.Findings[0].Suggestion == nil {
+		t.Error("no suggestion")
+	}
+}
+
 func TestPlainManifestsAreOneOrderWithFindingsAtTheirLines(t *testing.T) {
 	deployment := func(name string, replicas int) string {
 		return fmt.Sprintf(`apiVersion: apps/v1

@@ -95,7 +95,7 @@ type run struct {
 	shed  bool
 	may   Access
 	// brought is what a bundle adds for charts and rules to find.
-	brought []*manifest.Object
+	brought map[objectKey]arrival
 	// soleChart serves a submitted release that no other chart is found for.
 	soleChart *render.Chart
 }

@@ -44,8 +44,6 @@ const (
 // A read is a question that a rendering put to the cluster. The rendering holds while its answers do.
 type read struct {
 	objectKey
-	// byRule is set when a footprint rule asked, not the chart.
-	byRule bool
 	answer answer
 	digest [sha256.Size]byte
 }
@@ -65,7 +63,7 @@ func (l *lookups) forChart(ctx context.Context, query render.Query) []byte {
 
 func (l *lookups) forRules(ctx context.Context) footprint.Resolver {
 	return func(kind schema.GroupKind, namespace, name string) *manifest.Object {
-		_, object := l.ask(ctx, read{objectKey: objectKey{kind, namespace, name}, byRule: true})
+		_, object := l.ask(ctx, read{objectKey: objectKey{kind, namespace, name}})
 		return object
 	}
 }
@@ -86,7 +84,7 @@ func (l *lookups) ask(ctx context.Context, question read) ([]byte, *manifest.Obj
 
 func (l *lookups) answer(ctx context.Context, question *read) (data []byte, object *manifest.Object) {
 	question.answer, question.digest = unanswered, [sha256.Size]byte{}
-	if question.kind == cluster.SecretKind || (!question.byRule && !slices.Contains(l.kinds, question.kind)) {
+	if question.kind == cluster.SecretKind || !slices.Contains(l.kinds, question.kind) {
 		return nil, nil
 	}
 	if question.name == "" {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/headroom-k8s/headroom/internal/application"
@@ -42,8 +43,7 @@ func (r *onceReader) Get(ctx context.Context, kind schema.GroupKind, namespace, 
 	return object, err
 }
 
-// siblingReader answers first with objects that are stored along with a release: the rest of its
-// bundle, or of its parent's chart.
+// siblingReader answers first with what the parent's chart rendered beside a nested release.
 type siblingReader struct {
 	cluster.Reader
 	siblings []*manifest.Object
@@ -51,9 +51,41 @@ type siblingReader struct {
 
 func (r siblingReader) Get(ctx context.Context, kind schema.GroupKind, namespace, name string) (*manifest.Object, error) {
 	for _, sibling := range r.siblings {
-		if sibling.Meta.Name == name && sibling.Meta.Namespace == namespace && sibling.GroupKind() == kind {
+		if keyOf(sibling) == (objectKey{kind, namespace, name}) {
 			return sibling, nil
 		}
+	}
+	return r.Reader.Get(ctx, kind, namespace, name)
+}
+
+// An arrival is an object that a bundle holds, or that the chart of one of its releases makes.
+type arrival struct {
+	object *manifest.Object
+	madeBy *helmv2.HelmRelease
+}
+
+func keyOf(object *manifest.Object) objectKey {
+	return objectKey{object.GroupKind(), object.Meta.Namespace, object.Meta.Name}
+}
+
+// bundleReader answers first with a bundle's arrivals. A release does not see its own, which do not
+// exist yet when its chart is rendered.
+type bundleReader struct {
+	cluster.Reader
+	arrivals map[objectKey]arrival
+	asker    *helmv2.HelmRelease
+}
+
+func (r bundleReader) arrived(key objectKey) *manifest.Object {
+	if found := r.arrivals[key]; found.madeBy == nil || found.madeBy != r.asker {
+		return found.object
+	}
+	return nil
+}
+
+func (r bundleReader) Get(ctx context.Context, kind schema.GroupKind, namespace, name string) (*manifest.Object, error) {
+	if object := r.arrived(objectKey{kind, namespace, name}); object != nil {
+		return object, nil
 	}
 	return r.Reader.Get(ctx, kind, namespace, name)
 }
@@ -93,7 +125,7 @@ func (r *run) trusts(release *application.Release) bool {
 
 func (r *run) readerFor(release *application.Release) cluster.Reader {
 	if r.trusts(release) {
-		return siblingReader{r.reader, r.brought}
+		return bundleReader{r.reader, r.brought, release.Stored}
 	}
-	return siblingReader{guardedReader{r}, r.brought}
+	return bundleReader{guardedReader{r}, r.brought, release.Stored}
 }

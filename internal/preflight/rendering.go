@@ -90,7 +90,8 @@ func (b *builder) render(ctx context.Context, release *application.Release, char
 	})
 	made, size := &rendering{err: err}, 0
 	if err == nil {
-		size = b.digest(ctx, made, output.Objects, key, asked)
+		cpuRatio := merged.Get(values.Keys("_cluster", "cpu-allocation-ratio")).Text
+		size = b.digest(ctx, made, output.Objects, key, footprint.WithCPURatio(asked.forRules(ctx), cpuRatio))
 	}
 	made.reads = asked.reads
 	if ctx.Err() != nil || (err != nil && !isRefusal(err)) {
@@ -108,7 +109,7 @@ func isRefusal(err error) bool {
 }
 
 // digest keeps what later steps need of a chart's objects, and returns roughly how much that is.
-func (b *builder) digest(ctx context.Context, made *rendering, rendered []*manifest.Object, key renderKey, asked *lookups) (size int) {
+func (b *builder) digest(ctx context.Context, made *rendering, rendered []*manifest.Object, key renderKey, resolve footprint.Resolver) (size int) {
 	objects := make([]*manifest.Object, 0, len(rendered))
 	for _, object := range rendered {
 		if key.skipHooks && object.Meta.Annotations[hookAnnotation] != "" {
@@ -129,7 +130,7 @@ func (b *builder) digest(ctx context.Context, made *rendering, rendered []*manif
 			made.findable = append(made.findable, object)
 		}
 	}
-	made.footprint = b.rules.Of(ctx, objects, asked.forRules(ctx)).For(key.upgrade)
+	made.footprint = b.rules.Of(ctx, objects, resolve).For(key.upgrade)
 	return size
 }
 
