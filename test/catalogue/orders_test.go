@@ -1,10 +1,8 @@
 package catalogue
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -12,6 +10,7 @@ import (
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
 	"github.com/headroom-k8s/headroom/internal/manifest"
+	"github.com/headroom-k8s/headroom/internal/values"
 	"github.com/headroom-k8s/headroom/test/checkout"
 )
 
@@ -21,7 +20,7 @@ var orders = []struct{ kind, spec, uses string }{
 	{"Postgres", "{replicas: 3, resources: {cpu: 2, memory: 4Gi}, size: 50Gi, storageClass: replicated, users: {app: {}}, databases: {app: {roles: {admin: [app]}}}}", "limits.memory=12Gi requests.storage=150Gi"},
 	{"Postgres", "{resourcesPreset: u1.large, external: true, backup: {enabled: true, s3AccessKey: a, s3SecretKey: b, schedule: '0 2 * * * *'}}", "pods=2 services.loadbalancers=1"},
 	{"MariaDB", "{replicas: 3, resources: {cpu: 1, memory: 2Gi}, external: true, users: {app: {maxUserConnections: 9, password: p}}, backup: {enabled: true}}", "limits.memory=7040Mi services.loadbalancers=1"},
-	{"MongoDB", "{sharding: true, external: true, resources: {cpu: 1, memory: 2Gi}}", "pods=8 requests.storage=39Gi"},
+	{"MongoDB", "{sharding: true, shardingConfig: {shards: [{name: a, replicas: 3, size: 10Gi}]}, external: true, resources: {cpu: 1, memory: 2Gi}}", "pods=8 requests.storage=39Gi"},
 	{"MongoDB", "{replicas: 5, external: true, resources: {cpu: 1, memory: 2Gi}, backup: {enabled: true, s3AccessKey: a, s3SecretKey: b}}", "pods=5 limits.memory=10880Mi"},
 	{"Kafka", "{external: true, kafka: {replicas: 5, resources: {cpu: 2, memory: 4Gi}, size: 100Gi}, topics: [{name: t, partitions: 3, replicas: 3, config: {}}]}", "limits.memory=24Gi services.loadbalancers=6"},
 	{"ClickHouse", "{shards: 3, replicas: 2, resources: {cpu: 2, memory: 4Gi}, size: 100Gi}", "pods=9 requests.storage=615Gi"},
@@ -110,25 +109,12 @@ func quantity(text string) resource.Quantity {
 // take edits an order as its author would on reading a suggestion.
 func take(t *testing.T, order *manifest.Object, suggestion v1alpha1.Suggestion) *manifest.Object {
 	t.Helper()
-	var object map[string]any
-	if err := json.Unmarshal(order.JSON, &object); err != nil {
-		t.Fatal(err)
+	whole, err := values.Parse(order.JSON)
+	if err == nil {
+		whole, err = whole.Assign(suggestion.Field+"="+suggestion.Value, false)
 	}
-	keys := strings.Split(suggestion.Field, ".")
-	parent := object
-	for _, key := range keys[:len(keys)-1] {
-		if parent[key] == nil {
-			parent[key] = map[string]any{}
-		}
-		parent = parent[key].(map[string]any)
-	}
-	parent[keys[len(keys)-1]] = suggestion.Value
-	if number, err := strconv.Atoi(suggestion.Value); err == nil {
-		parent[keys[len(keys)-1]] = number
-	}
-	edited, err := manifest.From(object)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return edited
+	return checkout.Parse(t, string(whole.JSON()))[0]
 }

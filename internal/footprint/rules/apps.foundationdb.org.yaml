@@ -75,7 +75,7 @@ items:
       spec: template.?spec
       # Process groups get random ids, so the claims' names are not known.
       claims:
-      - name: data
+      - name: ${class}-data
         when: class in ['storage', 'log', 'transaction', 'coordinator']
         spec: >-
           merge({'resources': {'requests': {'storage': '128G'}}},

@@ -45,7 +45,7 @@ items:
         variables:
         - name: format
           expression: item.name + '-chk-' + name + '-' + cluster.name + '-0-{i}-0'
-        name: ${item.name}
+        name: keeper-${item.name}
         nameFormat: "${cluster.shards == 1 ? format : ''}"
         spec: item.?spec
         resizes: "true"

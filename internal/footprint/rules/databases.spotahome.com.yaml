@@ -30,11 +30,8 @@ items:
       spec: >-
         merge(placement(spec.?redis), {?'containers': spec.?redis.extraContainers, ?'initContainers': spec.?redis.initContainers})
       claims:
-      - variables:
-        - name: volume
-          expression: spec.?redis.storage.persistentVolumeClaim.metadata.name.orValue('data')
-        name: ${volume}
-        nameFormat: ${volume}-rfr-${name}-{i}
+      - name: redis-data
+        nameFormat: ${spec.?redis.storage.persistentVolumeClaim.metadata.name}-rfr-${name}-{i}
         spec: spec.?redis.storage.persistentVolumeClaim.spec
         resizes: "true"
     - component: sentinel

@@ -49,7 +49,7 @@ items:
         variables: &volumeName
         - name: volume
           expression: "jbod ? 'data-' + string(item.?id.orValue(index)) : 'data'"
-        name: ${volume}
+        name: ${role}-${volume}
         nameFormat: ${volume}-${name}-${role}-{i}
         size: item.?size
         storageClass: item.?class

@@ -69,7 +69,7 @@ items:
         resources: spec.pmm.?resources
       spec: "merge(placement(group), {?'containers': group.?sidecars, 'affinity': affinity})"
       claims:
-      - name: mongod-data
+      - name: ${item.set}${item.suffix}-data
         when: holdsData
         nameFormat: mongod-data-${name}-${item.set}${item.suffix}-{i}
         spec: group.?volumeSpec.or(item.?volume).persistentVolumeClaim
