@@ -2,10 +2,10 @@
 # Installs pinned programs into DIR/bin: from conda-forge where micromamba is present, else from
 # their makers' releases, checked against the checksums that the makers publish.
 #
-# usage: install.sh DIR sandbox|lint
+# usage: install.sh DIR sandbox|lint|bench
 set -euo pipefail
 
-kubernetes=1.34.3 etcd=3.4.16 helm=4.2.0 kustomize=5.8.1 golangci_lint=2.12.2
+kubernetes=1.34.3 etcd=3.4.16 helm=4.2.0 kustomize=5.8.1 golangci_lint=2.12.2 opa=1.17.0
 
 mkdir -p "$1/bin"
 dir=$(cd "$1" && pwd)
@@ -71,6 +71,17 @@ install_lint() {
 	fi
 	local url=https://github.com/golangci/golangci-lint/releases/download/v$golangci_lint/golangci-lint-$golangci_lint
 	from_maker "$url-$os-$arch.tar.gz" "$url-checksums.txt" golangci-lint
+}
+
+install_bench() {
+	if command -v micromamba >/dev/null; then
+		from_conda "opa=$opa" opa
+		return
+	fi
+	local file=opa_${os}_${arch}_static
+	local url=https://github.com/open-policy-agent/opa/releases/download/v$opa/$file
+	from_maker "$url" "$url.sha256" "$file"
+	mv "$dir/bin/$file" "$dir/bin/opa"
 }
 
 os=$(go env GOHOSTOS) arch=$(go env GOHOSTARCH)
