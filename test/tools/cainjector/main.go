@@ -32,6 +32,8 @@ func run() error {
 	if err != nil {
 		return err
 	}
+	// The injector names its field manager after the user agent.
+	config.UserAgent = "cert-manager-cainjector"
 	mgr, err := ctrl.NewManager(config, ctrl.Options{
 		Metrics: metricsserver.Options{BindAddress: "0"},
 		// The injector watches only the metadata of Secrets, and reads their data live.
