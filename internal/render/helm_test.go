@@ -2,6 +2,7 @@ package render
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -49,7 +50,9 @@ func stock(request Request) (objects []string, notes string, err error) {
 	}
 	m := newMachine(defaultMemoryBytes)
 	m.random.reset(request.Namespace + "/" + request.Release)
-	rendered, err := engine.Engine{CustomTemplateFuncs: m.standIns()}.Render(chart, top) //nolint:staticcheck // No lookups, so no context.
+	functions := m.standIns()
+	m.lookup, functions["lookup"] = instanceTypes, m.lookUp
+	rendered, err := engine.Engine{CustomTemplateFuncs: functions}.RenderWithContext(context.Background(), chart, top)
 	if err != nil {
 		return nil, "", err
 	}
@@ -81,6 +84,7 @@ func stock(request Request) (objects []string, notes string, err error) {
 func equalsHelm(t *testing.T, request Request) bool {
 	t.Helper()
 	request.Notes, request.Capabilities = true, testCapabilities
+	request.Lookup = func(_ context.Context, query Query) []byte { return instanceTypes(query) }
 	want, wantNotes, wantErr := stock(request)
 	// The second rendering uses what the first one cached.
 	for range 2 {
@@ -199,25 +203,49 @@ func TestEqualsHelmOnSubcharts(t *testing.T) {
 	}
 }
 
+func TestEqualsHelmOnShortcuts(t *testing.T) {
+	for _, template := range []string{
+		`{{ $copy := deepCopy $ }}{{ $_ := set $copy.Values.a "b" 2 }}{{ $_ = set (first $copy.Values.list) "c" 3 }}{{ toJson .Values }} {{ toJson $copy }}`,
+		`{{ $copy := deepCopy $ }}{{ $copy.Files.Get "data" }} {{ $copy.Capabilities.KubeVersion.Minor }} {{ typeOf $copy }} {{ typeOf $copy.Values }}`,
+		`{{ deepCopy (dict "a" (splitList "," "x,y") "b" (list) "c" nil "d" (until 2)) | toJson }} {{ deepCopy "s" }}`,
+		`{{ range list "a: 10000000\nb: [1.50, x]" "- a" "" "a: [" "a: &x 1\nb: *x" "null" }}{{ fromYaml . | printf "%#v" }} {{ fromYamlArray . | printf "%#v" }}{{ end }}`,
+		`{{ toYaml .Values }} {{ toYaml 1e21 }} {{ toYaml "<a>\n" }} {{ toYaml nil }} {{ toYaml .Files }} {{ toYaml (dict "a10" 1 "a9" (int64 9007199254740993)) }}`,
+		`{{ tpl "a{{ tpl \"{{ .Values.a.b }}\" . }}b{{ tpl \"{{/* */}}\" . }}{{ .Values.absent }}" . }}`,
+	} {
+		chart := chartOf(t, files{"values.yaml": "{a: {b: 1}, list: [{c: 10000000}]}", "data": "bytes", "templates/NOTES.txt": template})
+		if !equalsHelm(t, Request{Chart: chart}) {
+			t.Errorf("%s did not render", template)
+		}
+	}
+}
+
+// instanceTypes answers the one lookup without which Cozystack's largest charts fail.
+func instanceTypes(query Query) []byte {
+	if query.Kind != "VirtualMachineClusterInstancetype" {
+		return nil
+	}
+	return []byte(`{"spec": {"cpu": {"guest": 1}, "memory": {"guest": "4Gi"}}}`)
+}
+
 // BenchmarkProgram is for profiling: it does a worker's job in this process.
 func BenchmarkProgram(b *testing.B) {
 	directories := chartDirectories(b, "../../examples/charts/*")
 	if checkout := os.Getenv("COZYSTACK_CHECKOUT"); checkout != "" {
-		directories = chartDirectories(b, filepath.Join(checkout, "packages/apps/*"), filepath.Join(checkout, "packages/extra/*"))
+		directories = chartDirectories(b, filepath.Join(checkout, "packages/*/*"))
 	}
 	for _, directory := range directories {
-		chart, err := LoadPath(directory)
-		must(b, err)
-		p, err := loadProgram(chart.Archive, newMachine(defaultMemoryBytes))
-		must(b, err)
-		j := &job{Release: chart.Name + "-demo", Namespace: "tenant-demo", Values: []byte(platformValues)}
-		if _, err := p.render(j, *testCapabilities, nil); err != nil {
-			continue
-		}
-		b.Run(chart.Name, func(b *testing.B) {
+		b.Run(filepath.Base(filepath.Dir(directory))+"-"+filepath.Base(directory), func(b *testing.B) {
+			chart, err := LoadPath(directory)
+			must(b, err)
+			p, err := loadProgram(chart.Archive, newMachine(defaultMemoryBytes))
+			must(b, err)
+			j := &job{Release: chart.Name + "-demo", Namespace: "tenant-demo", Values: []byte(platformValues)}
+			if _, err := p.render(j, *testCapabilities, instanceTypes); err != nil {
+				b.Skip(err)
+			}
 			for i := 0; b.Loop(); i++ {
 				j.Namespace = fmt.Sprint("tenant-", i)
-				_, err := p.render(j, *testCapabilities, nil)
+				_, err := p.render(j, *testCapabilities, instanceTypes)
 				must(b, err)
 			}
 		})

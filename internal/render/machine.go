@@ -48,7 +48,7 @@ func newMachine(memoryBytes int64) *machine {
 	})
 	maps.Copy(m.functions, m.standIns())
 	maps.Copy(m.functions, m.guards())
-	maps.Copy(m.functions, memoedYAML(m.functions))
+	maps.Copy(m.functions, shortcuts(m.functions))
 	return m
 }
 
@@ -121,13 +121,19 @@ func (m *machine) tpl(source string, dot any) (string, error) {
 	if m.tplDepth >= maxTplDepth {
 		return "", &LimitError{Limit: "depth", Message: fmt.Sprintf("tpl was nested more than %d deep", maxTplDepth)}
 	}
-	// A copy, since the text may define templates, which must not outlast the call.
-	outer := m.scope
-	extended, err := outer.Clone()
-	if err != nil {
-		return "", err
+	outer, extended := m.scope, m.scope
+	// Templates that the text defines must not outlast the call, but a copy of them all is slow.
+	if strings.Contains(source, "define") || strings.Contains(source, "block") {
+		copied, err := outer.Clone()
+		if err != nil {
+			return "", err
+		}
+		extended = copied.Option("missingkey=zero")
+	} else {
+		// Parsing files the text under the root's name, where the next rendering must not find it.
+		defer func() { _, _ = outer.New(outer.Name()).Parse("-") }()
 	}
-	parsed, err := extended.Option("missingkey=zero").New(outer.Name()).Parse(source)
+	parsed, err := extended.New(outer.Name()).Parse(source)
 	if err != nil {
 		return "", err
 	}

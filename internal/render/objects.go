@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/headroom-k8s/headroom/internal/blockyaml"
 	"github.com/headroom-k8s/headroom/internal/text"
 )
 
@@ -55,7 +56,7 @@ func notAManifest(template string, err error) error {
 
 func appendDocuments(documents []document, file renderedFile) ([]document, error) {
 	for _, source := range splitDocuments(file.text) {
-		value, err := decodeYAML(source)
+		value, err := blockyaml.Decode(source)
 		if err == nil {
 			documents, err = appendObjects(documents, file.name, value)
 		}

@@ -18,7 +18,7 @@ const (
 func confine(memoryBytes int64) {
 	// One thread renders; the other is for the watchdog and the collector.
 	runtime.GOMAXPROCS(2)
-	debug.SetGCPercent(200)
+	debug.SetGCPercent(300)
 	debug.SetMemoryLimit(memoryBytes * 3 / 4)
 	if runtime.GOOS == "linux" {
 		// Where the kernel picks one process to kill for memory, it should not be the server.
