@@ -15,31 +15,39 @@ import (
 	oci "github.com/opencontainers/image-spec/specs-go/v1"
 )
 
-// runImage reads the archive as a runtime would, and has its entry point say which version it is.
+var errForeignImage = fmt.Errorf("it has nothing for %s/%s", runtime.GOOS, runtime.GOARCH)
+
+// runImage has the image's entry point say which version it is.
 func runImage(archive []byte, version string) error {
+	program, err := nativeEntrypoint(archive)
+	if errors.Is(err, errForeignImage) {
+		fmt.Printf("The image was not run: %v.\n", err)
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return checkVersion(program, version)
+}
+
+// nativeEntrypoint reads the archive as a runtime on this machine would.
+func nativeEntrypoint(archive []byte) (file, error) {
 	files, err := untar(bytes.NewReader(archive))
 	if err != nil {
-		return err
+		return file{}, err
 	}
 	var root, platforms oci.Index
 	if err := json.Unmarshal(files[oci.ImageIndexFile].data, &root); err != nil {
-		return err
+		return file{}, err
 	}
 	if err := json.Unmarshal(files[blobPath(root.Manifests[0].Digest)].data, &platforms); err != nil {
-		return err
+		return file{}, err
 	}
 	for _, image := range platforms.Manifests {
-		if image.Platform.OS != runtime.GOOS || image.Platform.Architecture != runtime.GOARCH {
-			continue
+		if image.Platform.OS == runtime.GOOS && image.Platform.Architecture == runtime.GOARCH {
+			return entrypoint(files, image)
 		}
-		program, err := entrypoint(files, image)
-		if err != nil {
-			return err
-		}
-		return checkVersion(program, version)
 	}
-	fmt.Printf("The image was not run: it has nothing for %s/%s.\n", runtime.GOOS, runtime.GOARCH)
-	return nil
+	return file{}, errForeignImage
 }
 
 func entrypoint(files map[string]file, image oci.Descriptor) (file, error) {

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"os"
 	"os/exec"
+	"regexp"
 	"slices"
 	"syscall"
 	"testing"
@@ -105,4 +106,18 @@ func must(t testing.TB, err error) {
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+var loopbackAddress = regexp.MustCompile(`http://127\.0\.0\.1:\d+/\w+/`)
+
+// AwaitAddress waits until a program has printed the address of its page.
+func AwaitAddress(t testing.TB, printed func() string) string {
+	t.Helper()
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(30 * time.Millisecond) {
+		if address := loopbackAddress.FindString(printed()); address != "" {
+			return address
+		}
+	}
+	t.Fatalf("no address in %q", printed())
+	return ""
 }
