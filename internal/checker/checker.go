@@ -2,8 +2,8 @@
 package checker
 
 import (
+	"bytes"
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 
@@ -14,11 +14,6 @@ import (
 	"github.com/headroom-k8s/headroom/internal/preflight"
 )
 
-// Checker judges bundles. An error means unusable input, or no answer.
-type Checker interface {
-	Check(ctx context.Context, bundle preflight.Bundle) (*v1alpha1.Report, error)
-}
-
 // placed gives each object of a bundle its namespace, if its kind has one.
 func placed(bundle preflight.Bundle) ([]*manifest.Object, error) {
 	objects := make([]*manifest.Object, len(bundle.Objects))
@@ -26,11 +21,30 @@ func placed(bundle preflight.Bundle) ([]*manifest.Object, error) {
 		if object.Meta.Name == "" && object.Meta.GenerateName == "" {
 			return nil, object.Fault("metadata.name", fmt.Sprintf("%s has no metadata.name", object.Kind))
 		}
-		if objects[i] = object; !clusterScoped(object) {
-			objects[i] = object.InNamespace(bundle.Namespace)
-		}
+		objects[i] = place(object, bundle.Namespace)
 	}
 	return objects, nil
+}
+
+func place(object *manifest.Object, namespace string) *manifest.Object {
+	if clusterScoped(object) {
+		return object
+	}
+	return object.InNamespace(namespace)
+}
+
+// Repeats names the objects of a bundle that go unjudged, because a later one of the same name
+// would replace them.
+func Repeats(bundle preflight.Bundle) (repeats []error) {
+	earlier := map[[3]string]*manifest.Object{}
+	for _, object := range bundle.Objects {
+		key := [3]string{object.GroupKind().String(), place(object, bundle.Namespace).Meta.Namespace, object.Meta.Name}
+		if replaced := earlier[key]; replaced != nil && object.Meta.Name != "" && !bytes.Equal(replaced.JSON, object.JSON) {
+			repeats = append(repeats, replaced.Fault("metadata.name", fmt.Sprintf("%s is given again further on, and only that one is judged", object)))
+		}
+		earlier[key] = object
+	}
+	return repeats
 }
 
 func clusterScoped(object *manifest.Object) bool {

@@ -30,7 +30,7 @@ const (
 // It never sends an application itself: Cozystack stores those even on a dry run.
 type Live struct{ client rest.Interface }
 
-// NewLive returns a Checker for the cluster that config names.
+// NewLive returns a checker for the cluster that config names.
 func NewLive(config *rest.Config) (*Live, error) {
 	config = dynamic.ConfigFor(config)
 	config.QPS = -1
@@ -42,7 +42,7 @@ func NewLive(config *rest.Config) (*Live, error) {
 	return &Live{client: client}, nil
 }
 
-// Check implements Checker. It sends one Review for each namespace, each with the cluster-scoped objects.
+// Check judges a bundle; an error means unusable input, or no answer. It sends one Review for each namespace, each with the cluster-scoped objects.
 func (l *Live) Check(ctx context.Context, bundle preflight.Bundle) (*v1alpha1.Report, error) {
 	objects, err := placed(bundle)
 	if err != nil {

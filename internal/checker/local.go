@@ -30,7 +30,7 @@ type Local struct {
 	pool    *render.Pool
 }
 
-// NewLocal returns a Checker over a snapshot. Close it when done.
+// NewLocal returns a checker over a snapshot. Close it when done.
 func NewLocal(saved *cluster.Snapshot, options Options) *Local {
 	if options.Download == nil {
 		options.Download = snapshot.NewSavedCharts(saved)
@@ -41,7 +41,7 @@ func NewLocal(saved *cluster.Snapshot, options Options) *Local {
 // Close ends the render workers.
 func (l *Local) Close() { l.pool.Close() }
 
-// Check implements Checker.
+// Check judges a bundle. An error means unusable input.
 func (l *Local) Check(ctx context.Context, bundle preflight.Bundle) (*v1alpha1.Report, error) {
 	objects, err := placed(bundle)
 	if err != nil {

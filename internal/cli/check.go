@@ -115,6 +115,9 @@ func (c *checkCommand) judge(ctx context.Context) (*v1alpha1.Report, error) {
 		return nil, errors.New("nothing to check: the input has no objects")
 	}
 	bundle := preflight.Bundle{Objects: objects, Namespace: c.namespace()}
+	for _, repeat := range checker.Repeats(bundle) {
+		c.warn("%v", repeat)
+	}
 	if c.snapshot == "" && !c.existing && len(c.charts)+len(c.policies) == 0 {
 		live, err := c.liveChecker()
 		if err != nil {
@@ -138,7 +141,7 @@ func (c *checkCommand) judge(ctx context.Context) (*v1alpha1.Report, error) {
 }
 
 func (s *session) liveChecker() (*checker.Live, error) {
-	config, err := s.kube.ToRESTConfig()
+	config, err := s.restConfig()
 	if err != nil {
 		return nil, err
 	}
@@ -182,6 +185,9 @@ func (c *checkCommand) readDrafts() ([]*manifest.Object, error) {
 	for _, draft := range drafts {
 		if draft.GroupKind() != cluster.PolicyKind {
 			return nil, draft.Fault("kind", fmt.Sprintf("--policy takes HeadroomPolicies, not %s", draft))
+		}
+		if err := preflight.ValidateConfig(draft); err != nil {
+			return nil, draft.Fault("spec", fmt.Sprintf("%s: %v", draft, err))
 		}
 	}
 	return drafts, nil

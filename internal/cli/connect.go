@@ -1,8 +1,13 @@
 package cli
 
 import (
+	"cmp"
+	"errors"
 	"slices"
 	"sync"
+
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/manifest"
@@ -17,6 +22,21 @@ func (s *session) namespace() string {
 		return namespace
 	}
 	return "default"
+}
+
+// restConfig refuses kubectl's last resort, a server on localhost:8080, which in a pipeline without a
+// kubeconfig is some other program or none.
+func (s *session) restConfig() (*rest.Config, error) {
+	config, err := s.kube.ToRESTConfig()
+	if err != nil {
+		return nil, err
+	}
+	loaded, err := s.kube.ToRawKubeConfigLoader().RawConfig()
+	chosen := loaded.Contexts[cmp.Or(*s.kube.Context, loaded.CurrentContext)] != nil
+	if err == nil && !chosen && *s.kube.APIServer == "" && config.Host == clientcmd.ClusterDefaults.Server {
+		return nil, errors.New("no cluster is configured: set KUBECONFIG or --context, or give a snapshot with --cluster")
+	}
+	return config, nil
 }
 
 // openSnapshot reads the file that --cluster names.

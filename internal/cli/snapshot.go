@@ -81,7 +81,7 @@ func (c *snapshotCommand) run(ctx context.Context) error {
 
 // collect reads the live cluster, and warns of what the user may not read.
 func (s *session) collect(ctx context.Context, kinds []schema.GroupKind) (*snapshot.Contents, *snapshot.RemoteCharts, error) {
-	config, err := s.kube.ToRESTConfig()
+	config, err := s.restConfig()
 	if err != nil {
 		return nil, nil, err
 	}

@@ -70,7 +70,7 @@ func writeComponents(out *bytes.Buffer, result v1alpha1.Result) {
 	if len(result.Components) == 0 {
 		return
 	}
-	rows := [][]string{{"COMPONENT", "KIND", "COUNT", "FROM", "EACH"}}
+	rows := [][]string{{"COMPONENT", "KIND", "COUNT", "CPU REQUEST/LIMIT", "MEMORY REQUEST/LIMIT", "STORAGE", "OTHER"}}
 	for _, component := range result.Components {
 		name := component.Name
 		if component.Transient {
@@ -79,20 +79,26 @@ func writeComponents(out *bytes.Buffer, result v1alpha1.Result) {
 		if component.Estimated {
 			name += " (estimated)"
 		}
-		rows = append(rows, []string{name, component.Kind, strconv.FormatInt(component.Count, 10), component.Source, amounts(component.Each)})
+		rows = append(rows, append([]string{name, component.Kind, strconv.FormatInt(component.Count, 10)}, amounts(component.Each)...))
 	}
-	writeTable(out, append(rows, []string{"total", "", "", "", amounts(result.Footprint)}))
+	writeTable(out, append(rows, append([]string{"total, once running", "", ""}, amounts(result.Footprint)...)))
 }
 
-// amounts leaves out the keys that only repeat another or count objects.
-func amounts(use map[string]string) string {
-	var parts []string
+// amounts gives the last four columns. OTHER has what is scarce: devices, hugepages, load balancers
+// and node ports.
+func amounts(use map[string]string) []string {
+	amount := func(key string) string { return cmp.Or(readable(key, use[key], units.FormatUp), "-") }
+	pair := func(name string) string {
+		return strings.Replace(amount("requests."+name)+"/"+amount("limits."+name), "-/-", "", 1)
+	}
+	var other []string
 	for _, key := range slices.Sorted(maps.Keys(use)) {
-		if _, repeats := use["requests."+key]; !repeats && !strings.HasPrefix(key, "count/") {
-			parts = append(parts, key+"="+readable(key, use[key], units.FormatUp))
+		name, requested := strings.CutPrefix(key, "requests.")
+		if strings.HasPrefix(key, "services.") || (requested && (strings.Contains(name, "/") || strings.HasPrefix(name, corev1.ResourceHugePagesPrefix))) {
+			other = append(other, name+"="+amount(key))
 		}
 	}
-	return strings.Join(parts, " ")
+	return []string{pair("cpu"), pair("memory"), amount("requests.storage"), strings.Join(other, " ")}
 }
 
 func writeQuotas(out *bytes.Buffer, quotas []v1alpha1.QuotaUse) {
