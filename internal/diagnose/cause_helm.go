@@ -24,7 +24,7 @@ var helmFaults = []struct {
 	fix   string
 }{
 	{reason.RefusedBySchema, rankHelm, []string{"don't meet the specifications of the schema"}, "Correct the value that the message names."},
-	{reason.HelmRenderFailed, rankHelm, []string{"template: ", "execution error at", "parse error", "error converting yaml", "error calling ", "nil pointer evaluating", "error while running post render", "wrong type for value"},
+	{reason.HelmRenderFailed, rankHelm, []string{" template: ", "execution error at", "parse error", "error converting yaml", "error calling ", "nil pointer evaluating", "error while running post render", "wrong type for value"},
 		"Correct the value that the chart rejects, or report the error to the chart's author."},
 	{reason.KindNotServed, rankHelm, []string{"no matches for kind", "ensure crds are installed", "could not find the requested resource"}, "Ask an administrator to install the operator that serves that kind."},
 	{reason.OwnershipConflict, rankHelm, []string{"invalid ownership metadata", "cannot be imported", "conflict occurred while applying", "conflict with \"", "conflicts with \"", "already exists"},
@@ -119,7 +119,7 @@ func helmError(lead string, it *item, said string) *finding {
 		}
 	}
 	for _, fault := range helmFaults {
-		if containsAny(said, fault.signs...) {
+		if containsAny(" "+said, fault.signs...) {
 			return &finding{code: fault.code, rank: fault.rank, edit: true, headline: lead + because(said), fix: fault.fix}
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/headroom-k8s/headroom/internal/capacity"
+	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/footprint"
 	"github.com/headroom-k8s/headroom/internal/reason"
 )
@@ -19,8 +20,8 @@ func (x *explainer) noPods(it *item) *finding {
 	reported := max(it.asWorkload().Status.Replicas, it.asWorkload().Status.CurrentNumberScheduled, it.asWorkload().Status.Active)
 	// A StatefulSet makes each pod only once the one before is ready.
 	waiting := slices.ContainsFunc(it.pods(), func(pod *item) bool { return !finished(pod.pod()) && (pod.unwell() || pod.terminating()) })
-	if !own || !it.unwell() || waiting || x.young(latest(it.since, readyChanged(it.nearestRelease()))) && x.stillStarting(it, it.since) ||
-		it.state != missing && !lacksPods(it) {
+	short := it.unwell() && (it.state == missing || lacksPods(it)) && !slices.Contains(x.unread, cluster.PodKind)
+	if !own || !short || waiting || x.stillStarting(it, it.since) {
 		return nil
 	}
 	have := "has no pods"
@@ -36,7 +37,7 @@ func (x *explainer) noPods(it *item) *finding {
 		f.headline, f.fix = fmt.Sprintf("%s is paused, and %s.", it.title(), have), "Resume it."
 		f.command = kubectl(it, "rollout", "resume", "deployment/"+it.Meta.Name)
 	case reported > 0 && len(it.pods()) == 0:
-		f.headline = fmt.Sprintf("%s is not ready (%s), and its pods could not be read.", it.title(), it.summary)
+		f.headline = fmt.Sprintf("%s is not ready (%s), and its pods were not found.", it.title(), it.summary)
 		f.code, f.fix = reason.PodSlowToStart, "Look at its pods."
 	default:
 		if problem := x.nextPodRefused(it); problem != nil {

@@ -58,7 +58,7 @@ func (x *explainer) nodeFault(lead string, node *corev1.Node) *finding {
 func (x *explainer) nodeDown(it *item) *finding {
 	pod := it.pod()
 	owner := it.workload()
-	if pod.Spec.NodeName == "" || finished(pod) || owner.state == ready && (it.terminating() || podReady(pod)) && owner.kind != statefulSetKind {
+	if pod.Spec.NodeName == "" || finished(pod) || it.terminating() && owner.state == ready && owner.kind != statefulSetKind {
 		return nil
 	}
 	lead := fmt.Sprintf("%s is on %s, which", it.title(), x.nodeTitle(pod.Spec.NodeName))
@@ -97,7 +97,7 @@ func (x *explainer) machineNotJoined(it *item) *finding {
 		return nil
 	}
 	node = cmp.Or(node, &condition{})
-	if x.young(latest(it.Created(), node.LastTransitionTime.Time)) {
+	if x.merelySlow(latest(it.Created(), node.LastTransitionTime.Time)) {
 		return nil
 	}
 	f := &finding{code: reason.NodeNotJoined, rank: rankOperator, command: describe(it), since: it.Created(),

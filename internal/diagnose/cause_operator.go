@@ -21,12 +21,15 @@ func (x *explainer) operatorFault(it *item) *finding {
 	switch {
 	case report.outlook == failing:
 		return x.operatorError(it, said, f)
-	case !it.unwell() || x.young(report.since) || x.progressing(it):
+	case !it.unwell() || x.merelySlow(report.since) || x.progressing(it):
 		return nil
 	case report.outlook == unreported:
 		f.code, f.rank, f.guessed = reason.OperatorSilent, rankSilent, true
 		f.headline, f.fix = it.title()+" has no status: its operator has not acted on it.", "Ask an administrator whether the operator for "+it.kind.String()+" runs."
 		f.evidence = []string{it.String() + " has no status"}
+	case it.kind.Group == machineKind.Group && it.Kind == "MachineDeployment":
+		f.code, f.rank, f.guessed = reason.NodeNotJoined, rankVague, true
+		f.headline, f.fix = it.title()+" has machines that have not joined its cluster"+because(said), "Check that the machines boot, and reach their cluster's API server."
 	default:
 		f.code, f.rank, f.guessed = reason.OperatorNotReady, rankSilent, true
 		f.headline, f.fix = it.title()+" is not ready"+because(said), "Look at its status and events to see what it waits for."
@@ -83,13 +86,13 @@ func (x *explainer) progressing(it *item) bool {
 		if below == it || below.superseded || below.outside != it.outside {
 			continue
 		}
-		if below.unwell() && (x.young(below.Created()) || x.pulling(below) != nil) {
+		if below.unwell() && (x.merelySlow(below.Created()) || x.pulling(below) != nil) {
 			return true
 		}
 	}
 	for _, pod := range it.pods() {
 		for _, c := range containersOf(pod.pod()) {
-			if run := c.State.Running; run != nil && !c.Ready && x.young(run.StartedAt.Add(askedToWait(c))) {
+			if run := c.State.Running; run != nil && !c.Ready && x.merelySlow(run.StartedAt.Add(askedToWait(c))) {
 				return true
 			}
 		}

@@ -27,7 +27,10 @@ func (x *explainer) probeFailure(it *item) *finding {
 		if x.now.Before(started.Add(askedToWait(c))) || x.stillStarting(it, started.Add(askedToWait(c))) {
 			return nil
 		}
-		return x.failingProbe(it, c)
+		if f := x.failingProbe(it, c); !f.guessed || !x.merelySlow(started) {
+			return f
+		}
+		return nil
 	}
 	for _, gate := range pod.Spec.ReadinessGates {
 		containers, own := podCondition(pod, corev1.ContainersReady), podCondition(pod, gate.ConditionType)

@@ -78,9 +78,6 @@ func quotaNeeds(requested, used, limited string) (needs, keys []string) {
 
 // refusedPods covers a workload whose controller cannot create its pods or claims.
 func (x *explainer) refusedPods(it *item) *finding {
-	if !lacksPods(it) || it.state == ready && it.kind != replicaSetKind {
-		return nil
-	}
 	var said, evidence string
 	var since time.Time
 	if c := findCondition(it.asWorkload().Status.Conditions, "ReplicaFailure"); c.holds() && !it.answeredByReplicaSet() {
@@ -118,7 +115,7 @@ func (it *item) answeredByReplicaSet() bool {
 
 func (x *explainer) createFailure(it *item) *event {
 	e := x.current(it, withReason("FailedCreate", "ReplicaSetCreateError"), "SuccessfulCreate")
-	if e == nil {
+	if e == nil || !lacksPods(it) || it.state == ready {
 		return nil
 	}
 	for _, pod := range it.pods() {

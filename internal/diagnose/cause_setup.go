@@ -68,7 +68,7 @@ func pastSetup(c container) bool {
 // slowStart is the last word on a pod that reports no error.
 func (x *explainer) slowStart(it *item) *finding {
 	pod := it.pod()
-	if pod.Status.Phase != corev1.PodPending || pod.Spec.NodeName == "" || x.young(it.Created()) || x.pulling(it) != nil {
+	if pod.Status.Phase != corev1.PodPending || pod.Spec.NodeName == "" || x.merelySlow(it.Created()) || x.pulling(it) != nil {
 		return nil
 	}
 	f := &finding{code: reason.PodSlowToStart, rank: rankSilent, guessed: true, command: describe(it),
@@ -76,7 +76,7 @@ func (x *explainer) slowStart(it *item) *finding {
 		evidence: []string{it.String() + ": " + it.summary}}
 	for _, c := range containersOf(pod) {
 		if c.init && !c.sidecar() && c.State.Running != nil {
-			if x.young(c.State.Running.StartedAt.Time) {
+			if x.merelySlow(c.State.Running.StartedAt.Time) {
 				return nil
 			}
 			f.headline, f.fix, f.container = c.title(it)+" has not finished.", "Read its log to see what it waits for.", c.log(it, false)

@@ -1,10 +1,8 @@
 package diagnose
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
@@ -17,12 +15,12 @@ import (
 // A pending claim is a fault when its provisioner fails or nothing can serve it. One that waits for
 // its pod to be scheduled, or for its data to be imported, is not.
 
-const selectedNodeAnnotation = "volume.kubernetes.io/selected-node"
-
-var (
-	classNotFound = regexp.MustCompile(`storageclass\S* "([^"]+)" not found`)
-	claimNotFound = regexp.MustCompile(`persistentvolumeclaim "([^"]+)" (not found|is being deleted)`)
+const (
+	selectedNodeAnnotation = "volume.kubernetes.io/selected-node"
+	defaultClassAnnotation = "storageclass.kubernetes.io/is-default-class"
 )
+
+var classNotFound = regexp.MustCompile(`storageclass\S* "([^"]+)" not found`)
 
 func (x *explainer) claimFault(it *item) *finding {
 	claim := as[corev1.PersistentVolumeClaim](it.Object)
@@ -93,9 +91,8 @@ func (x *explainer) waitsForPod(it *item, claim *corev1.PersistentVolumeClaim) b
 		// The provisioner's time starts with the pod, which may be much younger than the claim.
 		return it.parent.kind == cluster.PodKind && x.young(it.parent.Created())
 	}
-	if name := claim.Spec.StorageClassName; name != nil && x.knows(cluster.StorageClassKind) && x.view.StorageClass(*name) != nil {
-		mode := x.view.StorageClass(*name).VolumeBindingMode
-		return mode != nil && *mode == storagev1.VolumeBindingWaitForFirstConsumer
+	if class := x.classOf(claim); class != nil {
+		return class.VolumeBindingMode != nil && *class.VolumeBindingMode == storagev1.VolumeBindingWaitForFirstConsumer
 	}
 	if it.lastEvent(withReason("WaitForFirstConsumer", "WaitForPodScheduled")) != nil {
 		return true
@@ -106,6 +103,22 @@ func (x *explainer) waitsForPod(it *item, claim *corev1.PersistentVolumeClaim) b
 	}
 	scheduled := podCondition(it.parent.pod(), corev1.PodScheduled)
 	return scheduled != nil && scheduled.Message != "" && !containsAny(scheduled.Message, "persistentvolumeclaim", "storageclass")
+}
+
+// classOf returns the class that a claim names, or else the default one, or nil.
+func (x *explainer) classOf(claim *corev1.PersistentVolumeClaim) *storagev1.StorageClass {
+	if !x.knows(cluster.StorageClassKind) {
+		return nil
+	}
+	if name := claim.Spec.StorageClassName; name != nil {
+		return x.view.StorageClass(*name)
+	}
+	for _, class := range x.view.StorageClasses() {
+		if class.Annotations[defaultClassAnnotation] == "true" {
+			return class
+		}
+	}
+	return nil
 }
 
 func (x *explainer) classMissing(claim *corev1.PersistentVolumeClaim, class string) *finding {
@@ -123,69 +136,4 @@ func (x *explainer) usableClasses() string {
 		names = append(names, class.Name)
 	}
 	return " The cluster has " + text.List(names, 8) + "."
-}
-
-func growing(claim *corev1.PersistentVolumeClaim) bool {
-	have := claim.Status.Capacity.Storage()
-	return !have.IsZero() && have.Cmp(*claim.Spec.Resources.Requests.Storage()) < 0
-}
-
-func (x *explainer) resizeFailure(it *item, claim *corev1.PersistentVolumeClaim) *finding {
-	if !growing(claim) {
-		return nil
-	}
-	f := &finding{code: reason.VolumeResizeFailed, rank: rankOperator, edit: true,
-		fix: "Go back to a smaller size, or ask an administrator to check the storage pool."}
-	lead := fmt.Sprintf("Claim %s cannot grow from %s to %s", claim.Name, claim.Status.Capacity.Storage(), claim.Spec.Resources.Requests.Storage())
-	if at := slices.IndexFunc(claim.Status.Conditions, func(c corev1.PersistentVolumeClaimCondition) bool {
-		return c.Type == corev1.PersistentVolumeClaimControllerResizeError || c.Type == corev1.PersistentVolumeClaimNodeResizeError
-	}); at >= 0 {
-		c := claim.Status.Conditions[at]
-		f.headline, f.since = lead+because(c.Message), c.LastTransitionTime.Time
-		return f.with(fmt.Sprintf("%s: %s: %s", it, c.Type, whole(c.Message)))
-	}
-	if e := x.current(it, withReason("VolumeResizeFailed", "FileSystemResizeFailed"), "FileSystemResizeRequired"); e != nil {
-		f.headline, f.since = lead+because(e.message), e.first
-		return f.with(e.evidence(it))
-	}
-	return nil
-}
-
-// waitsForStorage says whether the scheduler blames a pod's volumes. The finding is nil where a
-// claim has the fault, or is merely new.
-func (x *explainer) waitsForStorage(it *item, said string) (*finding, bool) {
-	f := &finding{rank: rankStorage, edit: true, headline: it.title() + " cannot get its volumes" + because(said)}
-	var pending []*item
-	for _, name := range claimsOf(it) {
-		if claim := x.items[ref{cluster.ClaimKind, it.Meta.Namespace, name}]; claim != nil && claim.unwell() {
-			pending = append(pending, claim)
-		}
-	}
-	claimAtFault := slices.ContainsFunc(pending, func(claim *item) bool { return x.claimFault(claim) != nil })
-	switch match := claimNotFound.FindStringSubmatch(said); {
-	case match != nil:
-		f.code, f.fix = reason.ClaimMissing, "Create the claim, or name one that exists."
-		f.headline = fmt.Sprintf("%s mounts claim %s, which %s.", it.title(), match[1], map[string]string{"not found": "does not exist", "is being deleted": "is being deleted"}[match[2]])
-		if claim := x.items[ref{cluster.ClaimKind, it.Meta.Namespace, match[1]}]; claim != nil && !claim.terminating() {
-			return nil, true
-		}
-	case containsAny(said, "unbound immediate persistentvolumeclaims", "unbound persistentvolumeclaims", "binding volumes", "non-existent persistentvolume"):
-		if len(pending) > 0 || x.stillStarting(it, it.Created()) {
-			return nil, true
-		}
-		f.code, f.guessed, f.fix = reason.ClaimPending, true, "Look at the events of claim "+cmp.Or(text.List(claimsOf(it), 3), "in question")+"."
-	case containsAny(said, "enough free storage"):
-		f.code, f.fix = reason.StoragePoolFull, "Choose a smaller size or another storage class, or ask an administrator for more storage."
-	case containsAny(said, "available persistent volumes to bind"):
-		f.code, f.fix = reason.ClaimWithoutVolume, "Choose a class that makes volumes, or ask an administrator for a volume that matches."
-	default:
-		return nil, false
-	}
-	if claimAtFault {
-		return nil, true
-	}
-	for _, claim := range pending {
-		f.details = append(f.details, claimTitle(as[corev1.PersistentVolumeClaim](claim.Object))+" is pending.")
-	}
-	return f, true
 }

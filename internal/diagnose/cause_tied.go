@@ -19,6 +19,10 @@ import (
 var schedulerClause = regexp.MustCompile(`\d+ (node\(s\) .*?|Insufficient \S+?|Too many pods)(?:, |\.$|\. |$)`)
 
 func (x *explainer) tiedToUnreadyNodes(it *item, said string) *finding {
+	if containsAny(said, "no nodes available to schedule pods") {
+		return &finding{code: reason.NodeNotJoined, rank: rankNode, headline: it.title() + " waits for a first node to join the cluster" + because(said),
+			fix: "Wait for a node, or ask an administrator to add one."}
+	}
 	if down := x.onlyUnreadyNodes(it); len(down) > 0 {
 		lead := it.title() + " can run only on " + x.nodeTitle(down[0].Name) + ", which"
 		if x.forTenant {

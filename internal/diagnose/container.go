@@ -89,7 +89,11 @@ func (c container) waitingEvidence(pod *item) string {
 // containerFault returns the worst fault among a pod's containers.
 func (x *explainer) containerFault(it *item) *finding {
 	var worst *finding
-	for _, c := range containersOf(it.pod()) {
+	containers := containersOf(it.pod())
+	if len(containers) == 0 {
+		containers = x.containersFromEvents(it)
+	}
+	for _, c := range containers {
 		for _, cause := range []func(*item, container) *finding{x.pullFailure, x.startFailure, x.crash} {
 			if f := cause(it, c); f != nil {
 				if worst == nil || f.rank < worst.rank {
@@ -111,4 +115,28 @@ func (x *explainer) containerFault(it *item) *finding {
 		worst.rank = max(worst.rank, rankSideJob)
 	}
 	return worst
+}
+
+// containersFromEvents stands in for the statuses of a pod that has none, as in a trimmed snapshot.
+func (x *explainer) containersFromEvents(it *item) []container {
+	e := x.current(it, func(e *event) bool {
+		return e.reason == "Failed" || e.reason == "BackOff"
+	}, "Started")
+	if e == nil || podReady(it.pod()) {
+		return nil
+	}
+	waiting := &corev1.ContainerStateWaiting{Reason: "CreateContainerConfigError"}
+	if containsAny(e.message, "pull") {
+		waiting.Reason = "ImagePullBackOff"
+	} else if e.reason == "BackOff" {
+		waiting.Reason = "CrashLoopBackOff"
+	}
+	own := it.pod().Spec
+	for i, spec := range slices.Concat(own.Containers, own.InitContainers) {
+		c := container{spec: spec, init: i >= len(own.Containers)}
+		if c.Name, c.State.Waiting = spec.Name, waiting; c.concerns(e) {
+			return []container{c}
+		}
+	}
+	return nil
 }

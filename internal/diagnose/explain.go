@@ -11,20 +11,22 @@ import (
 )
 
 const (
-	// startingGrace is how long silence, or a failing probe, counts as starting.
+	// startingGrace is how long a failing probe, a pending claim and the like count as starting.
 	startingGrace = 2 * time.Minute
+	// configGrace is how long a new pod may wait for a Secret that an operator is about to make.
+	configGrace = 10 * time.Second
 	maxCauses     = 5
 )
 
 type explainer struct {
 	*Evidence
 	now   time.Time
-	grace time.Duration
+	grace, stuckAfter time.Duration
 }
 
 // Explain ranks the causes that evidence shows. It reads no clock and no cluster, and changes nothing.
 func Explain(evidence *Evidence, now time.Time, stuckAfter time.Duration) *v1alpha1.DiagnosisStatus {
-	x := &explainer{Evidence: evidence, now: now, grace: min(startingGrace, stuckAfter)}
+	x := &explainer{Evidence: evidence, now: now, grace: min(startingGrace, stuckAfter), stuckAfter: stuckAfter}
 	roots := x.rootCauses(x.root)
 	status := &v1alpha1.DiagnosisStatus{
 		Kind: x.root.Kind, Namespace: x.root.Meta.Namespace, Name: x.root.Meta.Name, State: x.state(),
@@ -50,6 +52,9 @@ func Explain(evidence *Evidence, now time.Time, stuckAfter time.Duration) *v1alp
 
 // young says whether something began too recently for its silence to mean anything.
 func (x *explainer) young(t time.Time) bool { return !t.IsZero() && x.now.Sub(t) < x.grace }
+
+// merelySlow says whether something that reports no error may just need more time.
+func (x *explainer) merelySlow(t time.Time) bool { return !t.IsZero() && x.now.Sub(t) < x.stuckAfter }
 
 // stillStarting is young, unless Helm has already given up on what began then.
 func (x *explainer) stillStarting(it *item, began time.Time) bool {
@@ -124,7 +129,11 @@ func (x *explainer) examinePod(it *item) *finding {
 	if finished(it.pod()) && !x.failureMatters(it) {
 		return nil
 	}
-	return firstOf(it, x.evicted, x.nodeDown, x.unscheduled, x.setupFailure, x.containerFault, x.probeFailure, x.slowStart)
+	f := firstOf(it, x.evicted, x.nodeDown, x.unscheduled, x.setupFailure, x.containerFault, x.probeFailure, x.slowStart)
+	if f != nil && f.rank == rankConfig && x.now.Sub(it.Created()) < min(configGrace, x.grace) {
+		return nil
+	}
+	return f
 }
 
 func firstOf(it *item, causes ...func(*item) *finding) *finding {

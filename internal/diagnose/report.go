@@ -32,12 +32,41 @@ func (x *explainer) cause(f *finding) v1alpha1.Cause {
 		Reason: string(f.code.Reason()), Code: f.code.String(), Confidence: v1alpha1.ConfidenceHigh,
 		Message: text.Truncate(strings.Join(lines, "\n  "), maxMessage),
 		Object:  f.at.String(), Container: f.container, Actions: x.actions(f), Effects: effects(f),
-		Evidence: append([]string{}, f.evidence[:min(len(f.evidence), maxEvidenceLines)]...),
+		Evidence: x.evidence(f),
 	}
 	if f.guessed {
 		cause.Confidence = v1alpha1.ConfidenceMedium
 	}
 	return cause
+}
+
+// evidence adds to a finding's own what else its object, and the operator and release above it, say now.
+func (x *explainer) evidence(f *finding) []string {
+	lines := append([]string{}, f.evidence...)
+	add := func(said, line string) {
+		if !slices.ContainsFunc(lines, func(have string) bool { return strings.Contains(have, whole(said)) }) {
+			lines = append(lines, line)
+		}
+	}
+	var warnings []string
+	for _, e := range f.at.events {
+		if e.warning && x.fresh(e.last) && !f.at.isRelease() && (e.reason != "FailedScheduling" || f.at.pod().Spec.NodeName == "") {
+			warnings = append(warnings, e.reason+" on "+f.at.String()+": "+whole(e.message))
+		}
+	}
+	// Sorted, as their order in time changes with each repeat.
+	for _, warning := range slices.Sorted(slices.Values(warnings)) {
+		_, said, _ := strings.Cut(warning, ": ")
+		add(said, "Event "+warning)
+	}
+	for above := range f.at.ancestors() {
+		if report := readOperator(above); isCustom(above.kind) && report.outlook >= waiting {
+			add(report.says(), above.String()+": "+whole(report.says()))
+		} else if failed := x.lastFailure(above); failed != nil && above == f.at.nearestRelease() {
+			add(failed.said, failed.evidence)
+		}
+	}
+	return lines[:min(len(lines), maxEvidenceLines)]
 }
 
 // effects lists what fails with a cause: the findings that it explains, then the objects above it.
