@@ -87,7 +87,9 @@ func TestAHealthyApplicationCostsNoEventsNodesOrOperators(t *testing.T) {
 	b := newBench(t, Object("HelmRelease/app", appLabels, "status: {conditions: ["+Installed+"], inventory: {entries: [{id: tenant-a_x__Secret, v: v1}]}}"),
 		Object("Pod/db-0", MadeBy("app"), "spec: {nodeName: n1}, status: {phase: Running}"))
 	b.pass()
-	if b.last.troubled || slices.ContainsFunc(b.listed, func(kind string) bool { return kind == "Event" || kind == "Node" || kind == "Kafka" || kind == "Secret" }) {
+	if b.last.troubled || slices.ContainsFunc(b.listed, func(kind string) bool {
+		return kind == "Event" || kind == "Node" || kind == "Kafka" || kind == "Secret"
+	}) {
 		t.Errorf("listed %v", b.listed)
 	}
 }

@@ -15,12 +15,12 @@ const (
 	startingGrace = 2 * time.Minute
 	// configGrace is how long a new pod may wait for a Secret that an operator is about to make.
 	configGrace = 10 * time.Second
-	maxCauses     = 5
+	maxCauses   = 5
 )
 
 type explainer struct {
 	*Evidence
-	now   time.Time
+	now               time.Time
 	grace, stuckAfter time.Duration
 }
 

@@ -49,9 +49,9 @@ func TestOneCauseWithItsEffectsAndActions(t *testing.T) {
 		podOf("client", MadeBy("app"), onNode, unready))
 	want := []v1alpha1.Cause{{
 		Reason: "ContainerCrashing", Code: "ExitedWithError", Confidence: "high", Object: "Pod/web-0",
-		Message:  "Container app in pod web-0 exits with code 2: bad flag.\n  Read its log, and correct the setting that it rejects.",
+		Message: "Container app in pod web-0 exits with code 2: bad flag.\n  Read its log, and correct the setting that it rejects.",
 		Evidence: []string{"Pod/web-0, container app: Error, exit code 2, restart count 7", "Termination message: bad flag",
-"HelmRelease/app: InstallFailed: Helm install failed for release tenant-a/app with chart app@1.0.0: context deadline exceeded"},
+			"HelmRelease/app: InstallFailed: Helm install failed for release tenant-a/app with chart app@1.0.0: context deadline exceeded"},
 		Effects: []string{"The same fault stops Pod/web-1.", "Container app in pod client runs, and its readiness probe does not pass.",
 			"Deployment web is not ready: 0/2 ready.", "HelmRelease app is not ready: InstallFailed."},
 		Container: &v1alpha1.ContainerRef{Namespace: Namespace, Pod: "web-0", Name: "app", Previous: true},
