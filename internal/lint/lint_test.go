@@ -102,30 +102,30 @@ func TestRules(t *testing.T) {
 		options Options
 		want    string
 	}{
-		"model":                   {},
-		"met requirements":        {options: Options{Definitions: definition(`[{storageClasses: [fast], apis: [a.io/v1], nodeSelector: {disk: ssd}, minimum: {memory: 1Gi}}, {when: "has(spec.gpu)", nodes: 9}]`)}},
-		"closed schema":           {changes: files{"values.schema.json": `{"additionalProperties": false, "properties": {"replicas": true, "memory": {"enum": ["1Gi"]}}}`}},
-		"skipped":                 {changes: files{"templates/NOTES.txt": ""}, options: Options{Skip: []Rule{Notes}}},
-		"too large":               {changes: files{"values.yaml": "{replicas: 1, memory: 6Gi}"}, want: `error [fits] values.yaml: The defaults do not fit 1 node of 1 CPU and 4Gi.
+		"model":            {},
+		"met requirements": {options: Options{Definitions: definition(`[{storageClasses: [fast], apis: [a.io/v1], nodeSelector: {disk: ssd}, minimum: {memory: 1Gi}}, {when: "has(spec.gpu)", nodes: 9}]`)}},
+		"closed schema":    {changes: files{"values.schema.json": `{"additionalProperties": false, "properties": {"replicas": true, "memory": {"enum": ["1Gi"]}}}`}},
+		"skipped":          {changes: files{"templates/NOTES.txt": ""}, options: Options{Skip: []Rule{Notes}}},
+		"too large": {changes: files{"values.yaml": "{replicas: 1, memory: 6Gi}"}, want: `error [fits] values.yaml: The defaults do not fit 1 node of 1 CPU and 4Gi.
   memory (6Gi) fits no node: a pod needs 6Gi of memory, and the most that one could give is 4Gi.
   Of 1 node, 1 has too little memory
   Set memory to 4Gi or less.`},
-		"apart":                   {changes: files{"values.yaml": "{replicas: 2, memory: 1Gi, apart: true}"}, want: `warning [fits] values.yaml: The defaults are small enough, but need more than 1 node.
+		"apart": {changes: files{"values.yaml": "{replicas: 2, memory: 1Gi, apart: true}"}, want: `warning [fits] values.yaml: The defaults are small enough, but need more than 1 node.
 …`},
-		"misspelt quantity":       {changes: files{"values.yaml": "{replicas: 1, memory: 1GB}"}, want: `error [renders] values.yaml: memory (1GB) is not a quantity.
+		"misspelt quantity": {changes: files{"values.yaml": "{replicas: 1, memory: 1GB}"}, want: `error [renders] values.yaml: memory (1GB) is not a quantity.
   Set memory to 1Gi.`},
-		"refused by schema":       {changes: files{"values.yaml": "{replicas: 0, memory: 1Gi}"}, want: `error [renders] values.yaml: The schema refuses the defaults: replicas must be at least 1.
+		"refused by schema": {changes: files{"values.yaml": "{replicas: 0, memory: 1Gi}"}, want: `error [renders] values.yaml: The schema refuses the defaults: replicas must be at least 1.
   Change the default, or pass what every order must state with --values.`},
-		"required value":          {changes: files{"templates/x.yaml": `{{ required "set host" .Values.host }}`}, want: `error [renders] templates/x.yaml:1: The defaults do not render: set host.
+		"required value": {changes: files{"templates/x.yaml": `{{ required "set host" .Values.host }}`}, want: `error [renders] templates/x.yaml:1: The defaults do not render: set host.
   Change the default, or pass what every order must state with --values.`},
-		"lookup":                  {changes: files{"templates/x.yaml": `{{ if not (lookup "v1" "Service" "" "dns") }}{{ fail "no dns" }}{{ end }}`}, want: `unchecked: The chart looks up Service, and fails without a cluster: no dns.`},
-		"nested without a chart":  {changes: files{"templates/x.yaml": nested}, want: `unchecked: Nested release inner is not counted; pass --chart inner=PATH.`},
-		"nested with its chart":   {changes: files{"templates/x.yaml": nested, "values.schema.json": "{}"}, options: Options{Nested: []preflight.LocalChart{{Key: "inner", Chart: chartWith(t, nil)}}}, want: `error [fits] values.yaml: The defaults do not fit 1 node of 1 CPU and 4Gi.
+		"lookup":                 {changes: files{"templates/x.yaml": `{{ if not (lookup "v1" "Service" "" "dns") }}{{ fail "no dns" }}{{ end }}`}, want: `unchecked: The chart looks up Service, and fails without a cluster: no dns.`},
+		"nested without a chart": {changes: files{"templates/x.yaml": nested}, want: `unchecked: Nested release inner is not counted; pass --chart inner=PATH.`},
+		"nested with its chart": {changes: files{"templates/x.yaml": nested, "values.schema.json": "{}"}, options: Options{Nested: []preflight.LocalChart{{Key: "inner", Chart: chartWith(t, nil)}}}, want: `error [fits] values.yaml: The defaults do not fit 1 node of 1 CPU and 4Gi.
 …`},
 		"unparsable requirements": {options: Options{Definitions: definition(`{minimun: {memory: 1Gi}}`)}, want: `error [requirements] definition: The definition's requirements do not parse: unknown field "minimun".`},
-		"misnamed field":          {options: Options{Definitions: definition(`{when: spec.gpuEnabld, nodes: 2}`)}, want: `error [requirements] definition: requirements[0].when (spec.gpuEnabld) fails on the defaults: no such key: gpuEnabld.
+		"misnamed field": {options: Options{Definitions: definition(`{when: spec.gpuEnabld, nodes: 2}`)}, want: `error [requirements] definition: requirements[0].when (spec.gpuEnabld) fails on the defaults: no such key: gpuEnabld.
   Correct the field's name, or test for it with has().`},
-		"unmet requirements":      {options: Options{Definitions: definition(`{rule: spec.replicas > 1, minimum: {memory: 2Gi}}`)}, want: `error [requirements] values.yaml: The defaults do not meet the definition's requirements.
+		"unmet requirements": {options: Options{Definitions: definition(`{rule: spec.replicas > 1, minimum: {memory: 2Gi}}`)}, want: `error [requirements] values.yaml: The defaults do not meet the definition's requirements.
   replicas (1) breaks the rule replicas > 1.
   Set replicas to 2.
 error [requirements] values.yaml: The defaults do not meet the definition's requirements.
@@ -137,15 +137,15 @@ error [requirements] values.yaml: The defaults do not meet the definition's requ
 warning [resources] templates/x.yaml: Job clean sets no memory for container c.
   Set resources: a quota refuses the pod unless a LimitRange fills them in.`},
 		"pod-level resources": {changes: files{"templates/x.yaml": `{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {resources: {limits: {cpu: 100m, memory: 1Gi}}, containers: [{name: a}]}}`}},
-		"no preflight":        {changes: files{"values.yaml": "{replicas: 1, memory: 1Gi, init: setup}"}, want: `warning [preflight] templates/app.yaml: No pod checks its prerequisites in a preflight init container.
+		"no preflight": {changes: files{"values.yaml": "{replicas: 1, memory: 1Gi, init: setup}"}, want: `warning [preflight] templates/app.yaml: No pod checks its prerequisites in a preflight init container.
   Include headroom.preflight from the library chart.`},
-		"silent preflight":    {changes: files{"values.yaml": "{replicas: 1, memory: 1Gi, script: check}"}, want: `warning [preflight] templates/app.yaml: Init container preflight of Deployment app leaves no termination message.
+		"silent preflight": {changes: files{"values.yaml": "{replicas: 1, memory: 1Gi, script: check}"}, want: `warning [preflight] templates/app.yaml: Init container preflight of Deployment app leaves no termination message.
   Set terminationMessagePolicy: FallbackToLogsOnError.`},
-		"no notes":            {changes: files{"templates/NOTES.txt": "{{/* kubectl headroom diagnose */}}"}, want: `warning [notes] templates/NOTES.txt: The chart has no notes that name kubectl headroom diagnose.
+		"no notes": {changes: files{"templates/NOTES.txt": "{{/* kubectl headroom diagnose */}}"}, want: `warning [notes] templates/NOTES.txt: The chart has no notes that name kubectl headroom diagnose.
   Include headroom.notes from the library chart.`},
-		"other notes":         {changes: files{"templates/NOTES.txt": "Enjoy."}, want: `warning [notes] templates/NOTES.txt: The notes do not name kubectl headroom diagnose.
+		"other notes": {changes: files{"templates/NOTES.txt": "Enjoy."}, want: `warning [notes] templates/NOTES.txt: The notes do not name kubectl headroom diagnose.
   Include headroom.notes from the library chart.`},
-		"no schema":           {changes: files{"values.schema.json": ""}, want: `warning [minimums] values.schema.json: The chart has no values schema to describe its fields.`},
+		"no schema": {changes: files{"values.schema.json": ""}, want: `warning [minimums] values.schema.json: The chart has no values schema to describe its fields.`},
 		"silent descriptions": {changes: files{"values.schema.json": `{"additionalProperties": true, "properties": {"memory": {"description": "Memory."},
   "disks": {"items": {"properties": {"size": {}}}}, "maxAllowed": {"properties": {"memory": {}}}, "minio": {"properties": {"size": {}}},
   "cache": {"description": "Needs 1Gi or more.", "properties": {"size": {}}}}}`}, want: `warning [minimums] values.schema.json: No minimum is stated in the description of disks[].size, memory and minio.size.

@@ -107,7 +107,7 @@ type wording struct {
 func (w wording) finding() v1alpha1.Finding {
 	finding := v1alpha1.Finding{Reason: string(w.Code.Reason()), Code: w.Code.String(), Field: w.field}
 	first := w.subject + " "
-	if w.Need != "" && (w.advice == nil || w.subject == w.Subject || !suggest.SameValue(w.Need, w.advice.Field.Text)) {
+	if amount, _, _ := strings.Cut(w.Need, " "); amount != "" && (w.advice == nil || w.subject == w.Subject || !suggest.SameValue(amount, w.advice.Field.Text)) {
 		first += "needs " + w.Need + " in all and "
 	}
 	lines := slices.Concat([]string{first + w.Predicate + "."}, w.Details)

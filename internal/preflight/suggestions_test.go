@@ -75,3 +75,26 @@ func TestTheFieldIsFoundByTrialNotByName(t *testing.T) {
 		"OverQuota spec.appetite: spec.appetite (9Gi) exceeds tenant quota (8Gi available).",
 		"  Set spec.appetite to 8Gi or less, or "+raiseQuota+".")
 }
+
+func TestAChartThatReadsOnlyWholeCoresIsOfferedWholeCores(t *testing.T) {
+	w := tenant(t, pt.Quota(`limits.cpu: "2"`, `limits.cpu: "0"`)).Kind("Machine", "", map[string]string{"templates/pod.yaml": `
+{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {containers: [{name: c, resources: {limits: {cpu: {{ int64 .Values.cpu }} }}}]}}`})
+	for _, spec := range []string{"{cpu: 3}", "{cpu: 16}"} {
+		if got := create(t, w, "Machine", spec).Findings[0].Suggestion; got == nil || got.Value != "2" {
+			t.Errorf("%s: got %v, want 2", spec, got)
+		}
+	}
+}
+
+func TestAPresetStaysInItsFamily(t *testing.T) {
+	w := tenant(t).Kind("Sized", "", map[string]string{
+		"values.schema.json": `{"properties":{"preset":{"enum":["t.1","t.2","t.3","t.4","t.5","m.4","m.9","x.9"]}}}`,
+		"templates/pod.yaml": `{apiVersion: v1, kind: Pod, metadata: {name: p},
+  spec: {containers: [{name: c, resources: {limits: {memory: {{ substr 2 3 .Values.preset }}Gi }}}]}}`,
+	})
+	for preset, want := range map[string]string{"m.9": "m.4", "x.9": "t.5"} {
+		if got := create(t, w, "Sized", "{preset: "+preset+"}").Findings[0].Suggestion; got == nil || got.Value != want {
+			t.Errorf("%s: got %v, want %s", preset, got, want)
+		}
+	}
+}

@@ -33,7 +33,16 @@ type dial struct {
 	at      func(position int64) values.Scalar
 	// numeric is set when positions are amounts, not entries of a list.
 	numeric bool
-	rank    int
+	// whole is the same field in whole cores, for a dial in millicores.
+	whole *dial
+	rank  int
+}
+
+func (d dial) amount() float64 {
+	if d.numeric {
+		return d.present
+	}
+	return 0
 }
 
 // How well a field's name suits a problem; lower is tried sooner.
@@ -86,7 +95,7 @@ func (s *Search) dials(problem *capacity.Problem) []dial {
 			dials = append(dials, dial)
 		}
 	}
-	slices.SortStableFunc(dials, func(a, b dial) int { return cmp.Or(a.rank-b.rank, cmp.Compare(b.present, a.present)) })
+	slices.SortStableFunc(dials, func(a, b dial) int { return cmp.Or(a.rank-b.rank, cmp.Compare(b.amount(), a.amount())) })
 	return dials
 }
 
@@ -116,9 +125,10 @@ func amountDial(leaf values.Leaf, amount resource.Quantity, schema *values.Schem
 	_, plain := strconv.ParseFloat(leaf.Text, 64)
 	cores := size != math.Trunc(size) || strings.HasSuffix(leaf.Text, "m") ||
 		(problem.Resource == corev1.ResourceCPU && nameRank(leaf.Path, problem) == namesResource)
+	whole := countDial(leaf, size, schema)
 	switch {
 	case cores && !schema.Integer:
-		return dial{least: leastMillicores, present: min(size*1000, highestPosition), numeric: true, at: func(millis int64) values.Scalar {
+		return dial{least: leastMillicores, present: min(size*1000, highestPosition), numeric: true, whole: &whole, at: func(millis int64) values.Scalar {
 			return leaf.Like(resource.NewMilliQuantity(millis, resource.DecimalSI).String())
 		}}
 	case plain != nil:
@@ -126,11 +136,15 @@ func amountDial(leaf values.Leaf, amount resource.Quantity, schema *values.Schem
 			return leaf.Like(resource.NewQuantity(mebibytes*mebibyte, resource.BinarySI).String())
 		}}
 	}
+	return whole
+}
+
+func countDial(leaf values.Leaf, size float64, schema *values.Schema) dial {
 	least := int64(1)
 	if schema.Minimum != nil {
 		least = max(least, int64(math.Ceil(min(*schema.Minimum, highestPosition))))
 	}
-	return dial{least: least, present: min(size, highestPosition), numeric: true, at: func(count int64) values.Scalar {
+	return dial{Leaf: leaf, least: least, present: min(size, highestPosition), numeric: true, at: func(count int64) values.Scalar {
 		return leaf.Like(strconv.FormatInt(count, 10))
 	}}
 }

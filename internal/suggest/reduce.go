@@ -99,6 +99,11 @@ func (c *climb) passes(trial Trial) bool {
 
 func (c *climb) advise(ctx context.Context) *Advice {
 	highest, settled := c.highest(ctx)
+	if whole := c.dial.whole; whole != nil && highest%1000 == 999 {
+		// Passing right up to a whole number shows a chart that cannot read fractions and takes them for 0.
+		c.dial = *whole
+		highest, settled = c.highest(ctx)
+	}
 	for position := highest; position >= max(c.dial.least, highest-maxStepsDown); position-- {
 		value := c.dial.at(position)
 		trial, _ := c.try(ctx, c.dial.Path, value)
