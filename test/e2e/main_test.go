@@ -69,7 +69,17 @@ func run(m *testing.M) (code int, err error) {
 	if headroom, err = sb.InstallHeadroom(sandbox.HeadroomOptions{Set: headroomValues}); err != nil {
 		return 0, err
 	}
-	return m.Run(), nil
+	return m.Run(), checkPermissions()
+}
+
+// checkPermissions catches a permission that the chart lacks and that Headroom does without.
+func checkPermissions() error {
+	for line := range strings.Lines(headroom.Log()) {
+		if strings.Contains(line, `is forbidden: User \"system:serviceaccount:`+sandbox.HeadroomNamespace) {
+			return fmt.Errorf("the chart lacks a permission: %s", line)
+		}
+	}
+	return nil
 }
 
 var (
