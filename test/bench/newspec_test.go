@@ -1,0 +1,160 @@
+//go:build bench
+
+package bench
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"text/tabwriter"
+	"time"
+
+	"github.com/headroom-k8s/headroom/api/v1alpha1"
+	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/manifest"
+	"github.com/headroom-k8s/headroom/internal/preflight"
+	"github.com/headroom-k8s/headroom/internal/render"
+	"github.com/headroom-k8s/headroom/test/checkout"
+	"github.com/headroom-k8s/headroom/test/sandbox"
+)
+
+// TestNewSpec times whole decisions on specs that the engine has never seen, beside `helm template`
+// on the same archive and values. The two take turns, so that the machine's load falls on both.
+// A decision also renders nested releases, which helm does not.
+func TestNewSpec(t *testing.T) {
+	const rounds, decisionsPerRound = 7, 5
+	bench := newSpecBench(t)
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	_, _ = fmt.Fprintln(table, "kind\tcharts\tdecision\thelm template\tratio\t")
+	var ours, helms []time.Duration
+	var ratios []float64
+	worstKind := ""
+	for _, application := range bench.applications {
+		bench.decide(t, application)
+		helm := bench.helmFor(t, bench.rendered[0])
+		var decisions, processes []time.Duration
+		for range rounds {
+			processes = append(processes, helm())
+			for range decisionsPerRound {
+				decisions = append(decisions, bench.decide(t, application))
+			}
+		}
+		decision, process := middleOf(decisions), middleOf(processes)
+		ratio := float64(process) / float64(decision)
+		if len(ratios) == 0 || ratio < slices.Min(ratios) {
+			worstKind = application.Kind
+		}
+		ours, helms, ratios = append(ours, decision), append(helms, process), append(ratios, ratio)
+		_, _ = fmt.Fprintf(table, "%s\t%d\t%s\t%s\t%.1f×\t\n", application.Kind, len(bench.rendered), decision.Round(10*time.Microsecond), process.Round(time.Millisecond), ratio)
+	}
+	_ = table.Flush()
+	record(row{
+		Work: fmt.Sprintf("a new spec, over %d %s charts", len(ratios), bench.catalogue),
+		Ours: middleOf(ours).Round(10 * time.Microsecond).String(), Beside: "helm template " + middleOf(helms).Round(time.Millisecond).String(),
+		Result: fmt.Sprintf("median %.1f× faster, least %.1f× (%s)", middleOf(ratios), slices.Min(ratios), worstKind),
+		Target: "median 15×, none under 4×", Met: middleOf(ratios) >= 15 && slices.Min(ratios) >= 4,
+	})
+}
+
+func middleOf[T ~int64 | ~float64](samples []T) T {
+	return slices.Sorted(slices.Values(samples))[(len(samples)-1)/2]
+}
+
+// specBench stands between an engine and its cluster and renderer.
+type specBench struct {
+	cluster.Source
+	pool         *render.Pool
+	engine       *preflight.Engine
+	catalogue    string
+	applications []checkout.Application
+	apis         *cluster.APIs
+	orders       int
+	// rendered is what the last decision rendered, the application's own chart first.
+	rendered []render.Request
+}
+
+func newSpecBench(t *testing.T) *specBench {
+	b := &specBench{pool: render.NewPool(render.Options{}), catalogue: "example"}
+	t.Cleanup(b.pool.Close)
+	config := preflight.Config{Source: b, Renderer: b}
+	objects := checkout.Tenant(t, checkout.RoomyQuota)
+	if os.Getenv("COZYSTACK_CHECKOUT") != "" {
+		platform := checkout.Load(t)
+		b.catalogue, b.applications, config.Charts = "Cozystack", platform.Applications, platform
+		objects = append(objects, platform.Platform...)
+	} else {
+		examples := filepath.Join(sandbox.Root(), "examples")
+		definitions, err := manifest.Read([]string{filepath.Join(examples, "definitions")}, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		objects = append(objects, definitions...)
+		for name, kind := range map[string]string{"database": "Database", "vllm": "VllmInference"} {
+			chart, err := render.LoadPath(filepath.Join(examples, "charts", name))
+			if err != nil {
+				t.Fatal(err)
+			}
+			config.LocalCharts = append(config.LocalCharts, preflight.LocalChart{Key: kind, Chart: chart})
+			b.applications = append(b.applications, checkout.Application{Kind: kind, Prefix: name + "-"})
+		}
+	}
+	var err error
+	if b.Source, err = cluster.NewSnapshot(objects); err != nil {
+		t.Fatal(err)
+	}
+	b.engine = preflight.New(config)
+	return b
+}
+
+func (b *specBench) APIs() *cluster.APIs { return b.apis }
+
+func (b *specBench) Render(ctx context.Context, request render.Request) (*render.Output, error) {
+	b.rendered = append(b.rendered, request)
+	return b.pool.Render(ctx, request)
+}
+
+func (b *specBench) decide(t *testing.T, application checkout.Application) time.Duration {
+	b.orders++
+	spec := strings.Replace(application.DefaultSpec(), "{", fmt.Sprintf("{unseen: %d, ", b.orders), 1)
+	order := preflight.Order{Object: application.Order(t, spec)}
+	// Renderings are cached by the address of the APIs, so a new one keeps nested releases out of the cache too.
+	b.apis, b.rendered = &cluster.APIs{KubeVersion: "v1.34.3"}, nil
+	began := time.Now()
+	decision := b.engine.Admit(t.Context(), order)
+	took := time.Since(began)
+	if decision.Verdict != v1alpha1.VerdictAllow || len(b.rendered) == 0 {
+		t.Fatalf("%s: %s after %d renderings: %+v", application.Kind, decision.Verdict, len(b.rendered), decision.Findings)
+	}
+	return took
+}
+
+// helmFor returns a function that times one process. A chart that needs a lookup fails in helm, and
+// so takes less time than it should: that counts against Headroom.
+func (b *specBench) helmFor(t *testing.T, request render.Request) func() time.Duration {
+	helm, err := sandbox.Program("helm")
+	if err != nil {
+		t.Fatal(err)
+	}
+	directory := t.TempDir()
+	for name, data := range map[string][]byte{"chart.tgz": request.Chart.Archive, "values.json": request.Values} {
+		if err := os.WriteFile(filepath.Join(directory, name), data, 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return func() time.Duration {
+		command := exec.Command(helm, "template", request.Release, "./chart.tgz", "-n", request.Namespace, "-f", "values.json", "--kube-version", "1.34.3")
+		command.Dir, command.Env = directory, []string{"HOME=" + directory}
+		began := time.Now()
+		output, err := command.CombinedOutput()
+		took := time.Since(began)
+		if err != nil && !strings.Contains(string(output), "execution error") {
+			t.Fatalf("helm template %s: %v\n%s", request.Chart.Name, err, output)
+		}
+		return took
+	}
+}
