@@ -172,9 +172,12 @@ func (p *parser) inline(text string, parent int) any {
 	return value
 }
 
-// literal reads a | or |- scalar.
+// literal reads a |, |- or |+ scalar.
 func (p *parser) literal(header string, parent int) any {
-	header, strip := strings.CutPrefix(header, "-")
+	strip, keep := strings.HasPrefix(header, "-"), strings.HasPrefix(header, "+")
+	if strip || keep {
+		header = header[1:]
+	}
 	indent := literalIndent(p.rest)
 	if !endsLine(header) || indent <= parent {
 		return p.giveUp()
@@ -186,7 +189,7 @@ func (p *parser) literal(header string, parent int) any {
 		content := line[min(spaces, indent):]
 		if blank := content == "" || content == "\n"; !blank && spaces < indent {
 			break
-		} else if text.WriteString(content); !blank {
+		} else if text.WriteString(content); !blank || keep {
 			end = text.Len()
 		}
 		p.rest = p.rest[len(line):]

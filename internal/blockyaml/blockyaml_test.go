@@ -17,7 +17,7 @@ var ordinary = []string{
 }
 
 var unusual = []string{
-	"words", "a: b\n  c", "a: b: c", "a: >\n  b", "a: |+\n  b\n\n", "a: |\nb: 1", "a: &x 1\nb: *x", "<<: {a: 1}", "a: !!str 1", "a: {b: 1}", "a: [b,\n c]",
+	"words", "a: b\n  c", "a: b: c", "a: >\n  b", "a: |2\n  b\n", "a: |\nb: 1", "a: &x 1\nb: *x", "<<: {a: 1}", "a: !!str 1", "a: {b: 1}", "a: [b,\n c]",
 	"1: a", "on: a", "a: \"\\u00e9\"", "a: 'b\n c'", "a:\tb", "a: b\r\n", "a: 1\n...\nb: 2", "a: .inf", "a: \xff", " a: 1\nb: 2", "a: 1\n- b", "? a\n: b",
 	strings.Repeat("- ", 200) + "a",
 }
@@ -49,7 +49,7 @@ func TestWhatIsTried(t *testing.T) {
 // TestRandomLines reaches the nestings that random bytes seldom do.
 func TestRandomLines(t *testing.T) {
 	heads := []string{"", "a: ", "a:", "b: ", "c:", "- ", "- ", "-", "- a: ", "- b:", "- - ", "'k': ", "d : ", "#"}
-	tails := []string{"", "", "", "", "x", "x", "1", "|", "|-", " ", " # c", "#c", "[a, 'b']", "[-]", "{}", "'q'", `"q" `, "x:", "-", "-x", "no", "0x1", "\t", "<<", "---", "="}
+	tails := []string{"", "", "", "", "x", "x", "1", "|", "|-", "|+", " ", " # c", "#c", "[a, 'b']", "[-]", "{}", "'q'", `"q" `, "x:", "-", "-x", "no", "0x1", "\t", "<<", "---", "="}
 	random, tried := rand.New(rand.NewPCG(1, 2)), 0
 	for range 60_000 {
 		lines := make([]string, 1+random.IntN(5))

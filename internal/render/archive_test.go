@@ -132,16 +132,37 @@ func FuzzLoad(f *testing.F) {
 		_, _ = compressor.Write(stream)
 		must(t, compressor.Close())
 		for _, data := range [][]byte{stream, archive.Bytes()} {
-			chart, err := Load(data, "")
-			if err != nil {
-				continue
-			}
-			if chart.Name == "" || !json.Valid(chart.Defaults) {
-				t.Errorf("loaded name %q and defaults %q", chart.Name, chart.Defaults)
-			}
-			if p, err := loadProgram(data, m); err == nil {
-				_ = p.prepare()
+			if chart, err := Load(data, ""); err == nil {
+				prepareFuzzed(t, chart, m)
 			}
 		}
 	})
+}
+
+// FuzzChartFile spends its time on one file's name and content, which FuzzLoad seldom reaches.
+func FuzzChartFile(f *testing.F) {
+	f.Add("values.yaml", "a: &a {b: [1, *a]}\n---\n? [x]\n: .nan")
+	f.Add("Chart.yaml", chartYAML+"dependencies: [{name: db, version: '*', alias: b, tags: [t], import-values: [x, {child: a, parent: .}]}]")
+	f.Add("requirements.yaml", "dependencies: [null]")
+	f.Add("values.schema.json", `{"$ref": "#", "anyOf": [{"required": ["a"]}, {"propertyNames": {"enum": []}}]}`)
+	f.Add(`charts\db/../..//x.tgz`, "")
+	m := newMachine(defaultMemoryBytes)
+	f.Fuzz(func(t *testing.T, name, content string) {
+		if strings.ContainsRune(name, 0) || strings.HasSuffix("/"+name, "/") {
+			t.Skip("tar cannot hold such a file")
+		}
+		archive := archiveOf(t, files{"charts/db/Chart.yaml": "{apiVersion: v2, name: db, version: 1.0.0}", name: content})
+		if chart, err := Load(archive, ""); err == nil {
+			prepareFuzzed(t, chart, m)
+		}
+	})
+}
+
+func prepareFuzzed(t *testing.T, chart *Chart, m *machine) {
+	if chart.Name == "" || !json.Valid(chart.Defaults) {
+		t.Errorf("loaded name %q and defaults %q", chart.Name, chart.Defaults)
+	}
+	if p, err := loadProgram(chart.Archive, m); err == nil {
+		_ = p.prepare()
+	}
 }

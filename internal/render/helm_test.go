@@ -210,6 +210,7 @@ func TestEqualsHelmOnShortcuts(t *testing.T) {
 		`{{ deepCopy (dict "a" (splitList "," "x,y") "b" (list) "c" nil "d" (until 2)) | toJson }} {{ deepCopy "s" }}`,
 		`{{ range list "a: 10000000\nb: [1.50, x]" "- a" "" "a: [" "a: &x 1\nb: *x" "null" }}{{ fromYaml . | printf "%#v" }} {{ fromYamlArray . | printf "%#v" }}{{ end }}`,
 		`{{ toYaml .Values }} {{ toYaml 1e21 }} {{ toYaml "<a>\n" }} {{ toYaml nil }} {{ toYaml .Files }} {{ toYaml (dict "a10" 1 "a9" (int64 9007199254740993)) }}`,
+		`{{ regexMatch "^a+$" "aa" }} {{ regexMatch "^a+$" "b" }} {{ regexMatch "(" "(" }} {{ regexReplaceAll "a(x{1,2})" "axb" "${1}!" }}`,
 		`{{ tpl "a{{ tpl \"{{ .Values.a.b }}\" . }}b{{ tpl \"{{/* */}}\" . }}{{ .Values.absent }}" . }}`,
 	} {
 		chart := chartOf(t, files{"values.yaml": "{a: {b: 1}, list: [{c: 10000000}]}", "data": "bytes", "templates/NOTES.txt": template})

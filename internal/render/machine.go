@@ -26,6 +26,7 @@ type machine struct {
 }
 
 type execution struct {
+	set *templateSet
 	// scope is where include looks: the chart's templates, or a tpl call's extension of them.
 	scope    *template.Template
 	file     string
@@ -53,7 +54,7 @@ func newMachine(memoryBytes int64) *machine {
 }
 
 func (m *machine) run(set *templateSet, scopes map[string]common.Values, seed string, lookup func(Query) []byte) (files []renderedFile, err error) {
-	m.execution = execution{scope: set.root, lookup: lookup, depths: map[string]int{}}
+	m.execution = execution{set: set, scope: set.root, lookup: lookup, depths: map[string]int{}}
 	m.random.reset(seed)
 	defer func() {
 		// As in Helm: text/template lets some of reflect's panics through.
@@ -121,19 +122,8 @@ func (m *machine) tpl(source string, dot any) (string, error) {
 	if m.tplDepth >= maxTplDepth {
 		return "", &LimitError{Limit: "depth", Message: fmt.Sprintf("tpl was nested more than %d deep", maxTplDepth)}
 	}
-	outer, extended := m.scope, m.scope
-	// Templates that the text defines must not outlast the call, but a copy of them all is slow.
-	if strings.Contains(source, "define") || strings.Contains(source, "block") {
-		copied, err := outer.Clone()
-		if err != nil {
-			return "", err
-		}
-		extended = copied.Option("missingkey=zero")
-	} else {
-		// Parsing files the text under the root's name, where the next rendering must not find it.
-		defer func() { _, _ = outer.New(outer.Name()).Parse("-") }()
-	}
-	parsed, err := extended.New(outer.Name()).Parse(source)
+	outer := m.scope
+	extended, parsed, err := m.parseText(source)
 	if err != nil {
 		return "", err
 	}
@@ -141,6 +131,19 @@ func (m *machine) tpl(source string, dot any) (string, error) {
 	output, err := m.execute(parsed, dot, maxOutputBytes)
 	m.scope, m.tplDepth = outer, m.tplDepth-1
 	return withoutNoValue(output), err
+}
+
+// parseText also returns the templates that the text can see.
+func (m *machine) parseText(source string) (scope, parsed *template.Template, err error) {
+	// Templates that the text defines must not outlast the call, but a copy of them all is slow.
+	if m.scope == m.set.root && !strings.Contains(source, "define") && !strings.Contains(source, "block") {
+		parsed, err = m.set.parseText(source)
+		return m.scope, parsed, err
+	}
+	if scope, err = m.scope.Clone(); err == nil {
+		parsed, err = scope.Option("missingkey=zero").New(scope.Name()).Parse(source)
+	}
+	return scope, parsed, err
 }
 
 func (m *machine) lookUp(apiVersion, kind, namespace, name string) (map[string]any, error) {

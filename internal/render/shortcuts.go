@@ -4,7 +4,9 @@ import (
 	"encoding/json"
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
+	"strings"
 	"text/template"
 
 	"helm.sh/helm/v4/pkg/chart/common"
@@ -20,7 +22,19 @@ const (
 // shortcuts gives the same results as the slowest of Helm's functions, which it falls back on.
 func shortcuts(helm template.FuncMap) template.FuncMap {
 	copyOther := helm["deepCopy"].(func(any) any)
+	compile := memoedRegexp()
 	return template.FuncMap{
+		"regexMatch": func(pattern, s string) bool {
+			compiled, err := compile(pattern)
+			return err == nil && compiled.MatchString(s)
+		},
+		"regexReplaceAll": func(pattern, s, replacement string) (string, error) {
+			compiled, err := compile(pattern)
+			if err != nil {
+				return "", err
+			}
+			return compiled.ReplaceAllString(s, replacement), nil
+		},
 		"toYaml":        memoedToYAML(helm["toYaml"].(func(any) string)),
 		"fromYaml":      fromBlockYAML(helm["fromYaml"].(func(string) map[string]any)),
 		"fromYamlArray": fromBlockYAML(helm["fromYamlArray"].(func(string) []any)),
@@ -49,6 +63,22 @@ func memoedToYAML(toYAML func(any) string) func(any) string {
 			results.add(string(data), result, len(result))
 		}
 		return result
+	}
+}
+
+func memoedRegexp() func(string) (*regexp.Regexp, error) {
+	const compiledWeight = 200
+	patterns := newSizedCache[*regexp.Regexp](memoBytes)
+	return func(pattern string) (*regexp.Regexp, error) {
+		if compiled, ok := patterns.get(pattern); ok {
+			return compiled, nil
+		}
+		compiled, err := regexp.Compile(pattern)
+		// A counted repeat compiles to far more than its text.
+		if weight := compiledWeight * len(pattern); err == nil && weight < memoBytes && !strings.Contains(pattern, "{") {
+			patterns.add(strings.Clone(pattern), compiled, weight)
+		}
+		return compiled, err
 	}
 }
 

@@ -19,7 +19,11 @@ type templateSet struct {
 	root *template.Template
 	// files are those that make output, in the order in which Helm runs them.
 	files []templateFile
+	// texts holds what tpl has parsed.
+	texts *sizedCache[*template.Template]
 }
+
+const tplCacheBytes = 512 << 10
 
 type templateFile struct {
 	// name and chart are full paths, which start with the root chart's name.
@@ -41,7 +45,7 @@ func parseTemplates(selected *helmchart.Chart, functions template.FuncMap) (*tem
 	ordered := slices.SortedFunc(maps.Values(byName), func(a, b templateFile) int {
 		return cmp.Or(strings.Count(b.name, "/")-strings.Count(a.name, "/"), strings.Compare(b.name, a.name))
 	})
-	set := &templateSet{root: template.New("gotpl").Option("missingkey=zero").Funcs(functions)}
+	set := &templateSet{root: template.New("gotpl").Option("missingkey=zero").Funcs(functions), texts: newSizedCache[*template.Template](tplCacheBytes)}
 	for _, file := range ordered {
 		if _, err := set.root.New(file.name).Parse(string(file.source)); err != nil {
 			return nil, templateError(file.name, err)
@@ -51,6 +55,22 @@ func parseTemplates(selected *helmchart.Chart, functions template.FuncMap) (*tem
 		}
 	}
 	return set, nil
+}
+
+// parseText parses a tpl text that defines no templates.
+func (s *templateSet) parseText(source string) (*template.Template, error) {
+	if parsed, ok := s.texts.get(source); ok {
+		return parsed, nil
+	}
+	// A copy, so that the cache does not keep a larger text that this one is part of.
+	source = strings.Clone(source)
+	parsed, err := s.root.New(s.root.Name()).Parse(source)
+	// Parsing has filed the text under the root's name, where another rendering must not find it.
+	_, _ = s.root.New(s.root.Name()).Parse("-")
+	if weight := parsedWeight * len(source); err == nil && weight < tplCacheBytes {
+		s.texts.add(source, parsed, weight)
+	}
+	return parsed, err
 }
 
 func isPartial(name string) bool { return strings.HasPrefix(path.Base(name), "_") }

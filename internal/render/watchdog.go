@@ -12,13 +12,19 @@ const (
 	watchInterval = 5 * time.Millisecond
 	// orphanGrace leaves it to the pool, while there is one, to end a rendering that is late.
 	orphanGrace = time.Second
+	// idleAfter is when a worker hands its garbage back to the system.
+	idleAfter = 5 * time.Second
 )
+
+// ballast is never touched, so it takes no memory. It keeps a worker with few charts from
+// collecting garbage in every rendering.
+var ballast []byte
 
 // confine sets a worker's runtime up for short bursts of garbage under a hard ceiling.
 func confine(memoryBytes int64) {
 	// One thread renders; the other is for the watchdog and the collector.
 	runtime.GOMAXPROCS(2)
-	debug.SetGCPercent(300)
+	ballast = make([]byte, memoryBytes/16)
 	debug.SetMemoryLimit(memoryBytes * 3 / 4)
 	if runtime.GOOS == "linux" {
 		// Where the kernel picks one process to kill for memory, it should not be the server.
@@ -54,5 +60,5 @@ func watch(memoryBytes int64, timeout time.Duration) (stop func()) {
 func memoryInUse() int64 {
 	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
 	metrics.Read(samples)
-	return int64(samples[0].Value.Uint64() - samples[1].Value.Uint64())
+	return int64(samples[0].Value.Uint64()-samples[1].Value.Uint64()) - int64(len(ballast))
 }

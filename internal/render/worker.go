@@ -8,8 +8,10 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"strconv"
 	"syscall"
+	"time"
 
 	"helm.sh/helm/v4/pkg/chart/common"
 )
@@ -56,6 +58,7 @@ func newWorker(wire connection, memoryBytes int64) *worker {
 }
 
 func (w *worker) serve() error {
+	idle := time.AfterFunc(idleAfter, debug.FreeOSMemory)
 	for {
 		var j job
 		if err := w.wire.Decode(&j); err != nil {
@@ -67,6 +70,7 @@ func (w *worker) serve() error {
 			result = failure(err)
 		}
 		stop()
+		idle.Reset(idleAfter)
 		if err := w.wire.Encode(result); err != nil {
 			return err
 		}

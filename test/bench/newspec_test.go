@@ -3,6 +3,7 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -25,44 +26,65 @@ import (
 
 // TestNewSpec times whole decisions on specs that the engine has never seen, beside `helm template`
 // on the same archive and values. The two take turns, so that the machine's load falls on both.
-// A decision also renders nested releases, which helm does not.
+// A decision also renders nested releases, which helm does not; the second row gives helm those too.
 func TestNewSpec(t *testing.T) {
-	const rounds, decisionsPerRound = 7, 5
 	bench := newSpecBench(t)
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	_, _ = fmt.Fprintln(table, "kind\tcharts\tdecision\thelm template\tratio\t")
-	var ours, helms []time.Duration
-	var ratios []float64
-	worstKind := ""
+	_, _ = fmt.Fprintln(table, "KIND\tCHARTS\tDECISION\tHELM, OWN CHART\tHELM, ALL CHARTS")
+	var own, all []specTiming
 	for _, application := range bench.applications {
-		bench.decide(t, application)
-		helm := bench.helmFor(t, bench.rendered[0])
-		var decisions, processes []time.Duration
-		for range rounds {
-			processes = append(processes, helm())
-			for range decisionsPerRound {
-				decisions = append(decisions, bench.decide(t, application))
-			}
-		}
-		decision, process := middleOf(decisions), middleOf(processes)
-		ratio := float64(process) / float64(decision)
-		if len(ratios) == 0 || ratio < slices.Min(ratios) {
-			worstKind = application.Kind
-		}
-		ours, helms, ratios = append(ours, decision), append(helms, process), append(ratios, ratio)
-		_, _ = fmt.Fprintf(table, "%s\t%d\t%s\t%s\t%.1f×\t\n", application.Kind, len(bench.rendered), decision.Round(10*time.Microsecond), process.Round(time.Millisecond), ratio)
+		first, every := bench.measure(t, application)
+		own, all = append(own, first), append(all, every)
+		_, _ = fmt.Fprintf(table, "%s\t%d\t%s\t%s (%.1f×)\t%s (%.1f×)\n", application.Kind, len(bench.rendered), first.decision, first.helm, first.ratio(), every.helm, every.ratio())
 	}
 	_ = table.Flush()
+	recordSpecs(fmt.Sprintf("a new spec, over %d %s charts", len(own), bench.catalogue), "helm template", own)
+	recordSpecs("the same", "with nested charts too", all)
+}
+
+type specTiming struct {
+	kind           string
+	decision, helm time.Duration
+}
+
+func (s specTiming) ratio() float64 { return float64(s.helm) / float64(s.decision) }
+
+func recordSpecs(work, beside string, timings []specTiming) {
+	slices.SortFunc(timings, func(a, b specTiming) int { return cmp.Compare(a.ratio(), b.ratio()) })
+	least, middle := timings[0], timings[(len(timings)-1)/2]
 	record(row{
-		Work: fmt.Sprintf("a new spec, over %d %s charts", len(ratios), bench.catalogue),
-		Ours: middleOf(ours).Round(10 * time.Microsecond).String(), Beside: "helm template " + middleOf(helms).Round(time.Millisecond).String(),
-		Result: fmt.Sprintf("median %.1f× faster, least %.1f× (%s)", middleOf(ratios), slices.Min(ratios), worstKind),
-		Target: "median 15×, none under 4×", Met: middleOf(ratios) >= 15 && slices.Min(ratios) >= 4,
+		Work: work, Ours: middle.decision.String(), Beside: beside + " " + middle.helm.String(),
+		Result: fmt.Sprintf("median %.1f× faster, least %.1f× (%s)", middle.ratio(), least.ratio(), least.kind),
+		Target: "median 15×, none under 4×", Met: middle.ratio() >= 15 && least.ratio() >= 4,
 	})
 }
 
-func middleOf[T ~int64 | ~float64](samples []T) T {
-	return slices.Sorted(slices.Values(samples))[(len(samples)-1)/2]
+// measure sets a decision beside helm on the application's own chart, and on all that it rendered.
+func (b *specBench) measure(t *testing.T, application checkout.Application) (own, all specTiming) {
+	const rounds, decisionsPerRound = 5, 5
+	b.decide(t, application)
+	var helms []func() time.Duration
+	for _, request := range b.rendered {
+		helms = append(helms, b.helmFor(t, request))
+	}
+	var decisions, firsts, sums []time.Duration
+	for range rounds {
+		sum := helms[0]()
+		firsts = append(firsts, sum)
+		for _, nested := range helms[1:] {
+			sum += nested()
+		}
+		sums = append(sums, sum)
+		for range decisionsPerRound {
+			decisions = append(decisions, b.decide(t, application))
+		}
+	}
+	decision := middleOf(decisions)
+	return specTiming{application.Kind, decision, middleOf(firsts)}, specTiming{application.Kind, decision, middleOf(sums)}
+}
+
+func middleOf(samples []time.Duration) time.Duration {
+	return slices.Sorted(slices.Values(samples))[len(samples)/2].Round(10 * time.Microsecond)
 }
 
 // specBench stands between an engine and its cluster and renderer.
