@@ -19,15 +19,20 @@ import (
 
 // The scheduler says that a pod has no node; the capacity check says by how much.
 
+// placed says whether a pod has a node, even in a snapshot that leaves the node's name out.
+func placed(pod *corev1.Pod) bool {
+	if scheduled := podCondition(pod, corev1.PodScheduled); scheduled != nil && pod.Spec.NodeName == "" {
+		return scheduled.Status == corev1.ConditionTrue
+	}
+	return pod.Spec.NodeName != "" || pod.Status.Phase == corev1.PodRunning || len(containersOf(pod)) > 0
+}
+
 func (x *explainer) unscheduled(it *item) *finding {
 	pod := it.pod()
-	if pod.Spec.NodeName != "" || finished(pod) || pod.Status.Phase == corev1.PodRunning {
+	if placed(pod) || finished(pod) {
 		return nil
 	}
 	scheduled := podCondition(pod, corev1.PodScheduled)
-	if scheduled != nil && scheduled.Status == corev1.ConditionTrue {
-		return nil
-	}
 	if len(pod.Spec.SchedulingGates) > 0 || scheduled != nil && scheduled.Reason == corev1.PodReasonSchedulingGated {
 		return x.gated(it)
 	}

@@ -17,7 +17,7 @@ var setupDone = []string{"Pulling", "Pulled", "Created", "Started"}
 
 func (x *explainer) setupFailure(it *item) *finding {
 	pod := it.pod()
-	if pod.Spec.NodeName == "" || podReady(pod) || finished(pod) || slices.ContainsFunc(containersOf(pod), pastSetup) {
+	if !placed(pod) || podReady(pod) || finished(pod) || slices.ContainsFunc(containersOf(pod), pastSetup) {
 		return nil
 	}
 	// The kubelet follows each precise error with one that only says it timed out.
@@ -68,7 +68,7 @@ func pastSetup(c container) bool {
 // slowStart is the last word on a pod that reports no error.
 func (x *explainer) slowStart(it *item) *finding {
 	pod := it.pod()
-	if pod.Status.Phase != corev1.PodPending || pod.Spec.NodeName == "" || x.merelySlow(it.Created()) || x.pulling(it) != nil {
+	if pod.Status.Phase != corev1.PodPending || !placed(pod) || x.merelySlow(it.Created()) || x.pulling(it) != nil {
 		return nil
 	}
 	f := &finding{code: reason.PodSlowToStart, rank: rankSilent, guessed: true, command: describe(it),

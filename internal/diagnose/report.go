@@ -50,7 +50,7 @@ func (x *explainer) evidence(f *finding) []string {
 	}
 	var warnings []string
 	for _, e := range f.at.events {
-		if e.warning && x.fresh(e.last) && !f.at.isRelease() && (e.reason != "FailedScheduling" || f.at.pod().Spec.NodeName == "") {
+		if e.warning && x.fresh(e.last) && !f.at.isRelease() && (e.reason != "FailedScheduling" || !placed(f.at.pod())) {
 			warnings = append(warnings, e.reason+" on "+f.at.String()+": "+whole(e.message))
 		}
 	}

@@ -24,7 +24,7 @@ func (b *builder) addView(ctx context.Context) {
 	var needed, placement bool
 	for it := range b.root.all() {
 		if it.unwell() && !it.superseded {
-			placement = placement || it.kind == cluster.PodKind && it.pod().Spec.NodeName == ""
+			placement = placement || it.kind == cluster.PodKind && !placed(it.pod()) && !finished(it.pod())
 			needed = needed || placement || it.kind == cluster.ClaimKind || lacksPods(it)
 		}
 	}
@@ -49,7 +49,7 @@ func (b *builder) addView(ctx context.Context) {
 // addUnreadyNodes reads the conditions of the nodes that an unschedulable pod is tied to.
 func (b *builder) addUnreadyNodes(ctx context.Context) {
 	for _, pod := range b.root.pods() {
-		if pod.pod().Spec.NodeName != "" {
+		if placed(pod.pod()) {
 			continue
 		}
 		if down := b.onlyUnreadyNodes(pod); len(down) > 0 {
