@@ -6,6 +6,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
 	"github.com/headroom-k8s/headroom/internal/cluster"
@@ -18,12 +22,29 @@ import (
 func placed(bundle preflight.Bundle) ([]*manifest.Object, error) {
 	objects := make([]*manifest.Object, len(bundle.Objects))
 	for i, object := range bundle.Objects {
-		if object.Meta.Name == "" && object.Meta.GenerateName == "" {
-			return nil, object.Fault("metadata.name", fmt.Sprintf("%s has no metadata.name", object.Kind))
-		}
 		objects[i] = place(object, bundle.Namespace)
+		if err := checkIdentity(objects[i]); err != nil {
+			return nil, err
+		}
 	}
 	return objects, nil
+}
+
+// checkIdentity refuses an object that no cluster could store. A stray character in its kind or
+// namespace would otherwise make it one that no rule and no quota applies to.
+func checkIdentity(object *manifest.Object) error {
+	version, _ := schema.ParseGroupVersion(object.APIVersion) // What does not parse has no version.
+	switch meta := object.Meta; {
+	case len(validation.IsDNS1035Label(strings.ToLower(object.Kind))) > 0:
+		return object.Fault("kind", fmt.Sprintf("%q is not the name of a kind", object.Kind))
+	case len(validation.IsDNS1035Label(version.Version)) > 0 || (version.Group != "" && len(validation.IsDNS1123Subdomain(version.Group)) > 0):
+		return object.Fault("apiVersion", fmt.Sprintf("%q is not an API version", object.APIVersion))
+	case meta.Name == "" && meta.GenerateName == "":
+		return object.Fault("metadata.name", fmt.Sprintf("%s has no metadata.name", object.Kind))
+	case meta.Namespace != "" && len(validation.IsDNS1123Label(meta.Namespace)) > 0:
+		return object.Fault("metadata.namespace", fmt.Sprintf("%q is not the name of a namespace", meta.Namespace))
+	}
+	return nil
 }
 
 func place(object *manifest.Object, namespace string) *manifest.Object {

@@ -69,6 +69,9 @@ func split(data []byte) ([]document, *Error) {
 		return nil, fault
 	}
 	start := bytes.TrimLeft(text, jsonSpace)
+	if bytes.HasPrefix(start, []byte("//")) || bytes.HasPrefix(start, []byte("/*")) {
+		return nil, faultAt(lineAt(text, len(text)-len(start)), "%s", slipIn(string(start[:2])))
+	}
 	if len(start) == 0 || (start[0] != '{' && start[0] != '[') {
 		return splitYAML(text)
 	}

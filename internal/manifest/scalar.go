@@ -74,7 +74,7 @@ func keyText(node *yaml.Node) (string, *Error) {
 	if node.Kind != yaml.ScalarNode {
 		cause := "a key must be text, not a map or a list"
 		if node.Kind == yaml.MappingNode && node.Style&yaml.FlowStyle != 0 {
-			cause = "found {{ }}: this looks like a template, so render it first"
+			cause = unrendered
 		}
 		return "", faultAt(node.Line, "%s", cause)
 	}

@@ -9,6 +9,8 @@ import (
 	yamlv2 "go.yaml.in/yaml/v2"
 )
 
+const unrendered = "found {{ }}: this looks like a template, so render it first"
+
 var (
 	yamlMessage   = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
 	unknownAnchor = regexp.MustCompile(`^unknown anchor '(.*)' referenced$`)
@@ -40,13 +42,30 @@ func syntaxFault(text []byte, err error) *Error {
 		return tooDeep(max(line, 1))
 	}
 	line = min(max(line, 1), lineAt(text, len(bytes.TrimRight(text, "\n"))))
-	switch content := lineText(text, line); {
-	case strings.HasPrefix(strings.TrimLeft(content, " "), "\t"):
-		cause = "a tab is used for indentation: use spaces"
-	case strings.HasPrefix(strings.TrimLeft(content, " "), "{{"):
-		cause = "found {{ }}: this looks like a template, so render it first"
+	// The parser may notice a stray line only at the next.
+	for _, near := range [...]int{line, line - 1} {
+		if slip := slipIn(lineText(text, near)); slip != "" {
+			return faultAt(near, "invalid YAML: %s", slip)
+		}
 	}
 	return faultAt(line, "invalid YAML: %s", cause)
+}
+
+// slipIn names what pasting and editors commonly leave in a line.
+func slipIn(line string) string {
+	switch content := strings.TrimLeft(line, " "); {
+	case strings.HasPrefix(content, "\t"):
+		return "a tab is used for indentation: use spaces"
+	case strings.HasPrefix(content, "{{"):
+		return unrendered
+	case strings.HasPrefix(content, "```"):
+		return "a Markdown code fence was pasted too: remove it"
+	case strings.HasPrefix(content, "//"), strings.HasPrefix(content, "/*"):
+		return "a comment starts with #, and JSON has none"
+	case strings.HasPrefix(content, "\u00a0"), strings.Contains(content, ":\u00a0"):
+		return "a no-break space stands for a space: type it again"
+	}
+	return ""
 }
 
 func splitMessage(err error) (line int, cause string) {

@@ -74,7 +74,7 @@ func (j *judge) decide(tenantIndex int, kind, spec string, denied reason.Reason)
 func TestDenialBesideAdmission(t *testing.T) {
 	j := startJudge(t, mediumCluster)
 	for _, kind := range []string{"VllmInference", "Database"} {
-		const spec = `{"image":"registry.example/app:%%d","replicas":2,"resources":{"cpu":1,"memory":%q}}`
+		const spec = `{"image":"registry.example/app:%%d","replicas":3,"resources":{"cpu":1,"memory":%q}}`
 		var slowest time.Duration
 		deny := j.decide(1, kind, fmt.Sprintf(spec, "48Gi"), reason.QuotaExceeded)
 		times := alternate(60, j.decide(1, kind, fmt.Sprintf(spec, "4Gi"), ""), func() {
