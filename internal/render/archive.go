@@ -24,6 +24,9 @@ var (
 	errTooManyFiles    = fmt.Errorf("the chart has more than %d files", maxFiles)
 )
 
+// keptFiles are those that a Chart is made from, with their largest sizes.
+var keptFiles = map[string]int64{"Chart.yaml": maxYAMLBytes, "values.yaml": maxYAMLBytes, "values.schema.json": maxValuesBytes}
+
 // Load verifies and opens a chart archive. An empty digest is computed instead of checked.
 // It runs in the server, so it streams the archive and leaves the templates to the workers.
 func Load(archive []byte, digest string) (*Chart, error) {
@@ -129,9 +132,9 @@ func (s *archiveScan) file(header *tar.Header, content io.Reader, depth int) err
 	switch {
 	case isSubchartArchive(name):
 		return s.archive(content, depth+1)
-	case depth == 0 && (name == "Chart.yaml" || name == "values.yaml" || name == "values.schema.json"):
-		if header.Size > maxValuesBytes {
-			return fmt.Errorf("%s is larger than %s", name, size(maxValuesBytes))
+	case depth == 0 && keptFiles[name] > 0:
+		if header.Size > keptFiles[name] {
+			return fmt.Errorf("%s is larger than %s", name, size(keptFiles[name]))
 		}
 		data, err := io.ReadAll(content)
 		s.kept[name] = bytes.TrimPrefix(data, []byte("\uFEFF"))

@@ -64,7 +64,7 @@ func TestLoadRefuses(t *testing.T) {
 		{tarball(t, files{"Chart.yaml": chartYAML}), `the chart archive has "Chart.yaml" outside the chart's directory`},
 		{tarball(t, files{"app/x": ""}), "the chart has no Chart.yaml"},
 		{archiveOf(t, files{"Chart.yaml": "name: app"}), "cannot read Chart.yaml: validation: chart.metadata.version is required"},
-		{archiveOf(t, files{"values.yaml": strings.Repeat("#", maxValuesBytes+1)}), "values.yaml is larger than 4Mi"},
+		{archiveOf(t, files{"values.yaml": strings.Repeat("#", maxYAMLBytes+1)}), "values.yaml is larger than 1Mi"},
 		{archiveOf(t, files{"values.yaml": "a: &a " + strings.Repeat("x", 100_000) + "\nb: [" + strings.Repeat("*a,", 50) + "]"}), "values.yaml: its aliases expand to more than 4Mi"},
 		{archiveOf(t, files{"values.yaml": "a: &a [*a]"}), "values.yaml: its aliases expand to more than 4Mi"},
 	} {

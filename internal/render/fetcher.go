@@ -34,6 +34,8 @@ type Fetcher struct {
 	client *http.Client
 	slots  chan struct{}
 	now    func() time.Time
+	// loading keeps the memory that parsing takes to that of one chart.
+	loading sync.Mutex
 
 	mu        sync.Mutex
 	charts    *sizedCache[*Chart]
@@ -160,6 +162,8 @@ func (f *Fetcher) get(url, digest string) (*Chart, error) {
 	if err != nil {
 		return nil, transferError(err)
 	}
+	f.loading.Lock()
+	defer f.loading.Unlock()
 	chart, err := Load(archive, digest)
 	if err != nil {
 		return nil, &FetchError{Message: err.Error()}

@@ -12,7 +12,7 @@ import (
 
 // Helm's engine parses every template on every call, which is most of its time. A program keeps
 // the parsed templates instead, and borrows from the engine the two things that it does not
-// export, so that there is no copy of them to drift. TestEqualsHelm holds the two together.
+// export, so that there is no copy of them to drift. The EqualsHelm tests hold the two together.
 
 //go:linkname helmFunctions helm.sh/helm/v4/pkg/engine.funcMap
 func helmFunctions() template.FuncMap

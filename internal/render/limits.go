@@ -15,7 +15,9 @@ const (
 	maxFiles         = 20_000
 	maxPathBytes     = 1024
 	maxArchiveDepth  = 8
-	maxValuesBytes   = 4 * mebibyte
+	// maxYAMLBytes is for what the server parses itself, which takes a hundred times as much memory.
+	maxYAMLBytes   = mebibyte
+	maxValuesBytes = 4 * mebibyte
 
 	maxOutputBytes = 16 * mebibyte
 	maxObjects     = 10_000
