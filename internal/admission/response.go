@@ -35,7 +35,7 @@ func respond(result outcome) admission.Response {
 		if finding.Severity == v1alpha1.SeverityDeny {
 			denials = append(denials, finding.Message)
 		} else {
-			response.Warnings = append(response.Warnings, text.Truncate(finding.Reason+": "+text.OneLine(finding.Message), longestWarning))
+			response.Warnings = append(response.Warnings, text.Truncate(finding.Reason+": "+text.Sentences(finding.Message), longestWarning))
 		}
 	}
 	response.Warnings = append(atMost(response.Warnings, maxWarnings), result.warnings...)

@@ -44,19 +44,19 @@ func ParseRequirements(data []byte) ([]v1alpha1.Requirement, error) {
 	if err := decoder.Decode(&requirements); err != nil {
 		return nil, errors.New(strings.TrimPrefix(err.Error(), "json: "))
 	}
-	if err := ValidateRequirements(requirements); err != nil {
+	if err := ValidateRequirements("requirements", requirements); err != nil {
 		return nil, err
 	}
 	return requirements, nil
 }
 
-// ValidateRequirements returns everything that is wrong with requirements.
-func ValidateRequirements(requirements []v1alpha1.Requirement) error {
+// ValidateRequirements returns everything that is wrong with the requirements at a path.
+func ValidateRequirements(path string, requirements []v1alpha1.Requirement) error {
 	var problems []error
 	for i, requirement := range requirements {
 		report := func(field string, err error) {
 			if err != nil {
-				problems = append(problems, fmt.Errorf("requirements[%d].%s: %w", i, field, err))
+				problems = append(problems, fmt.Errorf("%s[%d].%s: %w", path, i, field, err))
 			}
 		}
 		report("when", validateCondition(requirement.When))

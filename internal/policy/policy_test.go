@@ -77,7 +77,7 @@ func TestValidateNamesTheField(t *testing.T) {
 		"{actoins: {}}":                         `spec: unknown field "actoins"`,
 		"{exempt: {users: ['*-ci']}}":           "spec.exempt.users[0]: must be a name, with * only at its end",
 		"{nodePools: [{name: a, maxNodes: 1}]}": "spec.nodePools[0].allocatable: needs cpu and memory",
-		"{requirements: [{rule: '1'}]}":         "requirements[0].rule: must give true or false, not int",
+		"{requirements: [{rule: '1'}]}":         "spec.requirements[0].rule: must give true or false, not int",
 	} {
 		if err := policy.Validate(policies(t, spec)[0]); err == nil || err.Error() != want {
 			t.Errorf("%s: got %v, want %s", spec, err, want)

@@ -45,7 +45,7 @@ func Validate(object *manifest.Object) error {
 		validatePatterns(root.Child("exempt", "namespaces"), spec.Exempt.Namespaces),
 		validatePatterns(root.Child("exempt", "users"), spec.Exempt.Users),
 		validatePatterns(root.Child("exempt", "groups"), spec.Exempt.Groups),
-		application.ValidateRequirements(spec.Requirements))
+		application.ValidateRequirements("spec.requirements", spec.Requirements))
 	return errors.Join(problems...)
 }
 

@@ -132,6 +132,7 @@ func TestRequirements(t *testing.T) {
 	expect(t, create(t, w, "Picky", "{replicas: 11}"), "deny",
 		"OverQuota spec.replicas: spec.replicas (11) needs 11Gi in all and exceeds tenant quota (8Gi available).",
 		"  picky-a 11 × 1Gi", "  Set spec.replicas to 7, or "+raiseQuota+".")
+	expectCodes(t, create(t, w, "Picky", "{resources: {memory: 128m}}"), "deny MemoryInMillis")
 	expectCodes(t, update(t, w, "Picky", "{}", "{gpu: true}"), "deny RequiredNodesMissing")
 	expectCodes(t, update(t, w, "Picky", "{gpu: true, replicas: 4}", "{gpu: true, replicas: 2}"), "allow")
 

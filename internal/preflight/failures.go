@@ -1,6 +1,7 @@
 package preflight
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/headroom-k8s/headroom/internal/application"
 	"github.com/headroom-k8s/headroom/internal/capacity"
+	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/footprint"
 	"github.com/headroom-k8s/headroom/internal/reason"
 	"github.com/headroom-k8s/headroom/internal/render"
@@ -146,6 +148,15 @@ func flaws(made *footprint.Footprint) []capacity.Problem {
 			text.Truncate(text.OneLine(failed.Cause), longestChartError)))
 	}
 	return problems
+}
+
+// checked leaves out the problems that rest on a misspelt amount: the footprint holds only a guess at it.
+func checked(ctx context.Context, view *cluster.View, order capacity.Order) []capacity.Problem {
+	return slices.DeleteFunc(capacity.Check(ctx, view, order), func(problem capacity.Problem) bool {
+		return problem.Resource != "" && slices.ContainsFunc(order.New.Invalid, func(invalid footprint.Invalid) bool {
+			return invalid.Source == problem.Source && invalid.Meant != "" && strings.HasSuffix(invalid.Path, "."+string(problem.Resource))
+		})
+	})
 }
 
 // malformed answers for a spec that is not values at all.

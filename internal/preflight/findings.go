@@ -145,6 +145,9 @@ func (w wording) wayOut() string {
 		if w.Remedy == "" || w.Code.Reason() == reason.ValidationFailed {
 			return set
 		}
+		if w.Outlook == capacity.NotNow {
+			return w.Remedy + "; or " + set
+		}
 		return set + ", or " + w.Remedy
 	case w.advice != nil && w.advice.Hopeless:
 		return strings.TrimSuffix("no value of "+w.advised()+" alone fits: "+remedy, ": ")

@@ -86,7 +86,7 @@ func (j *judgement) problems(ctx context.Context, release *application.Release, 
 	// Against a previous spec that is only partly known, an update would look larger than it is.
 	comparable := j.before == nil || !j.before.skipped() || j.before.doubt != ""
 	if comparable {
-		problems = append(problems, capacity.Check(ctx, view, order)...)
+		problems = append(problems, checked(ctx, view, order)...)
 	} else if !built.skipped() {
 		problems = append(problems, unchecked(reason.RenderStopped, subjectOf(release), "its present spec could not be rendered to compare with"))
 	}

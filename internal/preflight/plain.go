@@ -93,7 +93,7 @@ func (c *plainCheck) problems(ctx context.Context, objects []*manifest.Object) (
 	if order.Old != nil {
 		problems = without(problems, flaws(order.Old))
 	}
-	return order, worstFirst(append(problems, capacity.Check(ctx, c.source.View(), order)...))
+	return order, worstFirst(append(problems, checked(ctx, c.source.View(), order)...))
 }
 
 // advise searches the object that a problem blames. A manifest states a size twice, as request and as

@@ -29,6 +29,17 @@ func OneLine(s string) string {
 	return strings.Join(strings.FieldsFunc(s, func(r rune) bool { return r <= ' ' || (r >= 0x7f && r <= 0x9f) }), " ")
 }
 
+// Sentences is OneLine with a full stop wherever a line ended without one.
+func Sentences(s string) string {
+	var sentences []string
+	for line := range strings.Lines(s) {
+		if line = OneLine(line); line != "" {
+			sentences = append(sentences, strings.TrimSuffix(line, ".")+".")
+		}
+	}
+	return strings.Join(sentences, " ")
+}
+
 // Count writes a number with its noun: "1 node", "2 nodes".
 func Count[N ~int | ~int32 | ~int64](n N, noun string) string {
 	if n == 1 {
