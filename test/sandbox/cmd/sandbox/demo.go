@@ -10,6 +10,8 @@ import (
 	"github.com/headroom-k8s/headroom/test/sandbox"
 )
 
+const deniedWords = " denied the request: "
+
 // A step is a kubectl command. The demo fails unless it ends as the step says.
 type step struct {
 	title   string
@@ -62,8 +64,13 @@ func (s step) play() error {
 	}
 	fmt.Printf("\n   %s\n", styled("36", "$ kubectl "+s.command))
 	output := s.user.Kubectl("", strings.Fields(s.command)...)
-	for line := range strings.Lines(output.String()) {
-		fmt.Print("   ", line)
+	text := output.String()
+	// kubectl's preamble gets a line of its own, so that Headroom's message stands out.
+	if preamble, message, denied := strings.Cut(text, deniedWords); denied {
+		text = styled("2", preamble+strings.TrimRight(deniedWords, " ")) + "\n\n" + message
+	}
+	for line := range strings.Lines(text) {
+		fmt.Println(strings.TrimRight("   "+line, " \n"))
 	}
 	if refused := output.Code != 0; refused != s.refused {
 		return fmt.Errorf("unexpected exit status %d", output.Code)
