@@ -210,3 +210,14 @@ func TestOnlyNamespacesWithApplicationsAreQueued(t *testing.T) {
 		t.Errorf("got %q at priority %d", key, priority)
 	}
 }
+
+func TestAPolicyDoesNotWaitBehindBusyNamespaces(t *testing.T) {
+	b := newBench(t, Release("app", appLabels, "", Installing))
+	s := newScheduler(b, b.reconciler, logr.Discard())
+	defer s.queue.ShutDown()
+	s.leading.Store(true)
+	s.changed(cluster.Change{Kind: cluster.PolicyKind, Name: "p"})
+	if key, priority, _ := s.queue.GetWithPriority(); key != configKey || priority <= urgent.priority || relaxed.priority != urgent.priority {
+		t.Errorf("got %q at priority %d", key, priority)
+	}
+}

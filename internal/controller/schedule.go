@@ -9,7 +9,6 @@ import (
 
 	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
@@ -28,19 +27,6 @@ const (
 	healthyEvery  = 30 * time.Minute
 	// sweepGap spaces a new leader's first look at namespaces whose stored Diagnoses are all well.
 	sweepGap = 200 * time.Millisecond
-)
-
-// pace is how soon a change is looked at: after delay, so that a burst costs one pass, and no
-// sooner than gap after the last pass.
-type pace struct {
-	delay, gap time.Duration
-	priority   int
-}
-
-var (
-	urgent  = pace{200 * time.Millisecond, time.Second, 2}
-	soon    = pace{500 * time.Millisecond, 2 * time.Second, 1}
-	relaxed = pace{2 * time.Second, 10 * time.Second, 0}
 )
 
 // source is the part of cluster.Live that the controller reads.
@@ -105,7 +91,7 @@ func (s *scheduler) run(ctx context.Context) error {
 // sweep queues what changed while this replica did not lead. A list that fails loses nothing, as
 // the cache announces every object once it can be read.
 func (s *scheduler) sweep(ctx context.Context) {
-	s.queue.Add(configKey)
+	s.queue.AddWithOpts(priorityqueue.AddOpts{Priority: new(configFirst)}, configKey)
 	releases, _ := s.source.List(ctx, cluster.HelmReleaseKind, "")
 	s.mu.Lock()
 	for _, release := range releases {
@@ -119,7 +105,7 @@ func (s *scheduler) sweep(ctx context.Context) {
 			continue
 		}
 		if s.writer.looksSettled(ctx, release) {
-			s.queue.AddWithOpts(priorityqueue.AddOpts{After: time.Duration(i) * sweepGap, Priority: new(-1)}, release.Meta.Namespace)
+			s.queue.AddWithOpts(priorityqueue.AddOpts{After: time.Duration(i) * sweepGap, Priority: new(whenIdle)}, release.Meta.Namespace)
 		} else {
 			s.queue.Add(release.Meta.Namespace)
 		}
@@ -148,7 +134,7 @@ func (s *scheduler) next(ctx context.Context) bool {
 	if ctx.Err() == nil && !apierrors.IsConflict(err) && !apierrors.IsAlreadyExists(err) {
 		s.log.Error(err, "Could not bring a status up to date; will try again", "namespace", key)
 	}
-	s.queue.AddWithOpts(priorityqueue.AddOpts{RateLimited: true, Priority: new(soon.priority)}, key)
+	s.queue.AddWithOpts(priorityqueue.AddOpts{RateLimited: true, Priority: new(changeFirst)}, key)
 	return true
 }
 
@@ -167,7 +153,7 @@ func (s *scheduler) pass(ctx context.Context, namespace string) error {
 		every := min(troubledEvery, max(s.writer.options.StuckAfter/2, time.Second))
 		s.queue.AddWithOpts(priorityqueue.AddOpts{After: every}, namespace)
 	case after.applications > 0:
-		s.queue.AddWithOpts(priorityqueue.AddOpts{After: wait.Jitter(healthyEvery, 0.5), Priority: new(-1)}, namespace)
+		s.queue.AddWithOpts(priorityqueue.AddOpts{After: wait.Jitter(healthyEvery, 0.5), Priority: new(whenIdle)}, namespace)
 	}
 	return err
 }
@@ -189,68 +175,4 @@ func (s *scheduler) remember(namespace string, before, after outcome) {
 	if s.troubled[namespace] = true; !after.troubled {
 		delete(s.troubled, namespace)
 	}
-}
-
-var namespacedTriggers = []schema.GroupKind{cluster.PodKind, cluster.ClaimKind, cluster.ServiceKind, cluster.HelmReleaseKind}
-
-// changed is called for every change in the cluster, so it does little.
-func (s *scheduler) changed(change cluster.Change) {
-	if !s.leading.Load() {
-		return
-	}
-	if change.Kind == cluster.PolicyKind || change.Kind == cluster.RuleKind {
-		s.queue.Add(configKey)
-		return
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	_, known := s.known[change.Namespace]
-	switch {
-	case change.Kind == cluster.NodeKind || change.Kind == cluster.StorageClassKind:
-		if time.Since(s.nodesChanged) > relaxed.delay {
-			s.nodesChanged = time.Now()
-			for namespace := range s.troubled {
-				s.enqueue(namespace, relaxed)
-			}
-		}
-		return
-	case change.Kind == cluster.DefinitionKind:
-		// Its status informers may have changed.
-		for namespace := range s.known {
-			s.enqueue(namespace, pace{delay: wait.Jitter(time.Second, float64(len(s.known))*sweepGap.Seconds()), priority: -1})
-		}
-		return
-	case change.Kind == cluster.HelmReleaseKind, known && change.Kind == cluster.PodKind && s.unscheduled(change):
-		s.enqueue(change.Namespace, urgent)
-	case s.troubled[change.Namespace] && change.Kind != diagnose.DiagnosisKind:
-		s.enqueue(change.Namespace, soon)
-	case known && slices.Contains(namespacedTriggers, change.Kind):
-		s.enqueue(change.Namespace, relaxed)
-	}
-	if slices.Contains(namespacedTriggers, change.Kind) {
-		for _, parent := range s.parents[change.Namespace] {
-			s.enqueue(parent, relaxed)
-		}
-	}
-}
-
-// unscheduled says whether the scheduler has had a pod before it and not placed it. A pod that has
-// only just been made may count too, which costs a pass.
-func (s *scheduler) unscheduled(change cluster.Change) bool {
-	pod := s.source.View().Pod(change.Namespace, change.Name)
-	return pod != nil && pod.Node == "" && !pod.Finished
-}
-
-func (s *scheduler) diagnosisRemoved(namespace string) {
-	if s.leading.Load() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.enqueue(namespace, soon)
-	}
-}
-
-// enqueue needs mu. The queue keeps the earlier of two times.
-func (s *scheduler) enqueue(namespace string, p pace) {
-	after := max(p.delay, time.Until(s.known[namespace].at.Add(p.gap)))
-	s.queue.AddWithOpts(priorityqueue.AddOpts{After: after, Priority: &p.priority}, namespace)
 }
