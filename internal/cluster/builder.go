@@ -29,6 +29,10 @@ func (b *builder) publish() *View {
 }
 
 func (b *builder) setKnown(kind schema.GroupKind, known bool) {
+	if b.Known(kind) == known {
+		return
+	}
+	b.edit.wrote = true
 	b.unknown = slices.DeleteFunc(slices.Clone(b.unknown), func(other schema.GroupKind) bool { return other == kind })
 	if !known {
 		b.unknown = append(b.unknown, kind)

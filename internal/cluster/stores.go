@@ -41,7 +41,7 @@ func (s *sharedView) apply(change write) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	changed := change(s.builder)
-	if changed {
+	if s.builder.edit.wrote {
 		s.published.Store(nil)
 	}
 	return changed
@@ -101,11 +101,8 @@ func (s viewStore) keys() []key { return slices.Collect(viewKinds[s.kind].keys(s
 
 func (s viewStore) setKnown(known bool) {
 	s.shared.apply(func(b *builder) bool {
-		if b.Known(s.kind) == known {
-			return false
-		}
 		b.setKnown(s.kind, known)
-		return true
+		return false
 	})
 }
 

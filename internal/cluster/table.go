@@ -8,8 +8,8 @@ import (
 
 const tableDegree = 16
 
-// edit identifies the writes between two published views. It has a size so that each has its own address.
-type edit struct{ _ byte }
+// edit identifies, by its address, the writes between two published views.
+type edit struct{ wrote bool }
 
 type row[T any] struct {
 	group, name string
@@ -37,7 +37,7 @@ func (t *table[T]) writable(e *edit) *btree.BTreeG[row[T]] {
 		header := *t.tree
 		t.tree = header.Clone()
 	}
-	t.owner = e
+	t.owner, e.wrote = e, true
 	return t.tree
 }
 

@@ -125,6 +125,16 @@ func TestViewsAreReadAndForkedWhilePodsChurn(t *testing.T) {
 	running.Wait()
 }
 
+func TestAPodsStatusIsToldButMakesNoNewView(t *testing.T) {
+	shared, pod := &sharedView{builder: newBuilder(&View{})}, testPod("p", "n", 1)
+	shared.apply(viewKinds[PodKind].compact(pod))
+	before := shared.view()
+	pod.Status.Message = "changed"
+	if told := shared.apply(viewKinds[PodKind].compact(pod)); !told || shared.view() != before {
+		t.Errorf("told: %t; the same view: %t", told, shared.view() == before)
+	}
+}
+
 func TestNodesThatDifferOnlyByNameShareAShape(t *testing.T) {
 	b := newBuilder(&View{})
 	cordoned := testNode("c", 1)

@@ -72,6 +72,9 @@ func alternate(rounds int, works ...func()) []time.Duration {
 }
 
 func inMillis(d time.Duration) string {
+	if d >= 100*time.Millisecond {
+		return fmt.Sprintf("%d ms", d.Milliseconds())
+	}
 	return fmt.Sprintf("%.3g ms", float64(d)/float64(time.Millisecond))
 }
 

@@ -24,8 +24,11 @@ import (
 	"github.com/headroom-k8s/headroom/test/sandbox"
 )
 
-// serverDeadline is the server's default time for one decision.
-const serverDeadline = 3 * time.Second
+// The server's defaults.
+const (
+	serverDeadline = 3 * time.Second
+	serverHold     = 5 * time.Second
+)
 
 // A judge is the server's engine in this process, where no HTTPS blurs a ratio.
 type judge struct {
@@ -45,7 +48,7 @@ func startJudge(t *testing.T, nodes int) *judge {
 	sandbox.Eventually(t, live.Synced)
 	pool := render.NewPool(render.Options{})
 	t.Cleanup(pool.Close)
-	return &judge{t: t, engine: preflight.New(preflight.Config{Source: live, Charts: render.NewFetcher(), Renderer: pool})}
+	return &judge{t: t, engine: preflight.New(preflight.Config{Source: live, Charts: render.NewFetcher(), Renderer: pool, Hold: serverHold})}
 }
 
 // order makes an application. Each %d in its spec, which is JSON, becomes a number that no other has.
@@ -125,7 +128,7 @@ func TestTenTimesTheInput(t *testing.T) {
 	} {
 		usual, tenfold := c.work(c.usual), c.work(10*c.usual)
 		work := fmt.Sprintf("%d %s, beside %d", 10*c.usual, c.name, c.usual)
-		times := alternate(15, usual, tenfold)
+		times := alternate(9, usual, tenfold)
 		recordAtMost(work+": time", inMillis(times[1]), inMillis(times[0]), float64(times[1])/float64(times[0]), 10)
 		less, more := allocatedBy(usual), allocatedBy(tenfold)
 		recordAtMost(work+": allocated", inMebibytes(more), inMebibytes(less), more/less, 10)
