@@ -84,7 +84,7 @@ func (c *uiCommand) showLive(shown *web.Cluster) error {
 	if len(c.charts) > 0 {
 		return errors.New("--chart goes with --cluster: a live cluster judges with its own charts")
 	}
-	config, err := c.kube.ToRESTConfig()
+	config, err := c.restConfig()
 	if err != nil {
 		return err
 	}

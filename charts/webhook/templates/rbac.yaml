@@ -24,6 +24,10 @@ rules:
   - apiGroups: [node.k8s.io]
     resources: [runtimeclasses]
     verbs: [get, list, watch]
+  # Names only, to learn of kinds that arrive after the server has started.
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    verbs: [list, watch]
   # The catalogue, its charts and the stored applications.
   - apiGroups: [cozystack.io]
     resources: [applicationdefinitions, schedulingclasses]

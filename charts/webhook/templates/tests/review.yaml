@@ -1,3 +1,4 @@
+{{- /* One name for all four: `helm test --logs` asks for the log of a pod named after each hook. */ -}}
 {{- define "headroom.testMetadata" -}}
 name: headroom-test
 namespace: {{ .Release.Namespace | quote }}
