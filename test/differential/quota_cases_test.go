@@ -227,7 +227,7 @@ func updateCase(s *scenario) {
 	if s.chance(40) {
 		replicas = max(1, replicas+pick(s, -1, 1, 2))
 	} else {
-		next = version(memory+pick(s, -1, 0, 1))
+		next = version(memory + pick(s, -1, 0, 1))
 		next.Labels[revisionLabel] = "2"
 	}
 	s.order = append(s.order, s.deployment(replicas, next))
