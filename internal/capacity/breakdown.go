@@ -100,6 +100,9 @@ func breakdown(key corev1.ResourceName, parts []*charge) []string {
 
 func (it item) text(name corev1.ResourceName) string {
 	entry := fmt.Sprintf("%s %d × %s", it.label, it.count, units.FormatUp(name, it.each))
+	if _, counted := nouns[name]; it.each.Equal(number(1)) && name != corev1.ResourceCPU && (counted || name == corev1.ResourcePods) {
+		entry = fmt.Sprintf("%s × %d", it.label, it.count)
+	}
 	if it.note != "" {
 		entry += " (" + it.note + ")"
 	}

@@ -33,6 +33,8 @@ type Order struct {
 	Options Options
 	// ProvedOnly may leave out problems that are not Never, and so spares a look at every node.
 	ProvedOnly bool
+	// Memo, when set, is shared by the calls of one request.
+	Memo *Memo
 }
 
 // Pending is an admitted order. It is charged for its certain, steady use, less what it uses already.
@@ -98,7 +100,7 @@ type Problem struct {
 
 	// Subject is a noun phrase in the singular: "Deployment app".
 	Subject string
-	// Need is the order's whole demand in readable units ("12.3Gi"). A caller puts "needs <Need> in
+	// Need is the order's whole demand in readable units ("12.3Gi", "3 pods"). A caller puts "needs <Need> in
 	// all and" before Predicate unless the subject shows that same amount. Empty when Predicate says it.
 	Need string
 	// Predicate has no full stop: "exceeds tenant quota (8Gi available)".

@@ -15,6 +15,7 @@ import (
 // left out. ctx only ends a long search, which then counts as unproved. A footprint's Invalid,
 // Failed and NotCounted are the caller's to report.
 func Check(ctx context.Context, view *cluster.View, order Order) []Problem {
+	order.Memo = cmp.Or(order.Memo, &Memo{})
 	likely := newTrial(ctx, view, order, reading{})
 	found := likely.findings()
 	if doubt := likely.next.doubt(); doubt != "" && slices.ContainsFunc(found, finding.proved) {
@@ -45,12 +46,14 @@ type finding struct {
 	// size is how far each pod or claim is from passing, and count is how many of them fail.
 	size  float64
 	count int64
+	// also words the finding as a further line of another with the same key.
+	also string
 }
 
 func (f finding) proved() bool { return f.Outlook == Never }
 
 func (f finding) noWorseThan(old finding) bool {
-	return f.Key == old.Key && f.Outlook >= old.Outlook && f.size <= old.size && f.count <= old.count
+	return f.Outlook != Unknown && f.Key == old.Key && f.Outlook >= old.Outlook && f.size <= old.size && f.count <= old.count
 }
 
 // trial is one reading of one order.
@@ -67,6 +70,7 @@ type trial struct {
 
 func newTrial(ctx context.Context, view *cluster.View, order Order, how reading) *trial {
 	next, prev := plansOf(view, order, how)
+	order.Memo = cmp.Or(order.Memo, &Memo{})
 	return &trial{ctx: ctx, view: view, order: order, next: next, prev: prev, held: holdingsOf(view, next, prev, order.Owns)}
 }
 
@@ -114,7 +118,7 @@ func folded(found []finding) []finding {
 		}
 		first := &kept[i]
 		first.Excess, first.size = first.Excess+f.Excess, first.size+f.size
-		if line := "It also " + f.Predicate; f.Predicate != first.Predicate && len(first.Details) < mostListed && !slices.Contains(first.Details, line) {
+		if line := "It also " + f.also; f.also != "" && len(first.Details) < mostListed && !slices.Contains(first.Details, line) {
 			first.Details = append(slices.Clip(first.Details), line)
 		}
 	}

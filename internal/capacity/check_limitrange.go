@@ -27,6 +27,7 @@ type breach struct {
 	// has reads on from the subject's "has": "a memory limit of 8Gi".
 	has    string
 	excess float64
+	unset  bool
 }
 
 var boundNames = map[reason.Code]string{
@@ -61,7 +62,7 @@ func (t *trial) checkLimitRanges() []finding {
 func podBreaches(set *podSet, limitRange string, item *corev1.LimitRangeItem) []finding {
 	var found []finding
 	add := func(b breach, where, path string) {
-		f := finding{Problem: b.problem(limitRange, item.Type, where, set.key()), size: b.excess, count: set.count}
+		f := finding{Problem: b.problem(limitRange, item.Type, where, set.key()), size: b.excess, count: set.count, also: "has " + b.has + where}
 		f.Source, f.Path, f.Subject, f.Details = set.Source, path, set.subject(), set.suppliedLines(b.side, b.name)
 		found = append(found, f)
 	}
@@ -114,7 +115,10 @@ func (b breach) problem(limitRange string, kind corev1.LimitType, where, key str
 	bound := units.Exact(b.name, b.bound)
 	problem := Problem{
 		Code: b.code, Key: fmt.Sprintf("limitrange/%s/%s/%s/%s/%s", limitRange, kind, b.code, b.name, key), Excess: b.excess, Resource: b.name,
-		Remedy: fmt.Sprintf("ask an administrator to change the %s %s in LimitRange %s", nounOf(b.name), boundNames[b.code], limitRange),
+		Remedy: fmt.Sprintf("ask an administrator to change the %s for %s in LimitRange %s", boundNames[b.code], nounOf(b.name), limitRange),
+	}
+	if b.unset {
+		problem.Remedy = fmt.Sprintf("set a %s %s, or %s", nounOf(b.name), b.side.noun(), problem.Remedy)
 	}
 	if b.code == reason.RatioTooHigh {
 		bound = units.Exact(corev1.ResourcePods, b.bound)
@@ -144,7 +148,7 @@ func outOfBound(b breach, values *corev1.ResourceRequirements, required, optiona
 	for _, b.side = range [...]side{required, optional} {
 		amount, set := b.side.of(values)[b.name]
 		if !set && b.side == required {
-			b.has, b.excess = fmt.Sprintf("no %s %s", nounOf(b.name), b.side.noun()), 1
+			b.has, b.excess, b.unset = fmt.Sprintf("no %s %s", nounOf(b.name), b.side.noun()), 1, true
 			return []breach{b}
 		}
 		shown := units.FormatUp(b.name, amount)
@@ -162,7 +166,7 @@ func outOfBound(b breach, values *corev1.ResourceRequirements, required, optiona
 func overRatio(b breach, values *corev1.ResourceRequirements) []breach {
 	for _, b.side = range [...]side{requests, limits} {
 		if !positive(b.side.of(values)[b.name]) {
-			b.has, b.excess = fmt.Sprintf("no %s %s", nounOf(b.name), b.side.noun()), 1
+			b.has, b.excess, b.unset = fmt.Sprintf("no %s %s", nounOf(b.name), b.side.noun()), 1, true
 			return []breach{b}
 		}
 	}

@@ -30,10 +30,12 @@ func (o Options) scene(view *cluster.View) placement.Scene {
 
 func (t *trial) checkNodes() []finding {
 	sets := t.next.running()
-	if !t.seesNodes() && slices.ContainsFunc(t.next.sets, func(set *podSet) bool { return set.count > 0 || set.PerNode }) {
+	switch {
+	case t.needsNoMoreRoom(sets):
+		return nil
+	case !t.seesNodes() && slices.ContainsFunc(t.next.sets, func(set *podSet) bool { return set.count > 0 || set.PerNode }):
 		return []finding{unknown(cluster.NodeKind, "the nodes")}
-	}
-	if len(sets) == 0 || t.needsNoMoreRoom(sets) {
+	case len(sets) == 0:
 		return nil
 	}
 	found := t.newSeating(sets).check()
@@ -65,10 +67,8 @@ func (t *trial) newSeating(sets []*podSet) *seating {
 		}
 	}
 	s.today.Leaving = slices.DeleteFunc(t.held.all(), func(pod *cluster.Pod) bool { return stays[pod] })
-	for i := range t.order.Pending {
-		if pending := &t.order.Pending[i]; pending.Bundled && !t.order.ProvedOnly {
-			s.today.Earlier = append(s.today.Earlier, t.trialOf(pending).additions()...)
-		}
+	if len(t.order.Pending) > 0 && !t.order.ProvedOnly {
+		s.today.View = t.crowdedView()
 	}
 	return s
 }
@@ -76,17 +76,6 @@ func (t *trial) newSeating(sets []*podSet) *seating {
 // onNodes lists the pods that a set has on nodes today.
 func (t *trial) onNodes(set *podSet) []*cluster.Pod {
 	return slices.DeleteFunc(slices.Clone(t.held.pods[set.id()]), func(pod *cluster.Pod) bool { return t.view.Node(pod.Node) == nil })
-}
-
-// additions are the pods that an order has yet to put on nodes.
-func (t *trial) additions() []*placement.Pods {
-	var added []*placement.Pods
-	for _, set := range t.next.running() {
-		if more := set.count - int64(len(t.onNodes(set))); more > 0 {
-			added = append(added, t.next.unitsOf(set, more, nil)...)
-		}
-	}
-	return added
 }
 
 func (s *seating) with(lifetimes ...footprint.Lifetime) []*podSet {
@@ -202,7 +191,7 @@ type prospect struct {
 
 func (s *seating) prospectOf(today placement.Scene, sets []*podSet) prospect {
 	cleared := today
-	cleared.Cleared, cleared.Others = true, s.others(sets)
+	cleared.View, cleared.Cleared, cleared.Others = s.view, true, s.others(sets)
 	questions := []prospect{{scene: cleared, units: s.units(sets, atLeast)}}
 	if slices.ContainsFunc(sets, func(set *podSet) bool { return len(s.staying[set]) > 0 }) {
 		cleared.Leaving = s.held.all()

@@ -45,11 +45,11 @@ func defaultsBelowRequests(set *podSet) []finding {
 			if limitRange == "" || !exceeds(request, limit) {
 				continue
 			}
-			found = append(found, finding{Problem: Problem{
+			also := fmt.Sprintf("requests %s in container %s", needed(name, request), c.Name)
+			found = append(found, finding{also: also, Problem: Problem{
 				Code: reason.DefaultConflict, Key: "default-limit/" + string(name), Excess: gap(request, limit), Resource: name,
-				Path: set.pathOf(slot{c.Name, requests, name}),
-				Predicate: fmt.Sprintf("requests %s in container %s, above the default limit of %s from LimitRange %s",
-					needed(name, request), c.Name, units.Format(name, limit), limitRange),
+				Path:       set.pathOf(slot{c.Name, requests, name}),
+				Predicate:  fmt.Sprintf("%s, above the default limit of %s from LimitRange %s", also, units.Format(name, limit), limitRange),
 				Remedy:     fmt.Sprintf("give container %s a %s limit of its own", c.Name, nounOf(name)),
 				Candidates: []string{units.Exact(name, limit)},
 			}})
@@ -65,7 +65,7 @@ func podLevelConflicts(set *podSet) []finding {
 	}
 	var found []finding
 	own := set.pod.Spec.Resources
-	conflict := func(which side, name corev1.ResourceName, what string, amount resource.Quantity, boundSide side) {
+	conflict := func(which side, name corev1.ResourceName, whom string, amount resource.Quantity, boundSide side) {
 		bound, isSet := boundSide.of(own)[name]
 		if !isSet || !exceeds(amount, bound) {
 			return
@@ -73,7 +73,7 @@ func podLevelConflicts(set *podSet) []finding {
 		problem := Problem{
 			Code: reason.PodInvalid, Key: fmt.Sprintf("pod-level/%s/%s", boundSide, name), Excess: gap(amount, bound), Resource: name,
 			Path:      set.pathOf(slot{"", boundSide, name}),
-			Predicate: fmt.Sprintf("has %s of %s, above the pod's own %s of %s", what, needed(name, amount), boundSide.noun(), units.Format(name, bound)),
+			Predicate: fmt.Sprintf("gives %s %s, above the pod's own %s of %s", whom, needed(name, amount), boundSide.noun(), units.Format(name, bound)),
 			Details:   set.suppliedLines(which, name),
 			Remedy:    fmt.Sprintf("raise the pod's %s %s", nounOf(name), boundSide.noun()),
 		}
@@ -84,12 +84,12 @@ func podLevelConflicts(set *podSet) []finding {
 	}
 	together := resourcehelper.AggregateContainerRequests(set.pod, resourcehelper.PodResourcesOptions{})
 	for _, name := range slices.Sorted(maps.Keys(together)) {
-		conflict(requests, name, "container requests", together[name], requests)
-		conflict(requests, name, "container requests", together[name], limits)
+		conflict(requests, name, "its containers", together[name], requests)
+		conflict(requests, name, "its containers", together[name], limits)
 	}
 	for _, c := range set.pod.Spec.Containers {
 		for _, name := range slices.Sorted(maps.Keys(c.Resources.Limits)) {
-			conflict(limits, name, "a limit in container "+c.Name, c.Resources.Limits[name], limits)
+			conflict(limits, name, "container "+c.Name, c.Resources.Limits[name], limits)
 		}
 	}
 	return found

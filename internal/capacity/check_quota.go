@@ -107,7 +107,7 @@ func (t *trial) worstPeak(l *ledger, r *row) peak {
 	if t.isUpdate() {
 		old = t.demandOf(r, t.prev)
 	}
-	credit, _ := l.credit(r, t.held)
+	credit, _ := t.credit(l, r)
 	var worst peak
 	for _, extra := range append([]peak{{}}, now.extras...) {
 		at, before := peak{extra.stage, sum(now.steady, extra.need), credit}, old.steady
@@ -132,10 +132,10 @@ func (t *trial) overQuota(l *ledger, r *row, at peak) finding {
 	parts := partsAt(r, t.next.charges(), at.stage)
 	problem := Problem{
 		Code: reason.OverQuota, Key: r.id(), Excess: gap(at.need, available), Resource: name,
-		Need:      units.FormatUp(name, at.need),
+		Need:      needText(name, at.need),
 		Predicate: fmt.Sprintf("exceeds tenant quota (%s available)", availableText(name, available)),
 		Details:   breakdown(r.key, parts),
-		Remedy:    r.remedy(), Shortfall: "by " + units.FormatUp(name, difference(at.adds(), r.left())),
+		Remedy:    r.remedy(), Shortfall: "by " + shortfallText(name, difference(at.adds(), r.left())),
 	}
 	problem.Source, problem.Path, problem.Subject = blameFor(r.key, parts)
 	if positive(r.pending) {
@@ -158,6 +158,21 @@ func (r *row) id() string {
 
 func (r *row) remedy() string {
 	return fmt.Sprintf("ask an administrator to raise %s in quota %s", r.key, r.quota.Name)
+}
+
+// shortfallText keeps a few bytes from reading as a bare number.
+func shortfallText(name corev1.ResourceName, short resource.Quantity) string {
+	if kibibyte := number(1 << 10); units.IsBytes(name) && exceeds(kibibyte, short) {
+		short = kibibyte
+	}
+	return units.FormatUp(name, short)
+}
+
+func needText(name corev1.ResourceName, need resource.Quantity) string {
+	if units.IsBytes(name) {
+		return units.FormatUp(name, need)
+	}
+	return needed(name, need)
 }
 
 func availableText(name corev1.ResourceName, available resource.Quantity) string {

@@ -30,15 +30,15 @@ func (t *trial) changeOf(claims *claimSet, stored *corev1.PersistentVolumeClaim)
 	// The API server judges a claim that is applied as it is. Any other is judged only when the
 	// order changes its size, since its owner reuses a retained claim of whatever size.
 	direct := claims.source.Kind == cluster.ClaimKind.Kind
-	real := specOf(stored)
-	if direct && !claims.defaulted && real.StorageClassName != nil && classOf(&real) != classOf(&claims.spec) {
+	current := specOf(stored)
+	if direct && !claims.defaulted && current.StorageClassName != nil && classOf(&current) != classOf(&claims.spec) {
 		return classChange(claims, stored)
 	}
 	if !direct && !t.changesSize(claims) {
 		return nil
 	}
-	asked, has := sizeOf(&claims.spec), sizeOf(&real)
-	class := t.view.StorageClass(classOf(&real))
+	asked, has := sizeOf(&claims.spec), sizeOf(&current)
+	class := t.view.StorageClass(classOf(&current))
 	problem := Problem{
 		Key: "resize/" + claims.key(), Excess: max(gap(asked, has), gap(has, asked)), Resource: corev1.ResourceStorage,
 		Got: units.Exact(corev1.ResourceStorage, asked), Candidates: []string{units.Exact(corev1.ResourceStorage, has)},
@@ -59,7 +59,7 @@ func (t *trial) changeOf(claims *claimSet, stored *corev1.PersistentVolumeClaim)
 	case !t.view.Known(cluster.StorageClassKind):
 		return new(unknown(cluster.StorageClassKind, "volume expansion"))
 	case class == nil || class.AllowVolumeExpansion == nil || !*class.AllowVolumeExpansion:
-		problem.Code, problem.Predicate = reason.ClaimCannotGrow, "would grow "+change+", and "+classText(classOf(&real))+" cannot expand volumes"
+		problem.Code, problem.Predicate = reason.ClaimCannotGrow, "would grow "+change+", and "+classText(classOf(&current))+" cannot expand volumes"
 		problem.Remedy = "ask an administrator to set allowVolumeExpansion in the class, if its driver supports it"
 	case claims.source.Group == "apps" && claims.source.Kind == "StatefulSet":
 		problem.Code, problem.Outlook = reason.ClaimCannotChange, Unproved
@@ -72,7 +72,7 @@ func (t *trial) changeOf(claims *claimSet, stored *corev1.PersistentVolumeClaim)
 		// The operator leaves its claims alone, so the pods keep running at the old size.
 		problem.Outlook = max(problem.Outlook, Unproved)
 	}
-	return new(claims.finding(sizeField, problem))
+	return resizeFinding(claims, sizeField, problem)
 }
 
 func (t *trial) changesSize(claims *claimSet) bool {
@@ -93,7 +93,16 @@ func classChange(claims *claimSet, stored *corev1.PersistentVolumeClaim) *findin
 	if !isBound(stored) {
 		problem.Outlook, problem.Remedy = NotNow, "delete the claim, which holds no data, to have it made anew"
 	}
-	return new(claims.finding(classField, problem))
+	return resizeFinding(claims, classField, problem)
+}
+
+// resizeFinding leaves it to the predicate to name the claim.
+func resizeFinding(claims *claimSet, field string, problem Problem) *finding {
+	f := claims.finding(field, problem)
+	if f.Subject = subjectOf(claims.source); claims.source.Kind == cluster.ClaimKind.Kind {
+		f.Subject = "The order"
+	}
+	return &f
 }
 
 func classText(name string) string {

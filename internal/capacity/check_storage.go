@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
@@ -37,12 +36,18 @@ func (t *trial) wants() []want {
 		for _, stored := range claims.stored {
 			// One that the order gives another class is for checkResizes.
 			spec := withDefaultClass(t.view, specOf(stored.PersistentVolumeClaim))
-			if !isBound(stored.PersistentVolumeClaim) && (!claims.resizes || classOf(&spec) == classOf(&claims.spec)) {
+			if !isBound(stored.PersistentVolumeClaim) && !t.isBinding(stored.PersistentVolumeClaim) && (!claims.resizes || classOf(&spec) == classOf(&claims.spec)) {
 				wants = append(wants, want{claims: claims, spec: spec, count: 1, stuck: stored.PersistentVolumeClaim})
 			}
 		}
 	}
 	return wants
+}
+
+// isBinding says whether a pending claim has been given its volume already.
+func (t *trial) isBinding(claim *corev1.PersistentVolumeClaim) bool {
+	volume := t.view.Volume(claim.Spec.VolumeName)
+	return volume != nil && volume.Spec.ClaimRef != nil && volume.Spec.ClaimRef.Namespace == claim.Namespace && volume.Spec.ClaimRef.Name == claim.Name
 }
 
 func (t *trial) checkStorage() []finding {
@@ -131,7 +136,7 @@ func (t *trial) usableClasses(written string) []string {
 		const farthest = 1 << 10
 		switch {
 		case isNear(written, class.Name):
-			return distance(written, class.Name)
+			return text.Distance(written, class.Name)
 		case isDefault(class):
 			return farthest - 1
 		}
@@ -157,28 +162,7 @@ func classesLine(written string, usable []string, mayBeMisspelt bool) string {
 }
 
 func isNear(written, name string) bool {
-	const longestName = 253
-	return written != "" && len(written) <= longestName && distance(written, name) <= max(2, len(name)/3)
-}
-
-// distance is the number of single-character edits between two names, case aside.
-func distance(a, b string) int {
-	a, b = strings.ToLower(a), strings.ToLower(b)
-	edits := make([]int, len(b)+1)
-	for j := range edits {
-		edits[j] = j
-	}
-	for i := range len(a) {
-		diagonal := edits[0]
-		edits[0] = i + 1
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, edits[j+1] = edits[j+1], min(diagonal, edits[j]+1, edits[j+1]+1)
-		}
-	}
-	return edits[len(b)]
+	return written != "" && text.Distance(written, name) <= max(2, len(name)/3)
 }
 
 // overCapacity returns nil unless the class publishes its capacity and no part of it is large enough.

@@ -35,7 +35,7 @@ func (t *trial) surgeOverQuota(l *ledger, r *row) *finding {
 		if !r.charges(&newer) {
 			continue
 		}
-		credit, guessed := l.credit(r, t.held)
+		credit, guessed := t.credit(l, r)
 		pods, each := t.oldPods(r, set, guessed)
 		if pods == 0 {
 			continue
@@ -99,7 +99,7 @@ func (t *trial) checkSurgeOnNodes(found []finding) []finding {
 
 func surgeWithoutNode(set *podSet, short *placement.Shortage) finding {
 	f := shortageFinding(short, 1, true)
-	f.Code, f.Surge, f.Key, f.Remedy = reason.SurgeHasNoNode, true, "surge/placement/"+set.key(), surgeRemedy
+	f.Code, f.Surge, f.Key, f.Remedy = reason.SurgeHasNoNode, true, "surge/placement/"+set.key(), surgeRemedy+", or ask an administrator to free or add a node"
 	f.Source, f.Path, f.Subject = set.Source, set.SpecPath, set.subject()
 	f.Predicate, f.Details = "cannot roll out: no node takes its surge pod while the old pods run", []string{tallyOf(short)}
 	if name := f.Resource; name != "" {

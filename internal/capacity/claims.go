@@ -43,6 +43,8 @@ type claimSet struct {
 	// nameless claims cannot be looked up. inherited is how many of them are taken to exist.
 	nameless  bool
 	inherited int64
+	// prefix starts the names of a pod set's claims.
+	prefix string
 }
 
 type storedClaim struct {
@@ -58,6 +60,13 @@ func (c *claimSet) key() string {
 		return c.namespace + "/" + c.name
 	}
 	return c.namespace + "/" + c.source.String() + "/" + c.owner.component + "/" + c.name
+}
+
+func (c *claimSet) mayBeNamed(name string) bool {
+	if c.owner == (setID{}) {
+		return name == c.name
+	}
+	return c.nameless || strings.HasPrefix(name, c.prefix)
 }
 
 func (c *claimSet) subject() string {
@@ -131,6 +140,7 @@ func claimsOfTemplate(view *cluster.View, set *podSet, template *footprint.Claim
 		return claims
 	}
 	prefix, suffix, numbered := strings.Cut(template.NameFormat, "{i}")
+	claims.prefix = prefix
 	for stored := range view.Claims(claims.namespace) {
 		middle, hasPrefix := strings.CutPrefix(stored.Name, prefix)
 		middle, hasSuffix := strings.CutSuffix(middle, suffix)

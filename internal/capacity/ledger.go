@@ -8,7 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/headroom-k8s/headroom/internal/cluster"
-	"github.com/headroom-k8s/headroom/internal/footprint"
 )
 
 // ledger is the quotas of one namespace, with what pending orders will take of them.
@@ -16,6 +15,8 @@ type ledger struct {
 	view      *cluster.View
 	namespace string
 	rows      []*row
+	// held is how many pending orders have been worked in.
+	held int
 	// stored is the use of the objects that the View shows. It is made when first needed.
 	stored []charge
 }
@@ -93,71 +94,29 @@ func (l *ledger) credit(r *row, h *holdings) (credit, guessed resource.Quantity)
 	return lesser(credit, r.used), guessed
 }
 
-// hold charges a pending order, unless it cannot run: the use of one that is refused is not certain.
-func (l *ledger) hold(pending *Pending, t *trial) {
-	adds, guesses := make([]resource.Quantity, len(l.rows)), make([]resource.Quantity, len(l.rows))
-	for i, r := range l.rows {
-		need := r.sum(t.next.charges(), isSteady)
-		if !positive(need) {
+// credit is the ledger's, with the pods that an update leaves running counted as the order describes
+// them. They cost nothing more, even if a LimitRange or a webhook has made them another size.
+func (t *trial) credit(l *ledger, r *row) (credit, guessed resource.Quantity) {
+	credit, guessed = l.credit(r, t.held)
+	charges := t.next.charges()
+	for i := range charges {
+		c := charges[i]
+		if c.set == nil || len(t.held.pods[c.set.id()]) == 0 || !t.keepsPods(c.set) {
 			continue
 		}
-		var credit resource.Quantity
-		credit, guesses[i] = l.credit(r, t.held)
-		if adds[i] = atLeastZero(difference(need, credit)); positive(adds[i]) && exceeds(adds[i], r.left()) {
-			return
-		}
+		pods := t.held.pods[c.set.id()]
+		c.count = min(c.count, int64(len(pods)))
+		credit = difference(sum(credit, r.sum([]charge{c}, nil)), r.sum(storedPodCharges(pods[:c.count]), nil))
 	}
-	if !slices.ContainsFunc(adds, positive) || t.podsAreRefused() {
-		return
-	}
+	return atLeastZero(credit), guessed
+}
+
+// copy can be read while the original takes further orders.
+func (l *ledger) copy() *ledger {
+	copied := *l
+	copied.rows = make([]*row, len(l.rows))
 	for i, r := range l.rows {
-		r.guessed = sum(r.guessed, guesses[i])
-		if positive(adds[i]) {
-			r.pending, r.holders = sum(r.pending, adds[i]), append(r.holders, pending.nameIn(l.namespace))
-		}
+		copied.rows[i] = new(*r)
 	}
-}
-
-// nameIn keeps the name of an order in another namespace from this one's tenant.
-func (p *Pending) nameIn(namespace string) string {
-	if p.Namespace != "" && p.Namespace != namespace {
-		return "an application of a parent namespace"
-	}
-	return p.Name
-}
-
-func (t *trial) podsAreRefused() bool {
-	return slices.ContainsFunc(slices.Concat(t.checkQuotaValues(), t.checkLimitRanges(), t.checkPods()), finding.proved)
-}
-
-// trialOf reads the certain, steady part of a pending order.
-func (t *trial) trialOf(pending *Pending) *trial {
-	order := Order{Namespace: pending.Namespace, New: steadyPart(pending.Footprint), Old: pending.Old, Owns: pending.Owns, Running: !pending.Bundled}
-	return newTrial(t.ctx, t.view, order, reading{certain: true})
-}
-
-func steadyPart(f *footprint.Footprint) *footprint.Footprint {
-	if f == nil {
-		return nil
-	}
-	steady := *f
-	steady.PodSets = slices.DeleteFunc(slices.Clone(f.PodSets), func(set footprint.PodSet) bool { return set.Lifetime != footprint.Steady })
-	return &steady
-}
-
-// ledgers has one ledger for each namespace in which the order meets a quota.
-func (t *trial) ledgers() []*ledger {
-	var ledgers []*ledger
-	for _, namespace := range t.next.namespaces() {
-		if l := newLedger(t.view, namespace); len(l.rows) > 0 {
-			ledgers = append(ledgers, l)
-		}
-	}
-	for i := 0; i < len(t.order.Pending) && len(ledgers) > 0; i++ {
-		other := t.trialOf(&t.order.Pending[i])
-		for _, l := range ledgers {
-			l.hold(&t.order.Pending[i], other)
-		}
-	}
-	return ledgers
+	return &copied
 }

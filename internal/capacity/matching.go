@@ -24,7 +24,9 @@ func newMatching(view *cluster.View) *matching {
 
 // assign returns how many of the claims got a volume. Earlier claims keep one, but may swap it.
 func (m *matching) assign(w want) (assigned int64) {
-	choices := matchingVolumes(m.view, w.claims.namespace, &w.spec)
+	choices := slices.DeleteFunc(matchingVolumes(m.view, w.claims.namespace, &w.spec), func(volume *corev1.PersistentVolume) bool {
+		return volume.Spec.ClaimRef != nil && !w.claims.mayBeNamed(volume.Spec.ClaimRef.Name)
+	})
 	for assigned < w.count && m.take(choices, map[*corev1.PersistentVolume]bool{}) {
 		assigned++
 	}
@@ -49,8 +51,8 @@ func (m *matching) take(choices []*corev1.PersistentVolume, tried map[*corev1.Pe
 	return false
 }
 
-// matchingVolumes lists the volumes that the binder could give a claim. One that is reserved for a
-// claim in the namespace counts as free, since the names of an order's claims are not always known.
+// matchingVolumes lists the volumes that the binder could give a claim. They include those that are
+// reserved for any claim in the namespace.
 func matchingVolumes(view *cluster.View, namespace string, spec *corev1.PersistentVolumeClaimSpec) []*corev1.PersistentVolume {
 	volumes := view.AvailableVolumes(classOf(spec))
 	selector := labels.Everything()

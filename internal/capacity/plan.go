@@ -47,6 +47,8 @@ type podSet struct {
 	claims []*claimSet
 	// scheduled is the pod as the scheduler sees it. It is made when first needed.
 	scheduled *placement.Pods
+	// kept remembers keepsPods.
+	kept *bool
 }
 
 func (s *podSet) id() setID { return setID{s.Source, s.Component} }

@@ -167,8 +167,11 @@ func (t *trial) asksNoMore(set, old *podSet) bool {
 
 // keepsPods says whether an update leaves a set's running pods where they are.
 func (t *trial) keepsPods(set *podSet) bool {
-	old := t.prev.set(set.id())
-	return t.isUpdate() && old != nil && (old == set || (t.asksNoMore(set, old) && sameTemplate(&set.Template, &old.Template)))
+	if set.kept == nil {
+		old := t.prev.set(set.id())
+		set.kept = new(t.isUpdate() && old != nil && (old == set || (t.asksNoMore(set, old) && sameTemplate(&set.Template, &old.Template))))
+	}
+	return *set.kept
 }
 
 // uncertainty says why the scheduler's rules may not be what places a set, or is empty.

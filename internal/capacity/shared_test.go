@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"os"
 	"slices"
-	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -64,22 +63,4 @@ func (c recordedCase) run(t *testing.T) {
 			t.Errorf("%s of %s: got %s, want %s", use.Key, use.Quota, after.String(), want.String())
 		}
 	}
-}
-
-// written shows problems as a caller would, with the outlook and the code in front.
-func written(problems []capacity.Problem) string {
-	var lines []string
-	for _, p := range problems {
-		head := []string{"never", "not now", "unproved", "unknown"}[p.Outlook] + " " + p.Code.String() + ": " + p.Subject + " "
-		if p.Need != "" {
-			head += "needs " + p.Need + " and "
-		}
-		lines = append(lines, head+p.Predicate)
-		for _, line := range append(slices.Clone(p.Details), strings.TrimSpace(p.Remedy+" "+p.Shortfall)) {
-			if line != "" {
-				lines = append(lines, "  "+line)
-			}
-		}
-	}
-	return strings.Join(lines, "\n")
 }

@@ -3,13 +3,12 @@ package capacity
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/headroom-k8s/headroom/internal/capacity/placement"
+	"github.com/headroom-k8s/headroom/internal/footprint"
 	"github.com/headroom-k8s/headroom/internal/reason"
 	"github.com/headroom-k8s/headroom/internal/text"
 	"github.com/headroom-k8s/headroom/internal/units"
@@ -60,6 +59,8 @@ func (s *seating) notNow(short *placement.Shortage, later prospect, sets []*podS
 		f.Details = append(f.Details, "Headroom found no way to place all pods on empty nodes either, and no proof that there is none")
 	case later.answer == placement.Fits && len(later.scene.Pools) > 0:
 		f.Remedy = waitForPool
+	case slices.ContainsFunc(short.Causes(), func(cause placement.Cause) bool { return cause.Kind == placement.Apart }):
+		f.Remedy = "start the pods that its affinity asks for, or wait for room beside them"
 	}
 	return f
 }
@@ -82,14 +83,18 @@ func (s *seating) shortInSum(total *placement.Sum, sets []*podSet) finding {
 		Predicate: fmt.Sprintf("does not fit the nodes: its pods need %s in all, and the nodes that could take them have %s",
 			needed(name, quantityOf(name, total.Need)), units.Format(name, quantityOf(name, total.Have))),
 		Details: append(breakdown(key, parts), s.notes(largest)...),
-		Remedy:  "ask an administrator to add nodes", Shortfall: "with " + needed(name, quantityOf(name, total.Need-total.Have)),
+		Remedy:  "ask an administrator to add nodes", Shortfall: "with at least " + needed(name, quantityOf(name, total.Need-total.Have)),
 	}}
 }
 
 // describe words the shortage of one of sets.
 func (s *seating) describe(short *placement.Shortage, sets []*podSet, today bool) finding {
 	set := sets[slices.IndexFunc(sets, func(set *podSet) bool { return s.next.podsOf(set).Pod == short.Pods.Pod })]
-	f := shortageFinding(short, set.count, today)
+	count := set.count
+	if !today && set.Lifetime != footprint.Steady {
+		count = 1
+	}
+	f := shortageFinding(short, count, today)
 	f.Key, f.Source, f.Subject, f.Path = "placement/"+set.key(), set.Source, set.subject(), set.SpecPath
 	switch {
 	case f.Resource != "" && f.Resource != corev1.ResourcePods:
@@ -105,10 +110,23 @@ func (s *seating) describe(short *placement.Shortage, sets []*podSet, today bool
 				names = append(names, other.Component)
 			}
 		}
-		f.Details = append(f.Details, "It must share the nodes with "+text.List(names, mostListed))
+		f.sharedWith(short, text.List(names, mostListed), today)
 	}
 	f.Details = append(f.Details, s.notes(set)...)
 	return f
+}
+
+// sharedWith rewords a shortage in which the order's other sets have a part.
+func (f *finding) sharedWith(short *placement.Shortage, others string, today bool) {
+	if today {
+		f.Details = append(f.Details, "It must share the nodes with "+others)
+		return
+	}
+	f.Predicate, f.Remedy = "does not fit the nodes together with "+others, "ask an administrator to add nodes"
+	f.Details = []string{"For the pod that is left over, " + causesOf(short)}
+	if needs := lackOf(short).needs; len(needs) > 0 {
+		f.Details = append(f.Details, "A pod needs "+text.List(needs, mostListed))
+	}
 }
 
 // notes name what constrains a set without showing in its manifest.
@@ -125,46 +143,62 @@ func (t *trial) notes(set *podSet) []string {
 
 // shortageFinding words a shortage of a set of count pods, today or on cleared nodes.
 func shortageFinding(short *placement.Shortage, count int64, today bool) finding {
-	pods, missing := short.Pods, short.Pods.Count-short.Placed
-	f := finding{count: missing, Problem: Problem{Code: reason.NoNodeFits, Excess: float64(missing)}}
-	var need, most string
-	for _, cause := range short.Causes() {
-		name := corev1.ResourceName(cause.What)
-		if cause.Kind != placement.Short || name == corev1.ResourcePods {
-			continue
-		}
-		asked := pods.Requests.Get(name)
-		if over := inLargeUnits(name, asked-short.Largest[name]) * float64(pods.Count); over > 0 && f.Resource == "" {
-			f.Excess = over
-		}
-		f.Resource, f.size = cmp.Or(f.Resource, name), f.size+inLargeUnits(name, asked)
-		if asked > short.Most[name] && need == "" {
-			f.Resource, need, most = name, needed(name, quantityOf(name, asked)), units.Format(name, quantityOf(name, short.Most[name]))
-		}
-	}
-	tally := tallyOf(short)
-	f.Details, f.Remedy = []string{tally}, remedyFor(short, need)
-	switch nowhere := short.Placed == 0 && missing >= min(count, pods.Count); {
-	case today && nowhere && need != "":
-		f.Predicate = fmt.Sprintf("must wait for a node: a pod needs %s, and the most that is free on one is %s", need, most)
-	case today && nowhere:
-		f.Predicate, f.Details = "must wait for a node: "+lowerFirst(tally), nil
+	missing, lack := short.Pods.Count-short.Placed, lackOf(short)
+	f := finding{count: missing, size: lack.size, Problem: Problem{
+		Code: reason.NoNodeFits, Excess: cmp.Or(lack.excess, float64(missing)), Resource: lack.resource, Remedy: remedyFor(short, lack.need),
+	}}
+	f.Details = []string{tallyOf(short)}
+	switch nowhere := short.Placed == 0; {
+	case today && nowhere && lack.need != "":
+		f.Predicate = fmt.Sprintf("must wait for a node: a pod needs %s, and the most that is free on one is %s", lack.need, lack.most)
+	case today && missing == count:
+		f.Predicate, f.Details = "must wait for a node: "+causesOf(short), nil
 	case today:
 		f.Predicate = fmt.Sprintf("must wait for nodes: they can take %d of its %d pods now", count-missing, count)
-	case nowhere && need != "":
-		f.Predicate = fmt.Sprintf("fits no node: a pod needs %s, and the most that one could give is %s", need, most)
-	case nowhere && count == missing:
-		f.Predicate, f.Details = "fits no node: "+lowerFirst(tally), nil
+	case nowhere && lack.need != "":
+		f.Predicate = fmt.Sprintf("fits no node: a pod needs %s, and the most that one could give is %s", lack.need, lack.most)
+	case missing == count:
+		f.Predicate, f.Details = "fits no node: "+causesOf(short), nil
 	default:
 		f.Code, f.Predicate = reason.TooFewNodes, fmt.Sprintf("does not fit the nodes: they could take %d of its %d pods", count-missing, count)
 	}
-	if f.Resource != "" && (short.Placed > 0 || need == "") {
-		f.Details = append(f.Details, "A pod needs "+needed(f.Resource, quantityOf(f.Resource, pods.Requests.Get(f.Resource))))
+	if len(lack.needs) > 1 || (len(lack.needs) == 1 && (short.Placed > 0 || lack.need == "")) {
+		f.Details = append(f.Details, "A pod needs "+text.List(lack.needs, mostListed))
 	}
 	if today {
 		f.Code, f.Outlook, f.Remedy = reason.NoRoomNow, NotNow, waitForRoom
 	}
 	return f
+}
+
+// lack is the resources that nodes are short of.
+type lack struct {
+	resource corev1.ResourceName
+	// needs are a pod's requests of them. need and most are set for one that no node has enough of.
+	needs      []string
+	need, most string
+	// size is the sum of those requests, and excess is by how much the pods would have to shrink.
+	size, excess float64
+}
+
+func lackOf(short *placement.Shortage) lack {
+	var l lack
+	for _, cause := range short.Causes() {
+		name := corev1.ResourceName(cause.What)
+		if cause.Kind != placement.Short || name == corev1.ResourcePods {
+			continue
+		}
+		asked := short.Pods.Requests.Get(name)
+		l.needs, l.size = append(l.needs, needed(name, quantityOf(name, asked))), l.size+inLargeUnits(name, asked)
+		nowhere := asked > short.Most[name] && l.need == ""
+		if l.resource == "" || nowhere {
+			l.resource, l.excess = name, max(inLargeUnits(name, asked-short.Largest[name]), 0)*float64(short.Pods.Count)
+		}
+		if nowhere {
+			l.need, l.most = l.needs[len(l.needs)-1], units.Format(name, quantityOf(name, short.Most[name]))
+		}
+	}
+	return l
 }
 
 // inLargeUnits brings amounts of different resources to a like scale: cores, gibibytes, pieces.
@@ -191,77 +225,3 @@ func remedyFor(short *placement.Shortage, need string) string {
 	}
 	return remedy
 }
-
-// tallyOf reads "Of 3 nodes, 2 have too little memory and 1 has taint x".
-func tallyOf(short *placement.Shortage) string {
-	var entries []string
-	for _, cause := range short.Causes() {
-		nodes := short.Refusals[cause]
-		entries = append(entries, fmt.Sprintf("%d %s", nodes, causeText(cause, short.Pods.Pod, nodes)))
-	}
-	if len(entries) == 0 {
-		entries = []string{"none was found for the next pod"}
-	}
-	if short.Placed > 0 {
-		return fmt.Sprintf("After that, of %s, %s", text.Count(short.Nodes, "node"), text.List(entries, mostListed))
-	}
-	return fmt.Sprintf("Of %s, %s", text.Count(short.Nodes, "node"), text.List(entries, mostListed))
-}
-
-// causeTexts have the verb for one node, the verb for several, and the rest.
-var causeTexts = map[placement.CauseKind][3]string{
-	placement.Short:      {"has", "have", "too little %s"},
-	placement.Selector:   {"does", "do", "not match the node selector or affinity%s"},
-	placement.Tainted:    {"has", "have", "taint %s"},
-	placement.Cordoned:   {"is", "are", "cordoned%s"},
-	placement.NotReady:   {"is", "are", "not ready%s"},
-	placement.PortTaken:  {"has", "have", "host port %s taken"},
-	placement.Unlabelled: {"lacks", "lack", "the topology label %s"},
-	placement.Repelled:   {"is", "are", "ruled out by pod anti-affinity on %s"},
-	placement.Apart:      {"is", "are", "ruled out by pod affinity on %s"},
-	placement.Skewed:     {"is", "are", "ruled out by the topology spread over %s"},
-	placement.NoVolume:   {"reaches", "reach", "no volume for claim %s"},
-	placement.NoSpace:    {"has", "have", "too little capacity in StorageClass %s"},
-	placement.Served:     {"has", "have", "a pod of the DaemonSet already%s"},
-}
-
-func causeText(cause placement.Cause, pod *corev1.Pod, nodes int64) string {
-	words, what := causeTexts[cause.Kind], cause.What
-	switch {
-	case cause.Kind == placement.Short && what == string(corev1.ResourcePods):
-		words[2], what = "no free pod slot%s", ""
-	case cause.Kind == placement.Short:
-		what = nounOf(corev1.ResourceName(what))
-	case cause.Kind == placement.Selector:
-		what = selectorText(pod)
-	}
-	if nodes != 1 {
-		words[0] = words[1]
-	}
-	return words[0] + " " + fmt.Sprintf(words[2], what)
-}
-
-// selectorText shows what a pod selects by. A host name may come from a class, so it is left out.
-func selectorText(pod *corev1.Pod) string {
-	var terms []string
-	for _, key := range slices.Sorted(maps.Keys(pod.Spec.NodeSelector)) {
-		if value := pod.Spec.NodeSelector[key]; !strings.HasSuffix(key, "name") {
-			key += "=" + value
-		}
-		terms = append(terms, key)
-	}
-	for _, key := range placement.LabelsRead(completeAffinity(pod.Spec.Affinity).NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution) {
-		if !slices.Contains(terms, key) {
-			terms = append(terms, key)
-		}
-	}
-	if pod.Spec.NodeName != "" {
-		terms = append(terms, "nodeName")
-	}
-	if len(terms) == 0 {
-		return ""
-	}
-	return " (" + strings.Join(terms[:min(len(terms), mostListed)], ", ") + ")"
-}
-
-func lowerFirst(line string) string { return strings.ToLower(line[:1]) + line[1:] }

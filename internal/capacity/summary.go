@@ -79,7 +79,7 @@ func withComponent(components []v1alpha1.Component, next v1alpha1.Component) []v
 // useOf shows the order at its peak, as the check judges it.
 func (t *trial) useOf(l *ledger, r *row) (use v1alpha1.QuotaUse, touched bool) {
 	d := t.demandOf(r, t.next)
-	credit, _ := l.credit(r, t.held)
+	credit, _ := t.credit(l, r)
 	adds := difference(sum(d.steady, d.largest(false)), credit)
 	if before := d.largest(true); positive(before) {
 		adds = greater(adds, before)

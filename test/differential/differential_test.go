@@ -63,7 +63,7 @@ func TestVerdictsAgreeWithKubernetes(t *testing.T) {
 					r := &run{plane: p, scenario: newScenario(*seed, index)}
 					result := r.compare()
 					if result.kind == unlucky {
-						t.Logf("%s: %s", r.name, result.kind)
+						t.Logf("%s: %s\n%s\n%s", r.name, result.kind, result.details, r.describe())
 					} else if result.kind != agreed {
 						t.Errorf("%s: %s\n%s\n%s", r.name, result.kind, result.details, r.describe())
 					}

@@ -132,7 +132,7 @@ func (r *run) isUp(object client.Object, pods []corev1.Pod) bool {
 	case *corev1.PersistentVolume:
 		return get() && stored.(*corev1.PersistentVolume).Status.Phase != corev1.VolumePending
 	case *corev1.ResourceQuota:
-		return get() && len(stored.(*corev1.ResourceQuota).Status.Used) == len(typed.Spec.Hard)
+		return get() && len(stored.(*corev1.ResourceQuota).Status.Hard) > 0
 	}
 	return true
 }

@@ -18,9 +18,9 @@ const fillSteps = 2_000_000
 // board is a scene with pods being put on it. It keeps state only for the nodes that it touches.
 type board struct {
 	Scene
-	ctx            context.Context
-	asked, earlier []*member
-	reads          []string
+	ctx   context.Context
+	asked []*member
+	reads []string
 	// gone are stored pods that no longer count as such: they leave, or stay as part of a member.
 	gone  map[*cluster.Pod]bool
 	sites map[string]*site
@@ -48,17 +48,13 @@ var (
 func newBoard(ctx context.Context, scene Scene, sets []*Pods) *board {
 	b := &board{Scene: scene, ctx: ctx, gone: map[*cluster.Pod]bool{}, sites: map[string]*site{}, steps: fillSteps}
 	b.asked = b.enrol(sets)
-	if !scene.Cleared {
-		b.earlier = b.enrol(scene.Earlier)
-	}
 	for _, pod := range scene.Leaving {
 		b.remove(pod)
 	}
-	members := slices.Concat(b.asked, b.earlier)
-	for _, m := range members {
-		b.relate(m, members)
+	for _, m := range b.asked {
+		b.relate(m, b.asked)
 	}
-	for _, m := range members {
+	for _, m := range b.asked {
 		for _, pod := range m.Staying {
 			if node := b.View.Node(pod.Node); node != nil {
 				b.occupy(m, node, 1, pod.Requests)

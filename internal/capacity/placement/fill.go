@@ -7,15 +7,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-func (b *board) seatEarlier() {
-	b.fill(b.earlier)
-	b.steps = fillSteps
-}
-
 // fill seats pods on the first nodes that take them, the hardest sets first, and returns a member
 // with pods left over. It stops looking at nodes as soon as all are seated.
-func (b *board) fill(members []*member) *member {
-	members = slices.Clone(members)
+func (b *board) fill() *member {
+	members := slices.Clone(b.asked)
 	slices.SortStableFunc(members, func(a, c *member) int {
 		return cmp.Or(cmp.Compare(c.hardness(), a.hardness()), cmp.Compare(c.Requests.Memory, a.Requests.Memory), cmp.Compare(c.Requests.CPU, a.Requests.CPU))
 	})

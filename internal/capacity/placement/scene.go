@@ -4,6 +4,9 @@ package placement
 
 import (
 	"context"
+	"maps"
+	"slices"
+	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -25,8 +28,6 @@ type Scene struct {
 	Pools []v1alpha1.NodePool
 	// Leaving pods are replaced by those in question, so they hold nothing.
 	Leaving []*cluster.Pod
-	// Earlier pods take what room they find first. A cleared scene has none.
-	Earlier []*Pods
 	// Others are not in question but may come, and so may satisfy an affinity or even out a spread.
 	Others []*Pods
 }
@@ -48,16 +49,13 @@ func (s Scene) Place(ctx context.Context, sets []*Pods) Answer {
 	if b.shortByBounds() != nil {
 		return Impossible
 	}
-	b.seatEarlier()
-	switch stuck := b.fill(b.asked); {
+	switch stuck := b.fill(); {
 	case stuck == nil:
 		return Fits
 	case !b.exhausted() && b.fillIsExact():
 		return Impossible
 	}
-	b = newBoard(ctx, s, sets)
-	b.seatEarlier()
-	return b.search()
+	return newBoard(ctx, s, sets).search()
 }
 
 // Explain says what stops sets that Place did not fit. It returns nil if nothing does.
@@ -68,12 +66,29 @@ func (s Scene) Explain(ctx context.Context, sets []*Pods) *Shortage {
 			return short
 		}
 	}
-	b.seatEarlier()
-	stuck := b.fill(b.asked)
+	stuck := b.fill()
 	if stuck == nil {
 		return nil
 	}
 	return b.shortageOf(stuck)
+}
+
+// Assume returns the scene's view with as many of the pods as find a node. Their names start with prefix.
+func (s Scene) Assume(ctx context.Context, prefix string, sets []*Pods) *cluster.View {
+	const mostAssumed = 10_000
+	b := newBoard(ctx, s, sets)
+	b.fill()
+	var assumed []*cluster.Pod
+	for _, m := range b.asked {
+		pod := *cluster.NewPod(m.Pod)
+		for _, pod.Node = range slices.Sorted(maps.Keys(b.sites)) {
+			for range min(b.sites[pod.Node].seated[m], int64(mostAssumed-len(assumed))) {
+				pod.Name = prefix + "/" + strconv.Itoa(len(assumed))
+				assumed = append(assumed, new(pod))
+			}
+		}
+	}
+	return s.View.Assuming(assumed)
 }
 
 // Obstacles returns a function that says what keeps one more of pods off a node.

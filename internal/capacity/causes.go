@@ -1,0 +1,106 @@
+package capacity
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/headroom-k8s/headroom/internal/capacity/placement"
+	"github.com/headroom-k8s/headroom/internal/text"
+)
+
+// tallyOf is causesOf as a line of its own.
+func tallyOf(short *placement.Shortage) string {
+	causes := causesOf(short)
+	if short.Placed > 0 {
+		return "After that, " + causes
+	}
+	return strings.ToUpper(causes[:1]) + causes[1:]
+}
+
+// causesOf reads "of 3 nodes, 2 have too little memory and 1 has taint x".
+func causesOf(short *placement.Shortage) string {
+	var entries []string
+	for _, cause := range short.Causes() {
+		nodes := short.Refusals[cause]
+		entry := causeText(cause, short.Pods.Pod, nodes)
+		if short.Nodes > 1 {
+			entry = fmt.Sprintf("%d %s", nodes, entry)
+		}
+		entries = append(entries, entry)
+	}
+	switch {
+	case len(entries) == 0:
+		return "the search for a node was cut short"
+	case short.Nodes == 1:
+		return "the only node " + text.List(entries, mostListed)
+	}
+	return fmt.Sprintf("of %d nodes, %s", short.Nodes, text.List(entries, mostListed))
+}
+
+// causeTexts have the verb for one node, the verb for several, and the rest.
+var causeTexts = map[placement.CauseKind][3]string{
+	placement.Short:      {"has", "have", "too little %s"},
+	placement.Selector:   {"does", "do", "not match the node selector or affinity%s"},
+	placement.Tainted:    {"has", "have", "taint %s"},
+	placement.Cordoned:   {"is", "are", "cordoned%s"},
+	placement.NotReady:   {"is", "are", "not ready%s"},
+	placement.PortTaken:  {"has", "have", "host port %s taken"},
+	placement.Unlabelled: {"lacks", "lack", "the topology label %s"},
+	placement.Repelled:   {"is", "are", "ruled out by pod anti-affinity on %s"},
+	placement.Apart:      {"is", "are", "ruled out by pod affinity on %s"},
+	placement.Skewed:     {"is", "are", "ruled out by the topology spread over %s"},
+	placement.NoVolume:   {"reaches", "reach", "no volume for claim %s"},
+	placement.NoSpace:    {"has", "have", "too little capacity in StorageClass %s"},
+	placement.Served:     {"has", "have", "a pod of the DaemonSet already%s"},
+}
+
+func causeText(cause placement.Cause, pod *corev1.Pod, nodes int64) string {
+	words, what := causeTexts[cause.Kind], cause.What
+	switch {
+	case cause.Kind == placement.Short && what == string(corev1.ResourcePods):
+		words[2], what = "no free pod slot%s", ""
+	case cause.Kind == placement.Short:
+		what = nounOf(corev1.ResourceName(what))
+	case cause.Kind == placement.Selector:
+		what = selectorText(pod)
+	}
+	if nodes != 1 {
+		words[0] = words[1]
+	}
+	return words[0] + " " + fmt.Sprintf(words[2], what)
+}
+
+// selectorText shows what a pod selects by.
+func selectorText(pod *corev1.Pod) string {
+	var terms []string
+	add := func(key, relation string, values ...string) {
+		// A host name may come from a SchedulingClass, and is not for tenants to learn.
+		if !strings.HasSuffix(key, "name") {
+			key = strings.TrimSpace(key + relation + strings.Join(values, "|"))
+		}
+		if !slices.Contains(terms, key) {
+			terms = append(terms, key)
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(pod.Spec.NodeSelector)) {
+		add(key, "=", pod.Spec.NodeSelector[key])
+	}
+	if required := completeAffinity(pod.Spec.Affinity).NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution; required != nil {
+		for _, term := range required.NodeSelectorTerms {
+			for _, expression := range slices.Concat(term.MatchExpressions, term.MatchFields) {
+				add(expression.Key, " "+string(expression.Operator)+" ", expression.Values...)
+			}
+		}
+	}
+	if pod.Spec.NodeName != "" {
+		terms = append(terms, "nodeName")
+	}
+	if len(terms) == 0 {
+		return ""
+	}
+	return " (" + strings.Join(terms[:min(len(terms), mostListed)], ", ") + ")"
+}
