@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -62,10 +63,13 @@ func takesRoom(result v1alpha1.Result) bool {
 	})
 }
 
+// noise is the release's name before a component's, and a hash after it.
+var noise = regexp.MustCompile(`^(.*-demo(-pool)?|computeplane-cluster)-|-demo$|-[0-9a-f]{6}$`)
+
 func row(kind string, result v1alpha1.Result) string {
 	var counted, estimated []string
 	for _, component := range result.Components {
-		name := strings.TrimPrefix(component.Name, strings.ToLower(kind)+"-demo-")
+		name := noise.ReplaceAllString(component.Name, "")
 		switch {
 		case component.Estimated:
 			estimated = append(estimated, name)

@@ -30,7 +30,11 @@ func TestMain(m *testing.M) {
 // check judges objects as one order of a tenant with a quota. platform is nil for plain manifests.
 func check(t *testing.T, platform *checkout.Checkout, quota string, objects ...*manifest.Object) v1alpha1.Result {
 	t.Helper()
-	present := checkout.Tenant(t, quota)
+	return checkBeside(t, platform, checkout.Tenant(t, quota), objects...)
+}
+
+func checkBeside(t *testing.T, platform *checkout.Checkout, present []*manifest.Object, objects ...*manifest.Object) v1alpha1.Result {
+	t.Helper()
 	if platform != nil {
 		present = slices.Concat(present, platform.Platform, checkout.Parse(t, prerequisites))
 	}

@@ -89,8 +89,13 @@ func TestSuggestionsPass(t *testing.T) {
 						continue
 					}
 					suggestions++
-					if again := check(t, platform, quota, take(t, submitted, *finding.Suggestion)); again.Verdict == v1alpha1.VerdictDeny {
+					smaller := take(t, submitted, *finding.Suggestion)
+					if again := check(t, platform, quota, smaller); again.Verdict == v1alpha1.VerdictDeny {
 						t.Errorf("%+v does not pass:\n%s", *finding.Suggestion, findings(again))
+					}
+					overQuota := append(checkout.Tenant(t, fmt.Sprintf(`{%s: "0"}`, key)), submitted)
+					if edit := checkBeside(t, platform, overQuota, smaller); edit.Verdict == v1alpha1.VerdictDeny {
+						t.Errorf("an application over quota cannot shrink to %+v:\n%s", *finding.Suggestion, findings(edit))
 					}
 				}
 			})
@@ -99,6 +104,14 @@ func TestSuggestionsPass(t *testing.T) {
 	if suggestions < len(orders) {
 		t.Errorf("%d orders got only %d suggestions", len(orders), suggestions)
 	}
+}
+
+func TestModulesMeetTheirOwnTenantsQuota(t *testing.T) {
+	platform := checkout.Load(t)
+	tenant := find(t, platform, "Tenant")
+	requireAllowed(t, check(t, platform, tinyQuota, tenant.Order(t, "{etcd: true}")))
+	requireAllowed(t, check(t, platform, checkout.RoomyQuota, tenant.Order(t, "{etcd: true, resourceQuotas: {memory: 4Gi}}")))
+	requireOverQuota(t, check(t, platform, checkout.RoomyQuota, tenant.Order(t, "{etcd: true, resourceQuotas: {memory: 1Gi}}")))
 }
 
 func quantity(text string) resource.Quantity {

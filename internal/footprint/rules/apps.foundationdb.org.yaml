@@ -82,7 +82,9 @@ items:
             spec.?processes[?class].volumeClaimTemplate.or(spec.?processes.general.volumeClaimTemplate).spec)
     services:
     - name: ${name}
-      estimate: the headless Service depends on the routing settings
+      when: >-
+        spec.?routing.useDNSInClusterFile.orValue(true) || spec.?routing.defineDNSLocalityFields.orValue(false) ||
+        spec.?routing.headlessService.orValue(false)
 - metadata: {name: foundationdb-backup}
   spec:
     group: apps.foundationdb.org

@@ -36,8 +36,7 @@ items:
       - name: clickhouse
         when: size(containers) == 0
       - name: clickhouse-log
-        when: has(cluster.uses.logVolumeClaimTemplate) && size(containers) < 2
-        estimate: the operator adds a container that shows the log volume
+        when: has(cluster.uses.logVolumeClaimTemplate)
       spec: template.?spec
       # A claim template is used when it is named as the data or log volume, or a container mounts it.
       claims:
