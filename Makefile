@@ -15,7 +15,7 @@ BUILD_TAGS := e2e,chaos,bench
 CONCURRENT := $(addprefix ./internal/,admission cluster controller preflight render)
 CASES := $(wildcard ../shared/data/cases/*.jsonl)
 
-.PHONY: help build tools lint test unit e2e race chaos score demo sandbox clean
+.PHONY: help build tools lint test unit e2e race chaos score demo sandbox sandbox-command clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-18s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -50,11 +50,15 @@ chaos: tools ## Break things under a stream of orders
 score: build ## Run the case files in ../shared through the plugin
 	$(if $(CASES),../shared/score-cases bin/kubectl-headroom $(CASES),@echo 'Skipped: there are no case files in ../shared/data/cases.')
 
-demo: tools ## Show refusals and an admission on a local control plane
-	@go run ./test/sandbox/cmd/sandbox -demo
+demo: tools sandbox-command ## Show refusals and an admission on a local control plane
+	@bin/sandbox/sandbox -demo
 
-sandbox: tools ## Keep a local control plane with Headroom up until Ctrl-C
-	@go run ./test/sandbox/cmd/sandbox $(SANDBOXFLAGS)
+sandbox: tools sandbox-command ## Keep a local control plane with Headroom up until Ctrl-C
+	@bin/sandbox/sandbox $(SANDBOXFLAGS)
+
+# `go run` would report Ctrl-C as a failure.
+sandbox-command:
+	go build -buildvcs=false -o bin/sandbox/ ./test/sandbox/cmd/sandbox
 
 clean: ## Remove what make built or downloaded
 	rm -rf bin dist $(TOOLS)
