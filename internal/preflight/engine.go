@@ -96,12 +96,14 @@ type run struct {
 	may   Access
 	// brought is what a bundle adds for charts and rules to find.
 	brought map[objectKey]arrival
+	// worked keeps what the checks work out about pending orders from one check to the next.
+	worked *capacity.Memo
 	// soleChart serves a submitted release that no other chart is found for.
 	soleChart *render.Chart
 }
 
 func (e *Engine) newRun(ctx context.Context, source cluster.Source, may Access) *run {
-	r := &run{Engine: e, source: source, reader: newOnceReader(source), may: may}
+	r := &run{Engine: e, source: source, reader: newOnceReader(source), may: may, worked: &capacity.Memo{}}
 	// Without definitions every application is of an unknown kind, which is reported as such.
 	r.definitions, _ = application.Definitions(ctx, source)
 	r.catalogue = r.definitions

@@ -63,7 +63,7 @@ func (j *judgement) view(built *build) *cluster.View {
 func (j *judgement) order(built *build) capacity.Order {
 	order := capacity.Order{
 		Namespace: j.release.Namespace, New: built.footprint, Owns: j.release.Owns(),
-		Pending: j.pending, Options: j.settings.Capacity, Running: j.asToday,
+		Pending: j.pending, Options: j.settings.Capacity, Running: j.asToday, Memo: j.worked,
 	}
 	if apis := j.source.APIs(); apis != nil {
 		order.APIs = apis.Versions

@@ -41,7 +41,7 @@ func (r *run) checkPlain(ctx context.Context, entry *entry, pending []capacity.P
 	}
 	check := &plainCheck{
 		run: r, objects: slices.DeleteFunc(slices.Clone(entry.objects), func(o *manifest.Object) bool { return o.Meta.DeletionTimestamp != nil }),
-		order:   capacity.Order{Namespace: entry.namespace, Pending: pending, Options: settings.Capacity},
+		order:   capacity.Order{Namespace: entry.namespace, Pending: pending, Options: settings.Capacity, Memo: r.worked},
 		resolve: (&lookups{reader: bundleReader{Reader: reader, arrivals: r.brought}, kinds: r.config.LookupKinds}).forRules(ctx),
 	}
 	check.findStored(ctx)
