@@ -18,7 +18,8 @@ import (
 const (
 	// loopMemory outlasts the kubelet's longest back-off, five minutes.
 	loopMemory = 10 * time.Minute
-	// provenAfter is how long a container that kept crashing must be ready to count as mended.
+	// A container that kept crashing is mended once it outlives its last run by provenMargin, or runs for provenAfter.
+	provenMargin         = 5 * time.Second
 	provenAfter          = time.Minute
 	limitRangeAnnotation = "kubernetes.io/limit-ranger"
 )
@@ -43,7 +44,8 @@ func (x *explainer) failedRun(it *item, c container) *corev1.ContainerStateTermi
 		return cmp.Or(last, &corev1.ContainerStateTerminated{ExitCode: -1})
 	case last == nil || c.State.Running == nil:
 	case c.Ready:
-		if c.RestartCount >= 3 && x.now.Sub(last.FinishedAt.Time) < min(provenAfter, x.grace) {
+		lasted := min(last.FinishedAt.Sub(cmp.Or(last.StartedAt, last.FinishedAt).Time), provenAfter)
+		if c.RestartCount >= 3 && x.now.Sub(latest(c.State.Running.StartedAt.Time, last.FinishedAt.Time)) < min(lasted+provenMargin, provenAfter, x.grace) {
 			return last
 		}
 	case c.RestartCount >= 2 || last.Reason == "OOMKilled" || x.killingProbe(it, c) != nil:

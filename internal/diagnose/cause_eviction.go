@@ -19,7 +19,11 @@ func (x *explainer) failureMatters(it *item) bool {
 		return false
 	}
 	if owner == it {
-		return true
+		// A pod whose owner could not be read counts until that owner has made a newer one.
+		return !slices.ContainsFunc(it.parent.pods(), func(other *item) bool {
+			return other.Created().After(it.Created()) && len(it.Meta.OwnerReferences) > 0 && len(other.Meta.OwnerReferences) > 0 &&
+				other.Meta.OwnerReferences[0].Name == it.Meta.OwnerReferences[0].Name
+		})
 	}
 	if owner.state == ready || owner.kind == jobKind && x.jobOutlived(owner) {
 		return false

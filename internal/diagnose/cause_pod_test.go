@@ -39,6 +39,9 @@ func TestFailingContainers(t *testing.T) {
 	defaulted := func(note string) []string {
 		return of(installing, deployment, podOf("web-0", `labels: {app: web}, annotations: {kubernetes.io/limit-ranger: "LimitRanger plugin set: `+note+`"}`, onNode, crashes("exitCode: 137, reason: OOMKilled")))
 	}
+	restarted := func(when string) string {
+		return ", containerStatuses: [{name: app, ready: true, restartCount: 6, state: {running: {startedAt: " + when + "}}, lastState: {terminated: {exitCode: 1, startedAt: @-5m20s, finishedAt: @-5m}}}]"
+	}
 	const lead = "Container app in pod web-0 "
 	check(t, []situation{
 		{"exit code and message", with(crashes(`exitCode: 2, message: "bad\nflag"`)), "ExitedWithError: " + lead + "exits with code 2: bad flag."},
@@ -59,6 +62,8 @@ func TestFailingContainers(t *testing.T) {
 		{"init container", with(inInit(crashes("exitCode: 1, message: no GPU"))), "InitExitedWithError: Init container app in pod web-0 exits with code 1: no GPU."},
 		{"restarts long ago", of(installed, workload("Deployment/web", 1, 1), pod(onNode, running+
 			", containerStatuses: [{name: app, ready: true, restartCount: 40, state: {running: {}}, lastState: {terminated: {exitCode: 137, reason: OOMKilled, finishedAt: @-20m}}}]")), ""},
+		{"ready for less time than its last run", of(installed, workload("Deployment/web", 1, 1), pod(onNode, running+restarted("@-10s"))), "ExitedWithError: " + lead + "exits with code 1."},
+		{"ready for longer than its last run", of(installed, workload("Deployment/web", 1, 1), pod(onNode, running+restarted("@-30s"))), ""},
 		{"readiness", with(unready, Event("Pod/web-0", "Unhealthy", "Readiness probe failed: 503", "1m")),
 			"ReadinessProbeFailed: " + lead + "runs, and is not ready: Readiness probe failed: 503."},
 		{"readiness without an event", with(unready), "ReadinessProbeFailed: " + lead + "runs, and its readiness probe does not pass."},
@@ -141,6 +146,8 @@ func TestNodesAndScheduling(t *testing.T) {
 		{"evicted at its limit", of(installed, deployment, upNode, evicted("Pod ephemeral local storage usage exceeds the total limit of containers 2Gi.")),
 			"EvictedAtLimit: Pod web-9 was evicted for filling its own disk allowance: Pod ephemeral local storage usage exceeds the total limit of containers 2Gi."},
 		{"evicted and replaced", of(installed, workload("Deployment/web", 1, 1), evicted("The node was low on resource: memory."), pod(onNode, running)), ""},
+		{"replaced by an owner that is not at hand", of(installed, podOf("db-a", MadeBy("app")+", "+OwnedBy("ReplicaSet/db"), onNode, "phase: Failed, reason: Evicted"),
+			podOf("db-b", "creationTimestamp: @-9m, "+MadeBy("app")+", "+OwnedBy("ReplicaSet/db"), onNode, running)), ""},
 		{"evicted long ago, and starting now", of(installed, deployment, evicted("The node was low on resource: memory."), newPod(onNode, creating)), ""},
 		{"a machine without a node", of(installed, Object("Machine/md0", MadeBy("app"), "status: {phase: Provisioned}")), "NodeNotJoined: Machine md0 has not joined its cluster as a node."},
 	})

@@ -230,8 +230,11 @@ func (b *builder) anythingUnwell() bool {
 	return false
 }
 
-// addNodes reads the nodes of the pods that may be in trouble.
+// addNodes reads the nodes of the application's pods.
 func (b *builder) addNodes(ctx context.Context) {
+	if b.store.everyNamespace {
+		b.store.load(ctx, []schema.GroupKind{cluster.NodeKind}, "")
+	}
 	for it := range b.root.all() {
 		if it.kind != cluster.PodKind {
 			continue

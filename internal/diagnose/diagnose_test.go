@@ -98,7 +98,7 @@ func TestWhatCannotBeReadIsSaid(t *testing.T) {
 		"a tenant": {only("Diagnosis", "Pod", "Event"), "pg", "Stored",
 			[]string{"Could not read HelmReleases, so this is the Diagnosis that Headroom's controller stored."}},
 		"a tenant without the controller": {only("Pod", "Event", "Service", "PersistentVolumeClaim", "Ingress"), "postgres", "ExitedWithError", []string{
-			"Could not read HelmReleases, and found no stored Diagnosis, so this rests on the application's pods and events.",
+			"Could not read HelmReleases, and found no stored Diagnosis, so this rests on the application's own status, pods and events.",
 			"Could not read Deployments, StatefulSets, DaemonSets, CronJobs, Jobs, ReplicaSets and Nodes."}},
 		"no events": {func(kind string) bool { return kind != "Event" && kind != "ExternalArtifact" }, "pg", "ExitedWithError", []string{"Could not read ExternalArtifacts and Events."}},
 	} {

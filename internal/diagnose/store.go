@@ -94,6 +94,7 @@ func (s *store) load(ctx context.Context, kinds []schema.GroupKind, namespace st
 func (s *store) splitByNamespace(kind schema.GroupKind, objects []*manifest.Object) {
 	groups := map[string][]*manifest.Object{}
 	for _, object := range objects {
+		s.answers[refOf(object)] = answer{objects: []*manifest.Object{object}}
 		groups[object.Meta.Namespace] = append(groups[object.Meta.Namespace], object)
 	}
 	for namespace, group := range groups {

@@ -18,7 +18,7 @@ import (
 
 const (
 	storedNote  = "Could not read HelmReleases, so this is the Diagnosis that Headroom's controller stored."
-	partialNote = "Could not read HelmReleases, and found no stored Diagnosis, so this rests on the application's pods and events."
+	partialNote = "Could not read HelmReleases, and found no stored Diagnosis, so this rests on the application's own status, pods and events."
 )
 
 // oneWithoutRelease serves a tenant, who may read Diagnoses and pods but no HelmRelease.
@@ -33,16 +33,13 @@ func (c *Collector) oneWithoutRelease(ctx context.Context, target Target, unread
 		return nil, unread
 	}
 	kind := target.Kind
-	for _, seen := range c.labelledApplications(ctx, target.Namespace) {
-		if seen.Name == target.Name && spellsKind(target.Kind, seen.Kind) {
-			return c.partial(ctx, seen), nil
-		}
-	}
 	if definition := application.Find(c.definitions(ctx), kind); definition != nil {
 		kind = definition.Kind()
 	}
-	if object, _ := c.store.get(ctx, applicationKind(kind), target.Namespace, target.Name); object != nil {
-		return c.partial(ctx, Target{Kind: object.Kind, Namespace: target.Namespace, Name: target.Name}), nil
+	for _, seen := range c.visibleApplications(ctx, target.Namespace, func(served string) bool { return spellsKind(kind, served) }) {
+		if seen.Name == target.Name {
+			return c.partial(ctx, seen), nil
+		}
 	}
 	if len(diagnoses) > 0 {
 		return nil, notFound(target)
@@ -59,7 +56,7 @@ func (c *Collector) allWithoutReleases(ctx context.Context, namespace string, un
 	if len(all) > 0 {
 		return all, nil
 	}
-	for _, target := range c.labelledApplications(ctx, namespace) {
+	for _, target := range c.visibleApplications(ctx, namespace, func(string) bool { return true }) {
 		all = append(all, *c.partial(ctx, target))
 	}
 	if len(all) == 0 && err != nil {
@@ -93,19 +90,52 @@ func storedStatus(diagnosis *v1alpha1.Diagnosis) *v1alpha1.DiagnosisStatus {
 	return &diagnosis.Status
 }
 
-// labelledApplications lists the applications whose labels are on pods.
-func (c *Collector) labelledApplications(ctx context.Context, namespace string) []Target {
-	pods, _ := c.store.list(ctx, cluster.PodKind, namespace)
+// visibleApplications lists the applications that Cozystack's API serves, and those whose labels are on pods.
+func (c *Collector) visibleApplications(ctx context.Context, namespace string, wanted func(kind string) bool) []Target {
 	var targets []Target
 	seen := map[Target]bool{}
+	add := func(target Target) {
+		if !seen[target] && wanted(target.Kind) {
+			seen[target], targets = true, append(targets, target)
+		}
+	}
+	for _, kind := range c.servedKinds(ctx) {
+		if !wanted(kind) {
+			continue
+		}
+		objects, _ := c.store.list(ctx, applicationKind(kind), namespace)
+		for _, object := range objects {
+			add(Target{kind, object.Meta.Namespace, object.Meta.Name})
+		}
+	}
+	pods, _ := c.store.list(ctx, cluster.PodKind, namespace)
 	for _, pod := range pods {
-		target := Target{pod.Meta.Labels[application.KindLabel], pod.Meta.Namespace, pod.Meta.Labels[application.NameLabel]}
-		if IsApplication(pod) && !seen[target] {
-			seen[target] = true
-			targets = append(targets, target)
+		if IsApplication(pod) {
+			add(Target{pod.Meta.Labels[application.KindLabel], pod.Meta.Namespace, pod.Meta.Labels[application.NameLabel]})
 		}
 	}
 	return targets
+}
+
+// servedKinds asks discovery, which anyone may read, for the kinds of application.
+func (c *Collector) servedKinds(ctx context.Context) []string {
+	server, ok := c.store.reader.(interface {
+		Discover(context.Context) (*cluster.APIs, error)
+	})
+	if !ok {
+		return nil
+	}
+	apis, err := server.Discover(ctx)
+	if err != nil || apis == nil {
+		return nil
+	}
+	var kinds []string
+	for _, entry := range apis.Versions {
+		if kind, ok := strings.CutPrefix(entry, application.APIVersion+"/"); ok {
+			kinds = append(kinds, kind)
+		}
+	}
+	return kinds
 }
 
 func applicationKind(kind string) schema.GroupKind {

@@ -62,6 +62,9 @@ func (b *builder) addUnreadyNodes(ctx context.Context) {
 
 // listedView returns nil unless every list succeeds, since a gap would read as an empty cluster.
 func (b *builder) listedView(ctx context.Context, scope viewScope) *cluster.View {
+	if b.store.everyNamespace {
+		scope.namespace = ""
+	}
 	if view, ok := b.views[scope]; ok {
 		return view
 	}
