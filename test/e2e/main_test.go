@@ -32,7 +32,8 @@ var (
 // headroomValues give a busy machine time, so that no verdict is lost to the deadline.
 var headroomValues = []string{"webhooks.timeoutSeconds=30", "server.deadline=25s"}
 
-const sharedNodeCount = 8
+// The scheduler spreads pods, so it takes this many for a large pod always to find room.
+const sharedNodeCount = 24
 
 func sharedNodes() []*corev1.Node {
 	var nodes []*corev1.Node

@@ -53,7 +53,7 @@ func TestACheckGoesFromAuditToDenyLive(t *testing.T) {
 func TestAnInvalidPolicyIsRefused(t *testing.T) {
 	t.Parallel()
 	tenant := newTenant(t, "")
-	expectAtOnce(t, sb.User, tenantPolicy(tenant, "requirements: [{rule: 'spec.replicas >'}]"), denied, "requirements[0].rule: Syntax error")
+	expectAtOnce(t, sb.User, tenantPolicy(tenant, "requirements: [{rule: 'spec.replicas >'}]"), denied, "spec.requirements[0].rule: Syntax error")
 	if err := sb.Apply(tenantPolicy(tenant, "actions: {quota: block}")); !apierrors.IsInvalid(err) {
 		t.Errorf("an unknown action: %v", err)
 	}
@@ -117,7 +117,7 @@ func TestANodePoolAtZeroIsNotRefused(t *testing.T) {
 	awaitAnswer(t, tenant, order("{gpuEnabled: true}"), denied)
 	sandbox.Must(t, sb.Apply(tenantPolicy(tenant,
 		"nodePools: [{name: gpu, maxNodes: 2, labels: {pool: gpu}, allocatable: {cpu: 8, memory: 64Gi, nvidia.com/gpu: 1}}]")))
-	awaitAnswer(t, tenant, order("{gpuEnabled: true, replicas: 2, storage: {storageClass: replicated}}"), warned, "wait for the autoscaler")
+	awaitAnswer(t, tenant, order("{gpuEnabled: true, replicas: 2, storage: {storageClass: replicated}}"), warned, "Wait for the autoscaler to add a node")
 	awaitAnswer(t, tenant, order("{gpuEnabled: true, replicas: 3, storage: {storageClass: replicated}}"), denied)
 	awaitAnswer(t, tenant, order("{gpuEnabled: true, gpus: 2}"), denied)
 }

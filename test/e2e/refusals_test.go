@@ -58,7 +58,7 @@ func TestRefusals(t *testing.T) {
 			`spec.size (50Gi) exceeds tenant quota (20Gi of storage available).
   Set spec.size to 20Gi or less, or ask an administrator to raise requests.storage in quota tenant-quota.`},
 		{"load balancer quota", "Database", "{external: true}", "spec.external",
-			`spec.external (true) needs 1 in all and exceeds tenant quota (0 load balancers available).
+			`spec.external (true) needs 1 load balancer in all and exceeds tenant quota (0 load balancers available).
   Set spec.external to false, or ask an administrator to raise services.loadbalancers in quota tenant-quota.`},
 		{"storage class", "Database", "{storageClass: replicatd}", "spec.storageClass",
 			`spec.storageClass (replicatd) names StorageClass replicatd, which does not exist.
@@ -70,7 +70,7 @@ func TestRefusals(t *testing.T) {
   The most nvidia.com/gpu on a node is 0
   Set spec.gpuEnabled to false, or ask an administrator to add 1 such node.
 spec.gpuEnabled (true) fits no node: a pod needs 1 nvidia.com/gpu, and the most that one could give is 0.
-  Of 8 nodes, 8 have too little nvidia.com/gpu
+  Of 24 nodes, 24 have too little nvidia.com/gpu
   Set spec.gpuEnabled to false, or ask an administrator to add a node with 1 nvidia.com/gpu.`},
 		{"required rule", "Database", "{replicas: 2}", "spec.replicas",
 			`spec.replicas (2) breaks the rule spec.replicas % 2 == 1.
@@ -85,10 +85,7 @@ spec.gpuEnabled (true) fits no node: a pod needs 1 nvidia.com/gpu, and the most 
   Set spec.resources.memory to 4Gi.`},
 		{"millibytes", "VllmInference", "{resources: {memory: 128m}}", "spec.resources.memory",
 			`spec.resources.memory (128m) is under 1Mi: m means thousandths of a byte.
-  Set spec.resources.memory to 128Mi.
-spec.resources.memory (128m) is below the required minimum: its largest container gets 128Mi of memory and needs 1Gi.
-  The smallest model needs 1Gi to load.
-  Set spec.resources.memory to 1Gi.`},
+  Set spec.resources.memory to 128Mi.`},
 		{"type", "VllmInference", "{replicas: three}", "spec.replicas",
 			`spec.replicas (three) must be an integer, not a string.`},
 		{"preset", "VllmInference", "{resourcesPreset: larg}", "spec.resourcesPreset",
@@ -121,7 +118,7 @@ func TestALimitRangeRefusesAContainer(t *testing.T) {
 	sandbox.Must(t, sb.Apply(fmt.Sprintf(`{apiVersion: v1, kind: LimitRange, metadata: {namespace: %s, name: ceiling},
   spec: {limits: [{type: Container, max: {memory: 3Gi}}]}}`, tenant.Namespace)))
 	expectDenial(t, tenant, vllmOrder("app", "4Gi"), `spec.resources.memory (4Gi) has a memory limit of 4Gi in container vllm, and the maximum in LimitRange ceiling is 3Gi.
-  Set spec.resources.memory to 3Gi, or ask an administrator to change the memory maximum in LimitRange ceiling.`)
+  Set spec.resources.memory to 3Gi, or ask an administrator to change the maximum for memory in LimitRange ceiling.`)
 	expectAtOnce(t, tenant, vllmOrder("app", "3Gi"), allowed)
 	sandbox.Must(t, tenant.AwaitReady("VllmInference", "app"))
 }

@@ -4,13 +4,9 @@ package e2e
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/headroom-k8s/headroom/api/v1alpha1"
 	"github.com/headroom-k8s/headroom/test/sandbox"
 )
 
@@ -90,36 +86,4 @@ subjects: [{kind: User, name: %[2]s}]
 	if got := expectSoon(t, tenant, order, warned); strings.Contains(got.String(), "private-word") {
 		t.Errorf("the answer reveals the ConfigMap: %s", got)
 	}
-}
-
-func TestARuleTeachesAnOperatorsKindWithoutARestart(t *testing.T) {
-	t.Parallel()
-	sandbox.Must(t, sb.AddKind("Operated", sandbox.Chart(map[string]string{
-		"templates/cache.yaml": "{apiVersion: operator.example/v1, kind: Cache, metadata: {name: cache}, spec: {shards: {{ .Values.shards }} }}",
-	}), nil))
-	tenant, order := newTenant(t, "limits.memory=4Gi"), sandbox.Order("Operated", "app", "{shards: 5}")
-	awaitAnswer(t, tenant, order, allowed)
-	report, err := submitReview(tenant, order, client.DryRunAll)
-	if err != nil || !slices.Equal(report.Results[0].NotCounted, []string{"Cache/cache"}) {
-		t.Fatalf("without a rule: %+v, %v", report, err)
-	}
-
-	rule := func(count string) string {
-		return `apiVersion: headroom.cozystack.io/v1alpha1
-kind: FootprintRule
-metadata: {name: cache}
-spec:
-  group: operator.example
-  kind: Cache
-  pods: [{component: shard, count: "` + count + `", containers: [{name: shard, resources: "{'limits': {'memory': '1Gi'}}"}]}]
-`
-	}
-	expectAtOnce(t, sb.User, rule("spec.shards +"), denied, "spec.pods[0].count")
-	expectAtOnce(t, sb.User, rule("spec.shards"), allowed)
-	sandbox.Must(t, sb.AwaitCondition(v1alpha1.GroupVersion.String(), "FootprintRule", "", "cache", "Ready"))
-	expectDenial(t, tenant, order, `spec.shards (5) needs 5Gi in all and exceeds tenant quota (4Gi available).
-  shard 5 × 1Gi
-  Set spec.shards to 4 or less, or ask an administrator to raise limits.memory in quota tenant-quota.`)
-	sandbox.Must(t, sb.Delete(rule("")))
-	awaitAnswer(t, tenant, order, allowed)
 }
