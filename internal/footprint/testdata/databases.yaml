@@ -109,6 +109,15 @@ spec:
 #= clickhouse-c × 6: clickhouse; claim  1Gi
 #= clickhouse-d × 1: server cpu=0/4; claim data-chi-a-d-0-{i}-0 1Gi; claim cold-chi-a-d-0-{i}-0 9Gi
 #= services [ClusterIP:8]
+--- # clickhouse with a log volume
+apiVersion: clickhouse.altinity.com/v1
+kind: ClickHouseInstallation
+metadata: {name: a}
+spec:
+  defaults: {templates: {logVolumeClaimTemplate: log}}
+  templates: {volumeClaimTemplates: [{name: log, spec: {resources: {requests: {storage: 1Gi}}}}]}
+#= clickhouse × 1: clickhouse; clickhouse-log; claim log-chi-a-cluster-0-{i}-0 1Gi
+#= services [ClusterIP:2]
 --- # keeper
 {apiVersion: clickhouse-keeper.altinity.com/v1, kind: ClickHouseKeeperInstallation, metadata: {name: a}, spec: {configuration: {clusters: [{name: c, layout: {replicasCount: 3}}]}}}
 #= keeper × 3: keeper
