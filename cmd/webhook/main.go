@@ -38,6 +38,7 @@ func run(args []string) int {
 		fmt.Println(version.String())
 		return 0
 	}
+	paceGC()
 	log := newLogger(logLevels[options.logLevel])
 	terminated, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()

@@ -2,37 +2,31 @@ package cluster
 
 import (
 	"iter"
+	"maps"
 	"slices"
 	"strings"
 	"unique"
 )
 
-// labelEnd closes each key and value. No label may hold it.
+// labelEnd stands between keys, and between values. No label may hold it.
 const labelEnd = "\x00"
 
 // Labels is an interned label set that a labels.Selector can match. Equal sets are equal
-// values, so Labels can key a map of match results.
-type Labels struct{ packed unique.Handle[string] }
+// values, so Labels can key a map of match results. The keys are kept apart, as they are long and
+// far more often shared.
+type Labels struct{ keys, values unique.Handle[string] }
 
 // NewLabels interns a set.
 func NewLabels(set map[string]string) Labels {
 	if len(set) == 0 {
 		return Labels{}
 	}
-	keys, size := make([]string, 0, len(set)), 0
-	for key, value := range set {
-		keys = append(keys, key)
-		size += len(key) + len(value) + 2*len(labelEnd)
-	}
+	keys, values := slices.AppendSeq(make([]string, 0, len(set)), maps.Keys(set)), make([]string, len(set))
 	slices.Sort(keys)
-	var packed strings.Builder
-	packed.Grow(size)
-	for _, key := range keys {
-		for _, part := range [...]string{key, labelEnd, set[key], labelEnd} {
-			packed.WriteString(part)
-		}
+	for i, key := range keys {
+		values[i] = set[key]
 	}
-	return Labels{unique.Make(packed.String())}
+	return Labels{unique.Make(strings.Join(keys, labelEnd)), unique.Make(strings.Join(values, labelEnd))}
 }
 
 // All yields the labels sorted by key.
@@ -41,10 +35,10 @@ func (l Labels) All() iter.Seq2[string, string] {
 		if l == (Labels{}) {
 			return
 		}
-		for rest := l.packed.Value(); rest != ""; {
+		for keys, values := l.keys.Value(), l.values.Value(); keys != ""; {
 			var key, value string
-			key, rest, _ = strings.Cut(rest, labelEnd)
-			value, rest, _ = strings.Cut(rest, labelEnd)
+			key, keys, _ = strings.Cut(keys, labelEnd)
+			value, values, _ = strings.Cut(values, labelEnd)
 			if !yield(key, value) {
 				return
 			}

@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"slices"
-	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -175,31 +174,4 @@ func CrossNamespaceAffinity(affinity *corev1.Affinity) bool {
 
 func crossesNamespaces(term corev1.PodAffinityTerm) bool {
 	return len(term.Namespaces) > 0 || term.NamespaceSelector != nil
-}
-
-// poolSize bounds a pool. A full one starts again, which costs only some sharing.
-const poolSize = 1 << 15
-
-// pool lets equal values share one copy.
-type pool[T any] struct {
-	mu     sync.Mutex
-	values map[string]T
-}
-
-var (
-	names   pool[string]
-	demands pool[*Demand]
-)
-
-func (p *pool[T]) share(key string, value T) T {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if shared, found := p.values[key]; found {
-		return shared
-	}
-	if p.values == nil || len(p.values) >= poolSize {
-		p.values = map[string]T{}
-	}
-	p.values[key] = value
-	return value
 }

@@ -86,7 +86,9 @@ func TestSnapshotIsNoEvidenceForWhatPeopleLeaveOut(t *testing.T) {
 func TestSnapshotRefusals(t *testing.T) {
 	const header = "apiVersion: headroom.cozystack.io/v1alpha1\nkind: Snapshot\n"
 	for text, want := range map[string]string{
-		header + "formatVersion: 2\napis: {new: shape}": "f:3: the snapshot has format version 2, and this kubectl-headroom reads up to 1: upgrade it, or take the snapshot again with this one",
+		header + "formatVersion: 2\napis: {new: shape}":                                                   "f:3: the snapshot has format version 2, and this kubectl-headroom reads up to 1: upgrade it, or take the snapshot again with this one",
+		`{apiVersion: v1, kind: ResourceQuota, metadata: {name: q}, spec: {hard: {pods: "1e-99999999"}}}`: `f:1: ResourceQuota/q: spec.hard.pods: "1e-99999999" is not a quantity`,
+		`{apiVersion: v1, kind: Node, metadata: {name: "1e99999999"}, spec: {podCIDR: "e-1234"}}`:         "<nil>",
 		header: "f:1: the snapshot's formatVersion must be a whole number from 1",
 		"\napiVersion: v1\nkind: Node\nmetadata: {name: a}\nstatus:\n  allocatable:\n    memory: 16GB": `f:7: Node/a: status.allocatable.memory: "16GB" is not a quantity`,
 		"apiVersion: v1\nkind: Pod\nmetadata: {name: a}\nspec:\n  containers:\n  - {}\n  - name: [x]":  "f:7: Pod/a: spec.containers[1].name: a list is not a valid value here",

@@ -77,6 +77,7 @@ func prepare(kind schema.GroupKind, object metav1.Object) (write, error) {
 	case runtime.Object:
 		received.GetObjectKind().SetGroupVersionKind(kind.WithVersion(builtInVersion))
 	}
+	shareLists(object)
 	return handler.compact(object), nil
 }
 

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	kjson "k8s.io/apimachinery/pkg/util/json"
-
 	"github.com/headroom-k8s/headroom/internal/text"
 )
 
@@ -19,7 +17,10 @@ func DecodeAt[T any](object *Object) (*T, error) {
 	if err == nil {
 		return typed, nil
 	}
-	path, value := blame(object.JSON, func(variant []byte) bool { return kjson.Unmarshal(variant, new(T)) != nil })
+	path, value := blame(object.JSON, func(variant []byte) bool {
+		_, err := unmarshal[T](variant)
+		return err != nil
+	})
 	shown := describe(value)
 	if value[0] != '{' && value[0] != '[' {
 		shown = text.Truncate(string(value), longestQuoted)

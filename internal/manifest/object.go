@@ -12,7 +12,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	kjson "k8s.io/apimachinery/pkg/util/json"
 )
 
 // Object is a Kubernetes object of any kind. It is never changed once made, so caches may key
@@ -56,8 +55,8 @@ func From[T any](typed T) (*Object, error) {
 
 // Decode reads an object into a type, ignoring unknown fields as the API server prunes them.
 func Decode[T any](object *Object) (*T, error) {
-	typed := new(T)
-	if err := kjson.Unmarshal(object.JSON, typed); err != nil {
+	typed, err := unmarshal[T](object.JSON)
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", object, err)
 	}
 	if meta, ok := any(typed).(metav1.Object); ok {

@@ -58,6 +58,9 @@ func decodeSpec(object *manifest.Object) (*v1alpha1.PolicySpec, error) {
 	}
 	var spec v1alpha1.PolicySpec
 	if len(raw.Spec) > 0 {
+		if err := manifest.CheckExponents[v1alpha1.PolicySpec](raw.Spec); err != nil {
+			return nil, fmt.Errorf("spec: %w", err)
+		}
 		unknown, err := kjson.UnmarshalStrict(raw.Spec, &spec)
 		if err != nil && strings.Contains(err.Error(), "bool into Go struct field Actions") {
 			return nil, errors.New(`spec.actions: YAML reads a bare off as false; write "off" in quotes`)
