@@ -220,8 +220,8 @@ func (s *scope) each(part v1alpha1.RulePart) iter.Seq[*scope] {
 	return func(yield func(*scope) bool) {
 		items := []any{nil}
 		if part.ForEach != "" {
-			value, isList := s.eval(part.ForEach), false
-			if items, isList = value.([]any); !isList && value != nil {
+			value := s.eval(part.ForEach)
+			if items, _ = value.([]any); items == nil && value != nil {
 				s.stop(fmt.Errorf("%s is not a list", shorten(string(part.ForEach))))
 			}
 		}
