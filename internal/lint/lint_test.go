@@ -108,7 +108,7 @@ func TestRules(t *testing.T) {
 		"skipped":          {changes: files{"templates/NOTES.txt": ""}, options: Options{Skip: []Rule{Notes}}},
 		"too large": {changes: files{"values.yaml": "{replicas: 1, memory: 6Gi}"}, want: `error [fits] values.yaml: The defaults do not fit 1 node of 1 CPU and 4Gi.
   memory (6Gi) fits no node: a pod needs 6Gi of memory, and the most that one could give is 4Gi.
-  Of 1 node, 1 has too little memory
+  The only node has too little memory
   Set memory to 4Gi or less.`},
 		"apart": {changes: files{"values.yaml": "{replicas: 2, memory: 1Gi, apart: true}"}, want: `warning [fits] values.yaml: The defaults are small enough, but need more than 1 node.
 …`},
