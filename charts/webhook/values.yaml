@@ -104,8 +104,8 @@ resources:
   requests:
     # Decisions take milliseconds. There is no CPU limit, since throttling would eat the deadline.
     cpu: 100m
-    # The server and idle render workers on a cluster of a few hundred nodes.
-    memory: 256Mi
+    # The server and idle render workers on a cluster of up to 500 nodes.
+    memory: 384Mi
   limits:
     # The cache at Kubernetes' size limits, with every render worker at its cap.
     memory: 2Gi

@@ -332,7 +332,7 @@ spec:
               memory: 2Gi
             requests:
               cpu: 100m
-              memory: 256Mi
+              memory: 384Mi
           terminationMessagePolicy: FallbackToLogsOnError
           volumeMounts:
             - {name: tls, mountPath: /etc/headroom/tls, readOnly: true}
