@@ -41,37 +41,40 @@ func causesOf(short *placement.Shortage) string {
 	return fmt.Sprintf("of %d nodes, %s", short.Nodes, text.List(entries, mostListed))
 }
 
-// causeTexts have the verb for one node, the verb for several, and the rest.
-var causeTexts = map[placement.CauseKind][3]string{
-	placement.Short:      {"has", "have", "too little %s"},
-	placement.Selector:   {"does", "do", "not match the node selector or affinity%s"},
-	placement.Tainted:    {"has", "have", "taint %s"},
-	placement.Cordoned:   {"is", "are", "cordoned%s"},
-	placement.NotReady:   {"is", "are", "not ready%s"},
-	placement.PortTaken:  {"has", "have", "host port %s taken"},
-	placement.Unlabelled: {"lacks", "lack", "the topology label %s"},
-	placement.Repelled:   {"is", "are", "ruled out by pod anti-affinity on %s"},
-	placement.Apart:      {"is", "are", "ruled out by pod affinity on %s"},
-	placement.Skewed:     {"is", "are", "ruled out by the topology spread over %s"},
-	placement.NoVolume:   {"reaches", "reach", "no volume for claim %s"},
-	placement.NoSpace:    {"has", "have", "too little capacity in StorageClass %s"},
-	placement.Served:     {"has", "have", "a pod of the DaemonSet already%s"},
-}
+// causeTexts read on from one node. plurals turn their verbs for several.
+var (
+	causeTexts = map[placement.CauseKind]string{
+		placement.Short:      "has too little %s",
+		placement.Selector:   "does not match the node selector or affinity%s",
+		placement.Tainted:    "has taint %s",
+		placement.Cordoned:   "is cordoned%s",
+		placement.NotReady:   "is not ready%s",
+		placement.PortTaken:  "has host port %s taken",
+		placement.Unlabelled: "lacks the topology label %s",
+		placement.Repelled:   "is ruled out by pod anti-affinity on %s",
+		placement.Apart:      "is ruled out by pod affinity on %s",
+		placement.Skewed:     "is ruled out by the topology spread over %s",
+		placement.NoVolume:   "reaches no volume for claim %s",
+		placement.NoSpace:    "has too little capacity in StorageClass %s",
+		placement.Served:     "has a pod of the DaemonSet already%s",
+	}
+	plurals = map[string]string{"has": "have", "does": "do", "is": "are", "lacks": "lack", "reaches": "reach"}
+)
 
 func causeText(cause placement.Cause, pod *corev1.Pod, nodes int64) string {
 	words, what := causeTexts[cause.Kind], cause.What
 	switch {
 	case cause.Kind == placement.Short && what == string(corev1.ResourcePods):
-		words[2], what = "no free pod slot%s", ""
+		words, what = "has no free pod slot%s", ""
 	case cause.Kind == placement.Short:
 		what = nounOf(corev1.ResourceName(what))
 	case cause.Kind == placement.Selector:
 		what = selectorText(pod)
 	}
-	if nodes != 1 {
-		words[0] = words[1]
+	if verb, rest, _ := strings.Cut(words, " "); nodes != 1 {
+		words = plurals[verb] + " " + rest
 	}
-	return words[0] + " " + fmt.Sprintf(words[2], what)
+	return fmt.Sprintf(words, what)
 }
 
 // selectorText shows what a pod selects by.

@@ -57,13 +57,9 @@ func storageCase(s *scenario) {
 		spec.AccessModes = []corev1.PersistentVolumeAccessMode{corev1.ReadWriteMany}
 		for range s.IntN(4) {
 			made := s.addVolume(*spec.StorageClassName, pick(s, "2Gi", "5Gi", "10Gi"), nil)
-			if s.chance(85) {
-				made.Spec.AccessModes = append(made.Spec.AccessModes, corev1.ReadWriteMany)
-			} else {
-				made.Spec.AccessModes = []corev1.PersistentVolumeAccessMode{corev1.ReadOnlyMany}
-			}
-			if made.Spec.StorageClassName == "" {
-				made.Spec.AccessModes = made.Spec.AccessModes[len(made.Spec.AccessModes)-1:]
+			made.Spec.AccessModes = []corev1.PersistentVolumeAccessMode{corev1.ReadWriteMany}
+			if !s.chance(85) {
+				made.Spec.AccessModes[0] = corev1.ReadOnlyMany
 			}
 			if s.chance(10) {
 				made.Spec.VolumeMode = new(corev1.PersistentVolumeBlock)
