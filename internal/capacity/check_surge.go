@@ -47,12 +47,17 @@ func (t *trial) surgeOverQuota(l *ledger, r *row) *finding {
 			continue
 		}
 		which, name := splitKey(r.key)
+		remedy := surgeRemedy + ", or " + r.remedy()
+		if exceeds(short, extra) {
+			// The application is over quota as it is, so a pod that is taken down would not come back.
+			remedy = r.remedy()
+		}
 		return &finding{Problem: Problem{
 			Code: reason.SurgeOverQuota, Outlook: NotNow, Surge: true, Key: "surge/" + r.id(), Excess: short.AsApproximateFloat64(), Resource: name,
 			Source: set.Source, Path: set.blame(which, name), Subject: set.subject(),
 			Predicate: fmt.Sprintf("cannot roll out: its surge pod needs %s beside the old pods, and tenant quota is %s short",
 				needed(name, newer.unit(r.key)), units.FormatUp(name, short)),
-			Remedy: surgeRemedy + ", or " + r.remedy(),
+			Remedy: remedy,
 		}}
 	}
 	return nil

@@ -110,6 +110,9 @@ never OverQuota: Deployment app needs 5Gi and exceeds tenant quota (2Gi availabl
 		{name: "surge", cluster: running("5Gi"), old: app(2, "2Gi"), new: app(2, "2100Mi"), want: `
 not now SurgeOverQuota: Deployment app cannot roll out: its surge pod needs 2100Mi of memory beside the old pods, and tenant quota is 1128Mi short
   set the rollout's maxUnavailable to 1 or its strategy to Recreate, or ask an administrator to raise limits.memory in quota budget`},
+		{name: "surge while over quota", cluster: running("3Gi"), old: app(2, "2Gi"), new: app(2, "2000Mi"), want: `
+not now SurgeOverQuota: Deployment app cannot roll out: its surge pod needs 2000Mi of memory beside the old pods, and tenant quota is 3024Mi short
+  ask an administrator to raise limits.memory in quota budget`},
 		{name: "a rollout that may take a pod down", cluster: running("5Gi"), old: app(2, "2Gi"),
 			new: docs{deployment("app", 2, limited("2100Mi"), "strategy: {rollingUpdate: {maxUnavailable: 1}}")}},
 		{name: "stored defaults are no new template", cluster: running("6Gi"), new: app(3, "2Gi"),

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
@@ -29,11 +30,13 @@ var (
 // casesPerPlane bounds the stuck pods that one scheduler keeps trying.
 const casesPerPlane = 60
 
-// The ways in which a case can end. Only the first two pass.
+// The ways in which a case can end. Only the first three pass.
 const (
 	agreed = "agreed"
 	// unlucky is a placement that Headroom found and that the scheduler, taking pods one by one, did not.
-	unlucky      = "missed: the scheduler did not find the placement"
+	unlucky = "missed: the scheduler did not find the placement"
+	// spared is an update of an application that is over quota already, which adds nothing and so is never denied.
+	spared       = "missed: the update makes nothing worse"
 	falseDenial  = "FALSE DENIAL"
 	falseWarning = "false warning"
 	missed       = "missed"
@@ -62,8 +65,8 @@ func TestVerdictsAgreeWithKubernetes(t *testing.T) {
 				group.Go(func() {
 					r := &run{plane: p, scenario: newScenario(*seed, index)}
 					result := r.compare()
-					if result.kind == unlucky {
-						t.Logf("%s: %s\n%s\n%s", r.name, result.kind, result.details, r.describe())
+					if result.kind == unlucky || result.kind == spared {
+						t.Logf("%s: %s\n%s", r.name, result.kind, result.details)
 					} else if result.kind != agreed {
 						t.Errorf("%s: %s\n%s\n%s", r.name, result.kind, result.details, r.describe())
 					}
@@ -135,8 +138,15 @@ func (r *run) classify(result v1alpha1.Result, happened fate) string {
 		return falseWarning
 	case r.needsLuck:
 		return unlucky
+	case r.family == "update" && slices.ContainsFunc(result.Quotas, isOverAlready):
+		return spared
 	}
 	return missed
+}
+
+func isOverAlready(use v1alpha1.QuotaUse) bool {
+	adds, hard := resource.MustParse(use.Order), resource.MustParse(use.Hard)
+	return adds.Sign() <= 0 && hard.Cmp(resource.MustParse(use.Used)) < 0
 }
 
 func (r *run) describe() string {
