@@ -19,8 +19,6 @@ import (
 	"github.com/headroom-k8s/headroom/internal/snapshot"
 )
 
-func init() { commands = append(commands, newCheck) }
-
 type checkCommand struct {
 	*session
 	files, charts, policies []string

@@ -19,8 +19,6 @@ import (
 	"github.com/headroom-k8s/headroom/internal/diagnose/printer"
 )
 
-func init() { commands = append(commands, newDiagnose) }
-
 const (
 	watchEvery = 2 * time.Second
 	logTimeout = 5 * time.Second

@@ -9,8 +9,6 @@ import (
 	"github.com/headroom-k8s/headroom/internal/reason"
 )
 
-func init() { commands = append(commands, newExplain) }
-
 func newExplain(s *session) *cobra.Command {
 	var names []string
 	for _, r := range reason.All() {

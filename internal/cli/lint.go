@@ -18,8 +18,6 @@ import (
 	"github.com/headroom-k8s/headroom/internal/values"
 )
 
-func init() { commands = append(commands, newLint) }
-
 const maxLintNodes = 100
 
 type lintFlags struct {

@@ -27,9 +27,6 @@ type session struct {
 	kube *genericclioptions.ConfigFlags
 }
 
-// commands is filled by each command's own file.
-var commands []func(*session) *cobra.Command
-
 // Run runs the plugin and returns its exit status.
 func Run(ctx context.Context, args []string, streams genericiooptions.IOStreams) int {
 	kube := genericclioptions.NewConfigFlags(true)
@@ -60,8 +57,6 @@ func newRoot(s *session) *cobra.Command {
 	root.SetOut(s.Out)
 	root.SetErr(s.ErrOut)
 	s.kube.AddFlags(root.PersistentFlags())
-	for _, command := range commands {
-		root.AddCommand(command(s))
-	}
+	root.AddCommand(newCheck(s), newDiagnose(s), newSnapshot(s), newLint(s), newExplain(s), newUI(s), newVersion(s))
 	return root
 }

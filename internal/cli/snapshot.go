@@ -16,8 +16,6 @@ import (
 	"github.com/headroom-k8s/headroom/internal/text"
 )
 
-func init() { commands = append(commands, newSnapshot) }
-
 const mostKindsNamed = 10
 
 type snapshotCommand struct {

@@ -29,8 +29,6 @@ import (
 
 const pageLogLines = 100
 
-func init() { commands = append(commands, newUI) }
-
 type uiCommand struct {
 	*session
 	snapshot string

@@ -9,8 +9,6 @@ import (
 	"github.com/headroom-k8s/headroom/internal/version"
 )
 
-func init() { commands = append(commands, newVersion) }
-
 func newVersion(s *session) *cobra.Command {
 	return &cobra.Command{
 		Use:   "version",

@@ -24,7 +24,9 @@ const maxNested = 64
 type build struct {
 	footprint *footprint.Footprint
 	// problems are those of getting and rendering the charts.
-	problems     []capacity.Problem
+	problems []capacity.Problem
+	// caveats are what went unchecked in a chart whose footprint is known all the same.
+	caveats      []capacity.Problem
 	notes        []string
 	surroundings []*manifest.Object
 	findable     []*manifest.Object
@@ -136,6 +138,9 @@ func (b *builder) keep(release *application.Release, subject string, inputs *app
 		built.problems = append(built.problems, unchecked(reason.InputUnanswered, subject,
 			"its values from "+text.List(inputs.Missing, 3)+" could not be read"))
 		built.doubt = "This is not certain: some values could not be read"
+	}
+	if made.schemaSkipped {
+		built.caveats = append(built.caveats, unchecked(reason.InputUnanswered, subject, "its chart's schema refers to a file or host, so it was not applied"))
 	}
 	if release.Patched() {
 		built.notes = append(built.notes, subject+" has post-renderer patches, which were not applied.")

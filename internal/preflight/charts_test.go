@@ -34,6 +34,12 @@ func TestAFailingChartDeniesOnlyWhenItHadEveryAnswer(t *testing.T) {
 	}
 }
 
+func TestASchemaThatWasNotAppliedIsSaid(t *testing.T) {
+	chart := pt.ServerChart("")
+	chart["values.schema.json"] = `{"$ref": "https://schemas.invalid/values.json"}`
+	expectCodes(t, create(t, tenant(t).Kind("Remote", "", chart), "Remote", "{preset: huge}"), "deny OverQuota InputUnanswered")
+}
+
 func TestPlatformValuesReachTheChartAndNoMessage(t *testing.T) {
 	w := tenant(t, pt.Platform("_cluster: {token: hunter2-token}")).
 		Kind("Leaky", "", pt.ServerChart(`{{ fail (printf "%s and %s" .Values._cluster.token (b64enc .Values._cluster.token)) }}`))

@@ -80,7 +80,7 @@ func (j *judgement) order(built *build) capacity.Order {
 // problems returns everything that stands in the way of a variant of the release, worst first.
 func (j *judgement) problems(ctx context.Context, release *application.Release, built *build) []capacity.Problem {
 	demands := j.demandsOf(release, built)
-	problems := slices.Concat(j.newSince(slices.Concat(built.problems, flaws(built.footprint))), demands.problems)
+	problems := slices.Concat(j.newSince(slices.Concat(built.problems, flaws(built.footprint))), demands.problems, built.caveats)
 	view, order := j.view(built), j.order(built)
 	order.Requirements, order.OldRequirements = demands.now, demands.before
 	// Against a previous spec that is only partly known, an update would look larger than it is.

@@ -58,6 +58,8 @@ type rendering struct {
 	surroundings []*manifest.Object
 	// findable are the objects that another chart could look up.
 	findable []*manifest.Object
+	// schemaSkipped is set when a schema refers outside the chart, and so was not applied.
+	schemaSkipped bool
 	// stoppedAt is set when the rendering failed for a passing cause.
 	stoppedAt time.Time
 }
@@ -90,6 +92,7 @@ func (b *builder) render(ctx context.Context, release *application.Release, char
 	})
 	made, size := &rendering{err: err}, 0
 	if err == nil {
+		made.schemaSkipped = output.SchemaSkipped
 		cpuRatio := merged.Get(values.Keys("_cluster", "cpu-allocation-ratio")).Text
 		size = b.digest(ctx, made, output.Objects, key, footprint.WithCPURatio(asked.forRules(ctx), cpuRatio))
 	}
