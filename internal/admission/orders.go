@@ -112,7 +112,7 @@ func (x *exchange) inTime(ctx context.Context) outcome {
 	ctx, cancel := context.WithTimeout(ctx, deadline)
 	defer cancel()
 	decided := make(chan outcome, 1)
-	go func() {
+	x.crew.start(func() {
 		defer leave()
 		defer func() {
 			if cause := recover(); cause != nil {
@@ -121,7 +121,7 @@ func (x *exchange) inTime(ctx context.Context) outcome {
 			}
 		}()
 		decided <- x.decide(ctx, granted)
-	}()
+	})
 	overrun := time.NewTimer(deadline + deadline/graceShare)
 	defer overrun.Stop()
 	select {

@@ -56,6 +56,7 @@ type Config struct {
 type Server struct {
 	Config
 	load   load
+	crew   crew
 	judged *expirable.LRU[storedOrder, struct{}]
 }
 
@@ -63,6 +64,7 @@ type Server struct {
 func New(config Config) *Server {
 	return &Server{
 		Config: config,
+		crew:   make(crew),
 		load:   load{limit: config.MaxInFlight, byNamespace: map[string]int{}},
 		judged: expirable.NewLRU[storedOrder, struct{}](rememberedOrders, nil, rememberedFor),
 	}
