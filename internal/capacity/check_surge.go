@@ -9,11 +9,12 @@ import (
 	"github.com/headroom-k8s/headroom/internal/capacity/placement"
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/reason"
+	"github.com/headroom-k8s/headroom/internal/text"
 	"github.com/headroom-k8s/headroom/internal/units"
 )
 
 // A rolling update that may take no pod down must start a new pod beside the old ones. Without
-// room for that one pod, in the quota or on a node, it never starts. The old pods keep running,
+// room for that one pod, in the quota or on a node, it stalls. The old pods keep running,
 // so this is a warning. A rollout that may take a pod down makes its own room.
 
 const surgeRemedy = "set the rollout's maxUnavailable to 1 or its strategy to Recreate"
@@ -85,21 +86,37 @@ func (t *trial) checkSurgeOnNodes(found []finding) []finding {
 	}
 	var surges []finding
 	for _, set := range t.surges {
-		old := t.onNodes(set)
-		if len(old) == 0 {
-			continue
-		}
-		today := t.order.Options.scene(t.view)
-		today.Leaving = old[min(int64(len(old)), set.count):]
-		units := t.next.unitsOf(set, 1, nil)
-		if today.Place(t.ctx, units) == placement.Fits {
-			continue
-		}
-		if short := today.Explain(t.ctx, units); short != nil {
+		if short := t.stalledSurge(set, t.onNodes(set)); short != nil {
 			surges = append(surges, surgeWithoutNode(set, short))
 		}
 	}
 	return surges
+}
+
+// stalledSurge tries the two ends of a rollout: the first new pod beside all old ones, and all
+// new pods beside the last old one, whichever that turns out to be.
+func (t *trial) stalledSurge(set *podSet, old []*cluster.Pod) *placement.Shortage {
+	const mostLastPods = 3
+	stalls := func(leaving []*cluster.Pod, count int64) *placement.Shortage {
+		today, units := t.order.Options.scene(t.view), t.next.unitsOf(set, count, nil)
+		if today.Leaving = leaving; today.Place(t.ctx, units) != placement.Impossible {
+			return nil
+		}
+		return today.Explain(t.ctx, units)
+	}
+	if len(old) == 0 {
+		return nil
+	}
+	short := stalls(old[min(int64(len(old)), set.count):], 1)
+	if short != nil || set.count == 1 {
+		return short
+	}
+	for last := range min(len(old), mostLastPods) {
+		if short = stalls(slices.Concat(old[:last], old[last+1:]), set.count); short == nil {
+			break
+		}
+	}
+	return short
 }
 
 func surgeWithoutNode(set *podSet, short *placement.Shortage) finding {
@@ -107,6 +124,9 @@ func surgeWithoutNode(set *podSet, short *placement.Shortage) finding {
 	f.Code, f.Surge, f.Key, f.Remedy = reason.SurgeHasNoNode, true, "surge/placement/"+set.key(), surgeRemedy+", or ask an administrator to free or add a node"
 	f.Source, f.Path, f.Subject = set.Source, set.SpecPath, set.subject()
 	f.Predicate, f.Details = "cannot roll out: no node takes its surge pod while the old pods run", []string{tallyOf(short)}
+	if short.Placed > 0 {
+		f.Details = []string{"With " + text.Count(short.Placed, "new pod") + " running, " + causesOf(short)}
+	}
 	if name := f.Resource; name != "" {
 		f.Path = set.blame(requests, name)
 		f.Details = append(f.Details, fmt.Sprintf("The pod needs %s, and the most that is free on a node is %s",

@@ -165,6 +165,12 @@ not now SurgeHasNoNode: Deployment app cannot roll out: no node takes its surge 
   The only node has too little memory
   The pod needs 5Gi of memory, and the most that is free on a node is 3Gi
   set the rollout's maxUnavailable to 1 or its strategy to Recreate, or ask an administrator to free or add a node`},
+		{name: "the last surge pod", cluster: append(nodes("13Gi"), pod("app-1", "n0", limited("4Gi")), pod("app-2", "n0", limited("4Gi"))),
+			old: app(2, "4Gi"), new: app(2, "5Gi"), want: `
+not now SurgeHasNoNode: Deployment app cannot roll out: no node takes its surge pod while the old pods run
+  With 1 new pod running, the only node has too little memory
+  The pod needs 5Gi of memory, and the most that is free on a node is 4Gi
+  set the rollout's maxUnavailable to 1 or its strategy to Recreate, or ask an administrator to free or add a node`},
 		{name: "a pod stays on a node that was tainted since", old: app(1, "1Gi", apart), new: app(2, "1Gi", apart),
 			cluster: append(nodes("8Gi"), node("b", "memory: 8Gi", "", tainted("dedicated")), pod("app-1", "b", limited("1Gi", apart)))},
 		{name: "scaled past the nodes", cluster: running, old: app(1, "5Gi"), new: app(2, "5Gi"), want: `

@@ -59,7 +59,7 @@ func (s *seating) notNow(short *placement.Shortage, later prospect, sets []*podS
 		f.Details = append(f.Details, "Headroom found no way to place all pods on empty nodes either, and no proof that there is none")
 	case later.answer == placement.Fits && len(later.scene.Pools) > 0:
 		f.Remedy = waitForPool
-	case slices.ContainsFunc(short.Causes(), func(cause placement.Cause) bool { return cause.Kind == placement.Apart }):
+	case len(sets) == 1 && short.Placed == 0 && slices.ContainsFunc(short.Causes(), func(cause placement.Cause) bool { return cause.Kind == placement.Apart }):
 		f.Remedy = "start the pods that its affinity asks for, or wait for room beside them"
 	}
 	return f

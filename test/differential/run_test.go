@@ -215,11 +215,20 @@ func (r *run) clear() (bool, error) {
 	return true, errors.Join(errors.Join(changes...), r.awaitBeat(), r.nudge())
 }
 
-// nudge has the controllers try again at once, whatever their back-off.
+// nudge has the controllers and the scheduler try again at once, whatever their back-off.
 func (r *run) nudge() error {
-	var sets appsv1.ReplicaSetList
-	err := r.list(&sets)
+	var (
+		sets appsv1.ReplicaSetList
+		pods corev1.PodList
+	)
+	err := errors.Join(r.list(&sets), r.list(&pods))
 	objects := slices.Clone(r.order)
+	for i := range pods.Items {
+		// For minutes, the scheduler does not retry a pod when the one that repelled it goes, so the pod is made anew.
+		if pod := &pods.Items[i]; pod.Spec.NodeName == "" && r.family == "neighbours" {
+			err = errors.Join(err, client.IgnoreNotFound(r.Client.Delete(r.ctx, pod, client.Preconditions{UID: &pod.UID})))
+		}
+	}
 	for i := range sets.Items {
 		objects = append(objects, &sets.Items[i])
 	}
