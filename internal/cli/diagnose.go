@@ -134,7 +134,7 @@ func (c *diagnoseCommand) connect() error {
 		}
 		return nil
 	}
-	config, err := c.kube.ToRESTConfig()
+	config, err := c.restConfig()
 	if err != nil {
 		return err
 	}

@@ -10,7 +10,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/api/validation/path"
+	"k8s.io/apimachinery/pkg/api/validate/content"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -79,7 +79,7 @@ func (d *Direct) Get(ctx context.Context, kind schema.GroupKind, namespace, name
 	if err != nil || where == nil {
 		return nil, unknown(err)
 	}
-	if name == "" || len(path.IsValidPathSegmentName(name)) > 0 || (where.namespaced && namespace == "") {
+	if name == "" || len(content.IsPathSegmentName(name)) > 0 || (where.namespaced && namespace == "") {
 		return nil, nil
 	}
 	found, err := d.client(where, namespace).Get(ctx, name, metav1.GetOptions{})
