@@ -96,11 +96,16 @@ func (h *harness) submit(path, manifest string, options ...option) *admissionv1.
 	return h.post(path, body)
 }
 
-func (h *harness) post(path string, body []byte) *admissionv1.AdmissionResponse {
+func (h *harness) send(path string, body []byte) *httptest.ResponseRecorder {
 	request := httptest.NewRequest(http.MethodPost, path, bytes.NewReader(body))
 	request.Header.Set("Content-Type", "application/json")
 	recorder := httptest.NewRecorder()
 	h.routes[path].ServeHTTP(recorder, request)
+	return recorder
+}
+
+func (h *harness) post(path string, body []byte) *admissionv1.AdmissionResponse {
+	recorder := h.send(path, body)
 	var review admissionv1.AdmissionReview
 	if err := json.Unmarshal(recorder.Body.Bytes(), &review); err != nil || review.Response == nil {
 		h.t.Errorf("no response in %s: %v", recorder.Body, err)

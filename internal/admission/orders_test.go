@@ -177,6 +177,15 @@ func TestRequestsCapturedFromCozystack(t *testing.T) {
 	}
 }
 
+func TestABodyThatCannotBeReadIsAnErrorAndNoDenial(t *testing.T) {
+	h := serve(t, tenant(t).Config())
+	for body, want := range map[string]int{"": 400, "{": 400, "{}": 400, strings.Repeat(" ", 8<<20): 413} {
+		if got := h.send(admission.ApplicationPath, []byte(body)).Code; got != want {
+			t.Errorf("%.10q: got %d, want %d", body, got, want)
+		}
+	}
+}
+
 func FuzzAdmissionReview(f *testing.F) {
 	for _, spec := range []string{`null`, `{"replicas":3,"resources":{"memory":"4Gi","cpu":1},"size":"1Gi","storageClass":"x"}`, `{"replicas":"three"}`, `[]`} {
 		f.Add([]byte(spec), []byte(`{}`), "Server")
@@ -184,7 +193,6 @@ func FuzzAdmissionReview(f *testing.F) {
 	}
 	h := serve(f, tenant(f).Kind("Bare", "{rule: spec.replicas > 1}", nil).Config(), func(c *admission.Config) { c.Deadline = 2 * time.Second })
 	f.Fuzz(func(t *testing.T, spec, old []byte, kind string) {
-		h.t = t
 		object := func(spec []byte) string {
 			return fmt.Sprintf(`{"apiVersion":"apps.cozystack.io/v1alpha1","kind":%q,"metadata":{"name":"a"},"spec":%s}`, kind, spec)
 		}
@@ -192,10 +200,10 @@ func FuzzAdmissionReview(f *testing.F) {
 		if len(old) > 0 {
 			operation = `"UPDATE","oldObject":` + object(old)
 		}
-		response := h.post(admission.ApplicationPath, fmt.Appendf(nil,
-			`{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","request":{"uid":"1","namespace":"tenant-a","operation":%s,"object":%s}}`, operation, object(spec)))
-		if strings.Contains(gist(response), "InternalError") || (response.Result != nil && response.Result.Code >= 500) {
-			t.Errorf("%s %v", gist(response), response.Result)
+		body := fmt.Appendf(nil,
+			`{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","request":{"uid":"1","namespace":"tenant-a","operation":%s,"object":%s}}`, operation, object(spec))
+		if answer := h.send(admission.ApplicationPath, body); answer.Code >= 500 || strings.Contains(answer.Body.String(), "Unchecked/InternalError") {
+			t.Errorf("%d %s", answer.Code, answer.Body)
 		}
 	})
 }

@@ -2,13 +2,11 @@
 package admission
 
 import (
-	"context"
 	"net/http"
 	"time"
 
 	"github.com/go-logr/logr"
 	"github.com/hashicorp/golang-lru/v2/expirable"
-	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
 	"github.com/headroom-k8s/headroom/internal/cluster"
@@ -72,33 +70,10 @@ func New(config Config) *Server {
 
 // Routes returns the handler of each path.
 func (s *Server) Routes() map[string]http.Handler {
-	routes := map[string]http.Handler{}
-	for path, handler := range map[string]admission.HandlerFunc{
-		ApplicationPath: s.application,
-		HelmReleasePath: s.helmRelease,
-		ConfigPath:      s.config,
-		ReviewPath:      s.review,
-	} {
-		routes[path] = &admission.Webhook{
-			Handler: handler, WithContextFunc: withTimeout,
-			LogConstructor: func(logr.Logger, *admission.Request) logr.Logger { return s.Log },
-		}
+	return map[string]http.Handler{
+		ApplicationPath: route(s.application),
+		HelmReleasePath: route(s.helmRelease),
+		ConfigPath:      route(s.config),
+		ReviewPath:      route(s.review),
 	}
-	return routes
-}
-
-type timeoutKey struct{}
-
-// withTimeout notes how long the API server says that it will wait.
-func withTimeout(ctx context.Context, request *http.Request) context.Context {
-	if timeout, err := time.ParseDuration(request.URL.Query().Get("timeout")); err == nil && timeout > 0 {
-		return context.WithValue(ctx, timeoutKey{}, timeout)
-	}
-	return ctx
-}
-
-// usableTime leaves the API server a quarter of its timeout for the answer to arrive.
-func usableTime(ctx context.Context) (time.Duration, bool) {
-	timeout, ok := ctx.Value(timeoutKey{}).(time.Duration)
-	return timeout * 3 / 4, ok
 }

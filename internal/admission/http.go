@@ -1,0 +1,78 @@
+package admission
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	admissionv1 "k8s.io/api/admission/v1"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+)
+
+const (
+	// The API server takes objects of up to 3Mi, and an update carries two.
+	maxBodyBytes = 7 << 20
+	// A request's own word on its length is believed up to this much.
+	presizedBytes = 64 << 10
+)
+
+// A route serves one handler. It stands in for controller-runtime's, which scans each body twice
+// more, and answers a request that it cannot read with a denial.
+type route admission.HandlerFunc
+
+func (handle route) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	review, err := readReview(w, r)
+	if err != nil {
+		// An HTTP error leaves the outcome to the entry's failurePolicy.
+		status := http.StatusBadRequest
+		if errors.As(err, new(*http.MaxBytesError)) {
+			status = http.StatusRequestEntityTooLarge
+		}
+		http.Error(w, err.Error(), status)
+		return
+	}
+	request := admission.Request{AdmissionRequest: *review.Request}
+	response := handle(withTimeout(r), request)
+	if err := response.Complete(request); err != nil {
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+		return
+	}
+	w.Header().Set("Content-Type", "application/json")
+	// A failed write means that the API server has gone, and there is no one else to tell.
+	_ = json.NewEncoder(w).Encode(admissionv1.AdmissionReview{TypeMeta: review.TypeMeta, Response: &response.AdmissionResponse})
+}
+
+func readReview(w http.ResponseWriter, r *http.Request) (*admissionv1.AdmissionReview, error) {
+	body := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), presizedBytes)+bytes.MinRead))
+	if _, err := body.ReadFrom(http.MaxBytesReader(w, r.Body, maxBodyBytes)); err != nil {
+		return nil, err
+	}
+	review := &admissionv1.AdmissionReview{}
+	if err := json.Unmarshal(body.Bytes(), review); err != nil {
+		return nil, fmt.Errorf("not an AdmissionReview: %w", err)
+	}
+	if review.Request == nil {
+		return nil, errors.New("not an AdmissionReview: it has no request")
+	}
+	return review, nil
+}
+
+type timeoutKey struct{}
+
+// withTimeout notes how long the API server says that it will wait.
+func withTimeout(r *http.Request) context.Context {
+	if timeout, err := time.ParseDuration(r.URL.Query().Get("timeout")); err == nil && timeout > 0 {
+		return context.WithValue(r.Context(), timeoutKey{}, timeout)
+	}
+	return r.Context()
+}
+
+// usableTime leaves the API server a quarter of its timeout for the answer to arrive.
+func usableTime(ctx context.Context) (time.Duration, bool) {
+	timeout, ok := ctx.Value(timeoutKey{}).(time.Duration)
+	return timeout * 3 / 4, ok
+}
