@@ -108,6 +108,7 @@ func (j *judgement) admit(ctx context.Context, order Order) v1alpha1.Result {
 			j.hold()
 		}
 	}
+	j.pinView()
 	return j.result(ctx, problems, order.Ceiling, order.Ceiling != v1alpha1.ActionAudit)
 }
 

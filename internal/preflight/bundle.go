@@ -61,6 +61,7 @@ func (e *Engine) CheckBundle(ctx context.Context, bundle Bundle) (*v1alpha1.Repo
 	if err := r.renderAll(ctx, entries); err != nil {
 		return nil, err
 	}
+	r.pinView()
 	report := &v1alpha1.Report{Verdict: v1alpha1.VerdictAllow, Results: make([]v1alpha1.Result, len(entries))}
 	pending := r.storedPending(ctx, entries)
 	for _, i := range updatesFirst(entries) {
@@ -233,7 +234,11 @@ func (r *run) checkEntry(ctx context.Context, entry *entry, pending []capacity.P
 	case j == nil:
 		return r.checkPlain(ctx, entry, pending, nodes)
 	}
-	j.pending = slices.DeleteFunc(slices.Clone(pending), func(p capacity.Pending) bool { return p.Name == j.release.AsApplication().String() })
+	// An unchanged release may be among the pending ones, and must not count against itself.
+	if j.pending = pending; j.unchanged() {
+		own := j.release.AsApplication().String()
+		j.pending = slices.DeleteFunc(slices.Clone(pending), func(p capacity.Pending) bool { return p.Name == own })
+	}
 	skip := j.unchanged() || entry.objects[0].Meta.DeletionTimestamp != nil
 	result := j.report(ctx, skip, true, nodes)
 	if skip || j.built.doubt != "" {

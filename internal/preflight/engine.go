@@ -125,6 +125,16 @@ func (r *run) over(source cluster.Source) *run {
 	return &moved
 }
 
+// pinView keeps the view as it is now, so that later checks agree with each other and share their work.
+func (r *run) pinView() { r.source = pinned{r.source, r.source.View()} }
+
+type pinned struct {
+	cluster.Source
+	view *cluster.View
+}
+
+func (p pinned) View() *cluster.View { return p.view }
+
 func (r *run) settings(namespace, kind string) policy.Settings {
 	labels := map[string]string{"kubernetes.io/metadata.name": namespace}
 	if stored := r.source.View().Namespace(namespace); stored != nil {
