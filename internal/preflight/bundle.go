@@ -258,7 +258,7 @@ func (j *judgement) report(ctx context.Context, skip, advise, nodes bool) v1alph
 	}
 	result := j.result(ctx, problems, "", advise)
 	order := j.order(j.built)
-	if j.built.facts == nil && j.release.IsApplication() {
+	if j.built.facts == nil {
 		order.New = &stated(j.release, j.built.platform).footprint
 		if j.previous != nil {
 			order.Old = &stated(j.previous, j.built.platform).footprint

@@ -70,6 +70,20 @@ func TestWithoutAChartTheSpecIsJudged(t *testing.T) {
 	expectCodes(t, update(t, full, "Bare", "{preset: huge}", "{resources: {memory: 4Gi}}"), "warn ChartUnavailable")
 }
 
+func TestWithoutAChartTheRequirementsAreJudged(t *testing.T) {
+	w := tenant(t).Kind("Bare", `[{minimum: {memory: 1Gi}}, {when: "has(spec.gpu)", allocatable: {nvidia.com/gpu: 1}}]`, nil)
+	for spec, want := range map[string]string{
+		"{gpu: true}":                  "deny RequiredNodesMissing ChartUnavailable",
+		"{resources: {memory: 100Mi}}": "deny BelowRequiredMinimum ChartUnavailable",
+		"{resources: {cpu: 1}}":        "warn ChartUnavailable",
+		"{main: {replicas: 1}, side: {resources: {memory: 100Mi}}}": "warn ChartUnavailable",
+	} {
+		t.Run(spec, func(t *testing.T) { expectCodes(t, create(t, w, "Bare", spec), want) })
+	}
+	expectCodes(t, update(t, w, "Bare", "{}", "{gpu: true}"), "deny RequiredNodesMissing ChartUnavailable")
+	expectCodes(t, update(t, w, "Bare", "{gpu: true}", "{gpu: true, note: x}"), "warn ChartUnavailable")
+}
+
 func TestASlowChartDoesNotSwitchTheChecksOff(t *testing.T) {
 	w := tenant(t).Kind("Slow", "", pt.ServerChart(`{{ range until 99999 }}{{ range until 99999 }}{{ end }}{{ end }}`))
 	ctx, cancel := context.WithTimeout(t.Context(), time.Second)

@@ -82,28 +82,32 @@ func (j *judgement) problems(ctx context.Context, release *application.Release, 
 	demands := j.demandsOf(release, built)
 	problems := slices.Concat(j.newSince(slices.Concat(built.problems, flaws(built.footprint))), demands.problems, built.caveats)
 	view, order := j.view(built), j.order(built)
-	order.Requirements, order.OldRequirements = demands.now, demands.before
 	// Against a previous spec that is only partly known, an update would look larger than it is.
 	comparable := j.before == nil || !j.before.skipped() || j.before.doubt != ""
+	whole := comparable && !built.skipped()
+	if whole {
+		order.Requirements, order.OldRequirements = demands.now, demands.before
+	}
 	if comparable {
 		problems = append(problems, checked(ctx, view, order)...)
 	} else if !built.skipped() {
 		problems = append(problems, unchecked(reason.RenderStopped, subjectOf(release), "its present spec could not be rendered to compare with"))
 	}
+	if !whole {
+		problems = append(problems, j.statedProblems(ctx, release, built, demands)...)
+	}
 	if built.doubt != "" {
 		problems = doubted(problems, built.doubt)
-	}
-	if release.IsApplication() && (built.skipped() || !comparable) {
-		problems = append(problems, j.statedProblems(ctx, release, built)...)
 	}
 	return worstFirst(problems)
 }
 
-// statedProblems judges what the spec says outright, so that a chart that is missing or made slow
-// does not let through what the spec alone rules out.
-func (j *judgement) statedProblems(ctx context.Context, release *application.Release, built *build) []capacity.Problem {
+// statedProblems judges the requirements and what the spec says outright, so that a chart that is
+// missing or made slow does not let through what the spec alone rules out.
+func (j *judgement) statedProblems(ctx context.Context, release *application.Release, built *build, demands demands) []capacity.Problem {
 	now := stated(release, built.platform)
 	order := j.order(&build{footprint: &now.footprint})
+	order.Requirements, order.OldRequirements = demands.now, demands.before
 	problems := flaws(&now.footprint)
 	if j.previous != nil {
 		before := stated(j.previous, built.platform)

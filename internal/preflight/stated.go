@@ -41,6 +41,10 @@ type section struct {
 
 func stated(release *application.Release, platform *values.Tree) *statement {
 	s := &statement{release: release, spec: release.Defaulted(), platform: platform}
+	if !release.IsApplication() {
+		// Only Cozystack's charts are known to mean these things by these names.
+		return s
+	}
 	var sections []*section
 	byPath := map[string]*section{}
 	for _, leaf := range s.spec.Leaves() {
@@ -218,6 +222,13 @@ func (s *statement) claim(section *section) *corev1.PersistentVolumeClaimSpec {
 // proves says whether a problem rests only on what the spec states.
 func (s *statement) proves(problem capacity.Problem) bool {
 	_, compute := defaultRatios[problem.Resource]
+	if problem.Code == reason.BelowRequiredMinimum && slices.ContainsFunc(s.footprint.PodSets, func(set footprint.PodSet) bool {
+		limit := set.Template.Spec.Containers[0].Resources.Limits[problem.Resource]
+		return limit.IsZero()
+	}) {
+		// The section that leaves it to a preset may be the largest.
+		return false
+	}
 	switch problem.Code.Reason() {
 	case reason.LimitRangeViolated:
 		return false
