@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -84,6 +85,9 @@ func (f *follower) follow(ctx context.Context) error {
 }
 
 func (f *follower) failed(err error) {
+	if errors.Is(err, errRedefined) {
+		return
+	}
 	if f.health.failed(err) {
 		f.log.Error(err, "cannot follow a kind; trying again")
 	}

@@ -54,7 +54,7 @@ type Live struct {
 	shared    *sharedView
 	watched   map[Watch]*objectStore
 	followers []*follower
-	crds      signal
+	crds      *crdStore
 	// wrapped remembers the Objects made of the View's typed ones.
 	wrapped *lru.Cache[metav1.Object, *manifest.Object]
 	log     logr.Logger
@@ -72,7 +72,7 @@ func NewLive(config *rest.Config, watches []Watch, log logr.Logger) (*Live, erro
 		return nil, err
 	}
 	l := &Live{
-		direct: direct, watched: map[Watch]*objectStore{}, crds: make(signal, 1), log: log,
+		direct: direct, watched: map[Watch]*objectStore{}, crds: &crdStore{changed: make(chan struct{}, 1)}, log: log,
 		shared: &sharedView{builder: newBuilder(&View{unknown: sortedKinds(viewKinds)})},
 	}
 	if l.typed, err = direct.typedClients(); err != nil {
@@ -126,7 +126,8 @@ func (l *Live) discovered(watch Watch) locator {
 		if where == nil {
 			return nil, known.replaced, err
 		}
-		return dynamicListWatch(l.direct.client(where, metav1.NamespaceAll), watch.Name), nil, nil
+		source := dynamicListWatch(l.direct.client(where, metav1.NamespaceAll), watch.Name)
+		return l.crds.untilRedefined(where.resource.GroupResource().String(), source), nil, nil
 	}
 }
 
@@ -150,7 +151,7 @@ func (l *Live) rediscover(ctx context.Context) {
 		select {
 		case <-ctx.Done():
 			return
-		case <-l.crds:
+		case <-l.crds.changed:
 			next = discoveryLag
 			time.Sleep(discoveryPause)
 		case <-time.After(next):

@@ -132,6 +132,27 @@ func TestKindsComeAndGo(t *testing.T) {
 	})
 }
 
+func TestAFieldWrittenAsItsSchemaArrivesIsSeen(t *testing.T) {
+	t.Parallel()
+	const definition = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: gears.example.org}, spec: {group: example.org,
+  scope: Cluster, names: {kind: Gear, plural: gears}, versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, properties: {%s}}}}]}}`
+	kind := schema.GroupKind{Group: "example.org", Kind: "Gear"}
+	sandbox.Must(t, sb.ApplyCRDs(fmt.Sprintf(definition, "")))
+	live, _ := start(t, sb.Config, cluster.Watch{Kind: kind})
+	sandbox.Eventually(t, live.Synced)
+	sandbox.Must(t, sb.Apply("{apiVersion: example.org/v1, kind: Gear, metadata: {name: g}}"))
+	hasTeeth := func() []any {
+		gear, err := live.Get(t.Context(), kind, "", "g")
+		return []any{gear != nil, gear != nil && strings.Contains(string(gear.JSON), "teeth"), err}
+	}
+	await(t, "true false <nil>", hasTeeth)
+	sandbox.Must(t, sb.Apply(fmt.Sprintf(definition, "teeth: {type: integer}")))
+	sandbox.Eventually(t, func() error {
+		return sb.Apply("{apiVersion: example.org/v1, kind: Gear, metadata: {name: g}, teeth: 12}")
+	})
+	await(t, "true true <nil>", hasTeeth)
+}
+
 func TestMissingPermissionMakesAKindUnknown(t *testing.T) {
 	t.Parallel()
 	grant := func(resources string) {

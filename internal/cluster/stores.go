@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"bytes"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -116,12 +117,6 @@ type objectStore struct {
 }
 
 func (s *objectStore) put(received metav1.Object) (bool, error) {
-	s.mu.RLock()
-	old := s.objects.get(received.GetNamespace(), received.GetName())
-	s.mu.RUnlock()
-	if old != nil && old.Meta.ResourceVersion == received.GetResourceVersion() && old.Meta.UID == received.GetUID() {
-		return false, nil
-	}
 	slim(received)
 	object, err := wrap(received.(*unstructured.Unstructured))
 	if err != nil {
@@ -129,6 +124,10 @@ func (s *objectStore) put(received metav1.Object) (bool, error) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	// The same resourceVersion can read differently under another schema.
+	if old := s.objects.get(object.Meta.Namespace, object.Meta.Name); old != nil && bytes.Equal(old.JSON, object.JSON) {
+		return false, nil
+	}
 	s.objects.put(&s.edit, object.Meta.Namespace, object.Meta.Name, object)
 	return true, nil
 }
@@ -162,22 +161,3 @@ func (s *objectStore) list(namespace string) (objects []*manifest.Object, known 
 	defer s.mu.RUnlock()
 	return list(s.objects, namespace), s.known
 }
-
-// signal is a store that keeps nothing, and says that something changed.
-type signal chan struct{}
-
-func (s signal) raise() {
-	select {
-	case s <- struct{}{}:
-	default:
-	}
-}
-
-func (s signal) put(metav1.Object) (bool, error) {
-	s.raise()
-	return false, nil
-}
-
-func (s signal) remove(key)  { s.raise() }
-func (signal) keys() []key   { return nil }
-func (signal) setKnown(bool) {}
