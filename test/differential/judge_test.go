@@ -24,6 +24,7 @@ import (
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/preflight"
+	"github.com/headroom-k8s/headroom/internal/reason"
 	"github.com/headroom-k8s/headroom/test/sandbox"
 )
 
@@ -112,6 +113,32 @@ func (r *run) tighten(uses []v1alpha1.QuotaUse) error {
 		}
 	}
 	return r.awaitBeat()
+}
+
+// isOverQuota has Kubernetes count afresh, and says whether it finds every key exceeded that Headroom did.
+func (r *run) isOverQuota(result v1alpha1.Result) bool {
+	exceeded := slices.DeleteFunc(slices.Clone(result.Quotas), func(use v1alpha1.QuotaUse) bool { return use.Left[0] != '-' })
+	if len(exceeded) == 0 || slices.ContainsFunc(result.Findings, func(f v1alpha1.Finding) bool {
+		return string(f.Severity) == string(result.Verdict) && f.Reason != string(reason.QuotaExceeded)
+	}) {
+		return false
+	}
+	for _, use := range exceeded {
+		// Only a change of its limits makes the controller count again.
+		if sandbox.Poll(func() error {
+			return r.setHard(use.Quota, corev1.ResourceList{"count/podtemplates": resource.MustParse("1")})
+		}) != nil {
+			return false
+		}
+		quota, key := &corev1.ResourceQuota{}, corev1.ResourceName(use.Key)
+		if r.cached.Get(r.ctx, client.ObjectKey{Namespace: r.name, Name: use.Quota}, quota) != nil {
+			return false
+		}
+		if used := quota.Status.Used[key]; used.Cmp(quota.Status.Hard[key]) <= 0 {
+			return false
+		}
+	}
+	return true
 }
 
 // setHard returns nil once the quota's status has the amounts.
