@@ -1,11 +1,14 @@
 package capacity
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -39,19 +42,25 @@ type slot struct {
 	name      corev1.ResourceName
 }
 
-// admitted is a pod after the API server's defaults and its mutating admission plugins.
+// admitted is a pod after the API server's defaults and its mutating admission plugins. Requests share it.
 type admitted struct {
+	by  defaulters
 	pod *corev1.Pod
+	// use and demand are what a quota sees of the pod.
+	use    corev1.ResourceList
+	demand *cluster.Demand
 	// supplied names the LimitRange that gave each value. contested is set if another would have given a different one.
 	supplied  map[slot]string
 	contested bool
+
+	lastScheduled atomic.Pointer[scheduledPod]
 }
 
 // admit follows the API server's order: defaulting, LimitRanger, DefaultTolerationSeconds, Priority, RuntimeClass.
-func admit(view *cluster.View, set *footprint.PodSet, how reading) admitted {
+func admit(set *footprint.PodSet, by defaulters) *admitted {
 	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: set.Source.Namespace, Labels: set.Template.Labels}, Spec: set.Template.Spec}
 	spec := &pod.Spec
-	guessed := func(c corev1.Container) bool { return how.certain && slices.Contains(set.EstimatedContainers, c.Name) }
+	guessed := func(c corev1.Container) bool { return by.certain && slices.Contains(set.EstimatedContainers, c.Name) }
 	spec.Containers = slices.DeleteFunc(slices.Clone(spec.Containers), guessed)
 	spec.InitContainers = slices.DeleteFunc(slices.Clone(spec.InitContainers), guessed)
 	for _, c := range containersOf(spec) {
@@ -60,19 +69,21 @@ func admit(view *cluster.View, set *footprint.PodSet, how reading) admitted {
 	}
 	defaultPodResources(pod)
 
-	result := admitted{pod: pod}
-	ranges := view.LimitRanges(pod.Namespace)
-	if how.lastRangeFirst {
-		slices.Reverse(ranges)
-	}
-	for _, limitRange := range ranges {
+	result := &admitted{by: by, pod: pod}
+	for _, limitRange := range by.ranges {
 		result.supplyDefaults(limitRange)
 	}
 	tolerateOutages(spec)
-	if spec.PriorityClassName == "" {
-		spec.PriorityClassName = defaultPriorityClass(view)
+	spec.PriorityClassName = cmp.Or(spec.PriorityClassName, by.priorityClass)
+	applyRuntimeClass(by.runtimeClass, spec)
+
+	options := resourcehelper.PodResourcesOptions{}
+	result.use = podUse(resourcehelper.PodRequests(pod, options), resourcehelper.PodLimits(pod, options))
+	result.demand = &cluster.Demand{
+		PriorityClass: spec.PriorityClassName, BestEffort: cluster.BestEffort(pod),
+		HasDeadline:            spec.ActiveDeadlineSeconds != nil && *spec.ActiveDeadlineSeconds >= 0,
+		CrossNamespaceAffinity: cluster.CrossNamespaceAffinity(spec.Affinity),
 	}
-	applyRuntimeClass(view, spec)
 	return result
 }
 
@@ -178,11 +189,7 @@ func defaultPriorityClass(view *cluster.View) string {
 	return lowest.Name
 }
 
-func applyRuntimeClass(view *cluster.View, spec *corev1.PodSpec) {
-	if spec.RuntimeClassName == nil {
-		return
-	}
-	class := view.RuntimeClass(*spec.RuntimeClassName)
+func applyRuntimeClass(class *nodev1.RuntimeClass, spec *corev1.PodSpec) {
 	if class == nil {
 		return
 	}
@@ -201,12 +208,4 @@ func merged(under, over map[string]string) map[string]string {
 	maps.Copy(both, under)
 	maps.Copy(both, over)
 	return both
-}
-
-// total is a pod's requests or limits as the quota and the scheduler count them.
-func (a *admitted) total(s side) corev1.ResourceList {
-	if s == limits {
-		return resourcehelper.PodLimits(a.pod, resourcehelper.PodResourcesOptions{})
-	}
-	return resourcehelper.PodRequests(a.pod, resourcehelper.PodResourcesOptions{})
 }

@@ -105,6 +105,7 @@ func (p *plan) charges() []charge {
 	if p.charged != nil {
 		return p.charged
 	}
+	p.charged = make([]charge, 0, len(p.sets)+len(p.claims)+len(p.footprint.Services)+len(p.footprint.Objects))
 	for _, set := range p.running() {
 		p.charged = append(p.charged, set.charge())
 	}
@@ -141,15 +142,9 @@ func (p *plan) charges() []charge {
 }
 
 func (s *podSet) charge() charge {
-	spec := &s.pod.Spec
 	return charge{
 		source: s.Source, label: s.Component, stage: stageOf(s.Lifetime, s.Source, s.Component), count: s.count, set: s,
-		each: podUse(s.total(requests), s.total(limits)), untraceable: s.Selector == nil && s.Source.Kind != cluster.PodKind.Kind,
-		pod: &cluster.Demand{
-			PriorityClass: spec.PriorityClassName, BestEffort: cluster.BestEffort(s.pod),
-			HasDeadline:            spec.ActiveDeadlineSeconds != nil && *spec.ActiveDeadlineSeconds >= 0,
-			CrossNamespaceAffinity: cluster.CrossNamespaceAffinity(spec.Affinity),
-		},
+		each: s.use, pod: s.demand, untraceable: s.Selector == nil && s.Source.Kind != cluster.PodKind.Kind,
 	}
 }
 

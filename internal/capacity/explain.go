@@ -18,7 +18,7 @@ func ExplainPod(view *cluster.View, pod *corev1.Pod, options Options) *Problem {
 		Template: corev1.PodTemplateSpec{ObjectMeta: pod.ObjectMeta, Spec: pod.Spec}, SpecPath: "spec",
 	}
 	// The pod was admitted when it was stored, so today's LimitRanges and classes do not change it.
-	set := &podSet{PodSet: written, admitted: admit(&cluster.View{}, written, reading{}), count: 1}
+	set := &podSet{PodSet: written, admitted: admit(written, defaulters{}), count: 1}
 	t := &trial{ctx: context.Background(), view: view, order: Order{Options: options, Memo: &Memo{}}, next: &plan{view: view}, held: &holdings{}}
 	if !t.seesNodes() {
 		return nil

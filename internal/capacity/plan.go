@@ -42,7 +42,7 @@ type setID struct {
 // podSet is a footprint's set after admission.
 type podSet struct {
 	*footprint.PodSet
-	admitted
+	*admitted
 	count  int64
 	claims []*claimSet
 	// scheduled is the pod as the scheduler sees it. It is made when first needed.
@@ -112,7 +112,7 @@ func newPlan(view *cluster.View, f *footprint.Footprint, owns map[string]string,
 		if !p.includes(written.Estimate) {
 			continue
 		}
-		set := &podSet{PodSet: written, admitted: admit(view, written, how), count: max(written.Count, 0)}
+		set := &podSet{PodSet: written, admitted: admitOnce(written, defaultersOf(view, written, how)), count: max(written.Count, 0)}
 		if set.PerNode {
 			set.count = placement.Scene{View: view}.NodesFor(placement.NewPods(set.pod, 0))
 		}

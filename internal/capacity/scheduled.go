@@ -25,24 +25,28 @@ var revisionLabels = map[string]string{
 	"DaemonSet":   appsv1.ControllerRevisionHashLabelKey,
 }
 
-// podsOf is a set as the scheduler sees it: with the labels that its pods will get, and with the
-// namespace's SchedulingClass.
+// podsOf is a set as the scheduler sees it.
 func (p *plan) podsOf(set *podSet) *placement.Pods {
-	if set.scheduled != nil {
-		return set.scheduled
+	if set.scheduled == nil {
+		pods := set.scheduleOnce(p.owns, schedulingClassOf(p.view, set.pod.Namespace))
+		pods.Count, pods.PerNode = set.count, set.PerNode
+		set.scheduled = &pods
 	}
-	pod := *set.pod
-	pod.Labels = merged(p.owns, pod.Labels)
+	return set.scheduled
+}
+
+// forScheduler gives the pod the labels that it will get, and the namespace's SchedulingClass.
+func (s *podSet) forScheduler(owns map[string]string, class *cluster.SchedulingClass) *corev1.Pod {
+	pod := *s.pod
+	pod.Labels = merged(owns, pod.Labels)
 	// A revision label sets new pods apart from old ones and from other sets', whatever its value.
-	if key, revised := revisionLabels[set.Source.Kind]; revised {
-		pod.Labels[key] = fmt.Sprintf("next%x", crc32.ChecksumIEEE([]byte(set.key())))
+	if key, revised := revisionLabels[s.Source.Kind]; revised {
+		pod.Labels[key] = fmt.Sprintf("next%x", crc32.ChecksumIEEE([]byte(s.key())))
 	}
-	if class := schedulingClassOf(p.view, pod.Namespace); class != nil {
+	if class != nil {
 		applySchedulingClass(&pod, class.Spec)
 	}
-	set.scheduled = placement.NewPods(&pod, set.count)
-	set.scheduled.PerNode = set.PerNode
-	return set.scheduled
+	return &pod
 }
 
 func schedulingClassName(view *cluster.View, namespace string) string {

@@ -4,6 +4,7 @@ package footprint
 
 import (
 	"slices"
+	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -89,6 +90,8 @@ type PodSet struct {
 	Estimate string
 	// EstimatedContainers names the containers that are a guess in a set that is otherwise certain.
 	EstimatedContainers []string
+	// Derived, when not nil, lets the checks keep what they work out from the set. Copies share it.
+	Derived *atomic.Value
 }
 
 // Rollout is a rolling update's budget, resolved to numbers of pods.

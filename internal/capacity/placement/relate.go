@@ -3,6 +3,9 @@ package placement
 import (
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/headroom-k8s/headroom/internal/cluster"
 )
 
@@ -66,8 +69,15 @@ func (b *board) countRepellers(m *member) {
 		namespace string
 		demand    *cluster.Demand
 	}
+	// Most terms name another application's label, which shows without parsing them.
+	mayPick := func(t corev1.PodAffinityTerm) bool {
+		return t.LabelSelector != nil && labels.ValidatedSetSelector(t.LabelSelector.MatchLabels).Matches(labels.Set(m.Pod.Labels))
+	}
 	picking := map[replicas][]term{}
 	for pod := range b.View.AntiAffinePods(m.Pod.Namespace) {
+		if !slices.ContainsFunc(pod.AntiAffinity, mayPick) {
+			continue
+		}
 		terms, seen := picking[replicas{pod.Namespace, pod.Demand}]
 		if !seen {
 			terms = slices.DeleteFunc(parseTerms(pod.AntiAffinity, pod.Namespace, nil), func(t term) bool { return !t.picks(b.View, m.Pod) })
