@@ -3,12 +3,13 @@ package admission
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 	"time"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	admissionv1 "k8s.io/api/admission/v1"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 )
@@ -19,6 +20,9 @@ const (
 	// A request's own word on its length is believed up to this much.
 	presizedBytes = 64 << 10
 )
+
+// lenient takes what the API server's own decoder takes.
+var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 
 // A route serves one handler. It stands in for controller-runtime's, which scans each body twice
 // more, and answers a request that it cannot read with a denial.
@@ -43,7 +47,7 @@ func (handle route) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	w.Header().Set("Content-Type", "application/json")
 	// A failed write means that the API server has gone, and there is no one else to tell.
-	_ = json.NewEncoder(w).Encode(admissionv1.AdmissionReview{TypeMeta: review.TypeMeta, Response: &response.AdmissionResponse})
+	_ = json.MarshalWrite(w, admissionv1.AdmissionReview{TypeMeta: review.TypeMeta, Response: &response.AdmissionResponse}, lenient)
 }
 
 func readReview(w http.ResponseWriter, r *http.Request) (*admissionv1.AdmissionReview, error) {
@@ -52,7 +56,7 @@ func readReview(w http.ResponseWriter, r *http.Request) (*admissionv1.AdmissionR
 		return nil, err
 	}
 	review := &admissionv1.AdmissionReview{}
-	if err := json.Unmarshal(body.Bytes(), review); err != nil {
+	if err := json.Unmarshal(body.Bytes(), review, lenient); err != nil {
 		return nil, fmt.Errorf("not an AdmissionReview: %w", err)
 	}
 	if review.Request == nil {
