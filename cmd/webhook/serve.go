@@ -117,7 +117,7 @@ func recordIn(admissions *controller.Admissions) func(preflight.Decision) {
 	return func(decision preflight.Decision) {
 		release := decision.Release
 		admissions.Record(controller.Admitted{
-			Namespace: release.Namespace, Release: release.Stored.Name, Values: release.Values.JSON(), Findings: decision.Findings,
+			Namespace: release.Namespace, Release: release.Stored.Name, Values: release.Values.Digest(), Findings: decision.Findings,
 		})
 	}
 }

@@ -42,7 +42,7 @@ var platformValues = []helmv2.ValuesReference{{Kind: "Secret", Name: PlatformSec
 
 // FromApplication does what Cozystack's API does to store an application. definition may be nil.
 func FromApplication(object *manifest.Object, definition *Definition) (*Release, error) {
-	spec, err := values.Parse(rawSpec(object))
+	spec, err := values.ParseRecent(object.Field("spec"))
 	if err != nil {
 		return nil, &ValuesError{Field: "spec", Cause: err}
 	}
@@ -140,16 +140,7 @@ func (r *Release) InstallsAs(other *Release) bool {
 }
 
 // SameSpec says whether two objects have the same spec, byte for byte, whatever it holds.
-func SameSpec(a, b *manifest.Object) bool { return bytes.Equal(rawSpec(a), rawSpec(b)) }
-
-func rawSpec(object *manifest.Object) []byte {
-	var body struct {
-		Spec json.RawMessage `json:"spec"`
-	}
-	// An Object always holds a JSON object.
-	_ = json.Unmarshal(object.JSON, &body)
-	return body.Spec
-}
+func SameSpec(a, b *manifest.Object) bool { return bytes.Equal(a.Field("spec"), b.Field("spec")) }
 
 // IsApplication says whether the release stores an application, even one of an unknown kind.
 func (r *Release) IsApplication() bool {

@@ -4,7 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"slices"
+	"maps"
 	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
@@ -30,9 +30,8 @@ const (
 // Admitted is an order that the webhook let through.
 type Admitted struct {
 	Namespace, Release string
-	// Values is the spec, as JSON.
-	Values   []byte
-	Findings []v1alpha1.Finding
+	Values             values.Digest
+	Findings           []v1alpha1.Finding
 }
 
 // followed is an order whose release has not been seen yet.
@@ -68,7 +67,11 @@ func (a *Admissions) Record(order Admitted) {
 }
 
 func (a *Admissions) run(ctx context.Context) {
-	var waiting []*followed
+	type orderKey struct {
+		client.ObjectKey
+		values values.Digest
+	}
+	waiting := map[orderKey]*followed{}
 	ticker := time.NewTicker(followEvery)
 	defer ticker.Stop()
 	for {
@@ -76,12 +79,11 @@ func (a *Admissions) run(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case order := <-a.orders:
-			if tree, err := values.Parse(order.Values); err == nil && len(waiting) < maxFollowed {
-				key := client.ObjectKey{Namespace: order.Namespace, Name: order.Release}
-				waiting = append(waiting, &followed{ObjectKey: key, values: tree.Digest(), findings: order.Findings, until: time.Now().Add(followFor)})
+			if release := (client.ObjectKey{Namespace: order.Namespace, Name: order.Release}); len(waiting) < maxFollowed {
+				waiting[orderKey{release, order.Values}] = &followed{ObjectKey: release, values: order.Values, findings: order.Findings, until: time.Now().Add(followFor)}
 			}
 		case now := <-ticker.C:
-			waiting = slices.DeleteFunc(waiting, func(order *followed) bool { return a.settle(ctx, order) || now.After(order.until) })
+			maps.DeleteFunc(waiting, func(_ orderKey, order *followed) bool { return a.settle(ctx, order) || now.After(order.until) })
 		}
 	}
 }

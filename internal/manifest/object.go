@@ -79,6 +79,16 @@ func Shared[T any](object *Object) (*T, error) {
 	return first.(*T), nil
 }
 
+// Field is the JSON of one top-level field, or nil.
+func (o *Object) Field(name string) (value []byte) {
+	for key, field := range members(o.JSON) {
+		if key == name {
+			value = field.of(o.JSON)
+		}
+	}
+	return value
+}
+
 // GroupKind is the object's kind without its version.
 func (o *Object) GroupKind() schema.GroupKind {
 	return schema.FromAPIVersionAndKind(o.APIVersion, o.Kind).GroupKind()

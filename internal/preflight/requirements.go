@@ -25,7 +25,7 @@ func defaulted(release *application.Release, facts *chartFacts) *values.Tree {
 	if facts == nil {
 		return release.Defaulted()
 	}
-	return release.Defaulted().Over(facts.defaults)
+	return release.Defaulted().OverDefaults(facts.defaults)
 }
 
 func (j *judgement) demandsOf(release *application.Release, built *build) demands {

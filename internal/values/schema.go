@@ -1,6 +1,7 @@
 package values
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 )
@@ -87,8 +88,11 @@ func (s *Schema) Default(tree *Tree) *Tree {
 	if s == nil {
 		return tree
 	}
-	root, _ := s.fill(tree.fields()).(object)
-	return &Tree{root: root}
+	tree = cmp.Or(tree, &Tree{})
+	return tree.defaulted.with(s, func() object {
+		root, _ := s.fill(tree.fields()).(object)
+		return root
+	})
 }
 
 func (s *Schema) fill(node any) any {

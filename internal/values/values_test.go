@@ -74,3 +74,16 @@ func TestDefaultsReachListsAndMaps(t *testing.T) {
 		"list":{"items":{"properties":{"n":{"default":3}}}},"map":{"additionalProperties":{"properties":{"n":{"default":4}}}}}}`))
 	expect(t, schema.Default(tree(t, `{list: [{}, {"n": 0}], map: {k: {}}}`)), `{"db":{"n":2},"list":[{"n":3},{"n":0}],"map":{"k":{"n":4}}}`)
 }
+
+func TestARecentSpecFollowsItsSchemaAndItsChart(t *testing.T) {
+	for _, size := range []string{"1", "2", "1"} {
+		spec, err := values.ParseRecent([]byte(`{"name":"a"}`))
+		if err != nil {
+			t.Fatal(err)
+		}
+		schema := values.ParseSchema([]byte(`{"properties":{"size":{"default":` + size + `}}}`))
+		expect(t, schema.Default(spec), `{"name":"a","size":`+size+`}`)
+		expect(t, spec.OverDefaults(tree(t, "disks: "+size)), `{"disks":`+size+`,"name":"a"}`)
+		expect(t, spec, `{"name":"a"}`)
+	}
+}
