@@ -79,11 +79,7 @@ func admit(set *footprint.PodSet, by defaulters) *admitted {
 
 	options := resourcehelper.PodResourcesOptions{}
 	result.use = podUse(resourcehelper.PodRequests(pod, options), resourcehelper.PodLimits(pod, options))
-	result.demand = &cluster.Demand{
-		PriorityClass: spec.PriorityClassName, BestEffort: cluster.BestEffort(pod),
-		HasDeadline:            spec.ActiveDeadlineSeconds != nil && *spec.ActiveDeadlineSeconds >= 0,
-		CrossNamespaceAffinity: cluster.CrossNamespaceAffinity(spec.Affinity),
-	}
+	result.demand = cluster.ScopesOf(pod)
 	return result
 }
 

@@ -74,18 +74,22 @@ func NewPod(pod *corev1.Pod) *Pod {
 	return compact
 }
 
+// ScopesOf returns a Demand that holds only what quota scopes ask of a pod.
+func ScopesOf(pod *corev1.Pod) *Demand {
+	return &Demand{
+		PriorityClass:          pod.Spec.PriorityClassName,
+		BestEffort:             bestEffort(pod),
+		HasDeadline:            pod.Spec.ActiveDeadlineSeconds != nil && *pod.Spec.ActiveDeadlineSeconds >= 0,
+		CrossNamespaceAffinity: crossNamespaceAffinity(pod.Spec.Affinity),
+	}
+}
+
 func newDemand(pod *corev1.Pod) *Demand {
 	options := resourcehelper.PodResourcesOptions{UseStatusResources: true}
-	demand := &Demand{
-		Requests:      NewResources(resourcehelper.PodRequests(pod, options)),
-		Limits:        NewResources(resourcehelper.PodLimits(pod, options)),
-		PriorityClass: pod.Spec.PriorityClassName,
-		BestEffort:    BestEffort(pod),
-		HasDeadline:   pod.Spec.ActiveDeadlineSeconds != nil && *pod.Spec.ActiveDeadlineSeconds >= 0,
-		HostPorts:     HostPorts(&pod.Spec),
-
-		CrossNamespaceAffinity: CrossNamespaceAffinity(pod.Spec.Affinity),
-	}
+	demand := ScopesOf(pod)
+	demand.Requests = NewResources(resourcehelper.PodRequests(pod, options))
+	demand.Limits = NewResources(resourcehelper.PodLimits(pod, options))
+	demand.HostPorts = HostPorts(&pod.Spec)
 	demand.Requests.Pods = 1
 	if pod.Spec.Priority != nil {
 		demand.Priority = *pod.Spec.Priority
@@ -110,8 +114,8 @@ func (d *Demand) identity() string {
 	return string(id)
 }
 
-// BestEffort says whether a pod is of that QoS class: it asks for no CPU and no memory.
-func BestEffort(pod *corev1.Pod) bool {
+// bestEffort says whether a pod is of that QoS class: it asks for no CPU and no memory.
+func bestEffort(pod *corev1.Pod) bool {
 	if pod.Status.QOSClass != "" {
 		return pod.Status.QOSClass == corev1.PodQOSBestEffort
 	}
@@ -156,8 +160,8 @@ func HostPorts(spec *corev1.PodSpec) []HostPort {
 	return ports
 }
 
-// CrossNamespaceAffinity says whether any pod affinity term, required or preferred, names other namespaces.
-func CrossNamespaceAffinity(affinity *corev1.Affinity) bool {
+// crossNamespaceAffinity says whether any pod affinity term, required or preferred, names other namespaces.
+func crossNamespaceAffinity(affinity *corev1.Affinity) bool {
 	if affinity == nil {
 		return false
 	}
