@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -50,18 +49,12 @@ func Validate(object *manifest.Object) error {
 }
 
 func decodeSpec(object *manifest.Object) (*v1alpha1.PolicySpec, error) {
-	raw, err := manifest.Decode[struct {
-		Spec json.RawMessage `json:"spec"`
-	}](object)
-	if err != nil {
-		return nil, err
-	}
 	var spec v1alpha1.PolicySpec
-	if len(raw.Spec) > 0 {
-		if err := manifest.CheckExponents[v1alpha1.PolicySpec](raw.Spec); err != nil {
+	if raw := object.Field("spec"); len(raw) > 0 {
+		if err := manifest.CheckExponents[v1alpha1.PolicySpec](raw); err != nil {
 			return nil, fmt.Errorf("spec: %w", err)
 		}
-		unknown, err := kjson.UnmarshalStrict(raw.Spec, &spec)
+		unknown, err := kjson.UnmarshalStrict(raw, &spec)
 		if err != nil && strings.Contains(err.Error(), "bool into Go struct field Actions") {
 			return nil, errors.New(`spec.actions: YAML reads a bare off as false; write "off" in quotes`)
 		}
@@ -69,7 +62,7 @@ func decodeSpec(object *manifest.Object) (*v1alpha1.PolicySpec, error) {
 			return nil, fmt.Errorf("spec: %w", err)
 		}
 	}
-	_, err = manifest.Shared[v1alpha1.HeadroomPolicy](object)
+	_, err := manifest.Shared[v1alpha1.HeadroomPolicy](object)
 	return &spec, err
 }
 
