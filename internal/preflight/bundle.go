@@ -234,12 +234,13 @@ func (r *run) checkEntry(ctx context.Context, entry *entry, pending []capacity.P
 	case j == nil:
 		return r.checkPlain(ctx, entry, pending, nodes)
 	}
+	unchanged := j.unchanged()
 	// An unchanged release may be among the pending ones, and must not count against itself.
-	if j.pending = pending; j.unchanged() {
+	if j.pending = pending; unchanged {
 		own := j.release.AsApplication().String()
 		j.pending = slices.DeleteFunc(slices.Clone(pending), func(p capacity.Pending) bool { return p.Name == own })
 	}
-	skip := j.unchanged() || entry.objects[0].Meta.DeletionTimestamp != nil
+	skip := unchanged || entry.objects[0].Meta.DeletionTimestamp != nil
 	result := j.report(ctx, skip, true, nodes)
 	if skip || j.built.doubt != "" {
 		return result, nil
