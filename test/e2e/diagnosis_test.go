@@ -74,14 +74,14 @@ func TestAnUnschedulablePodReachesTheReadyCondition(t *testing.T) {
 		"an administrator": sb.Run(plugin, "", "diagnose", p.target(), "-n", p.tenant.Namespace),
 		"a snapshot":       sb.Run(plugin, "", "diagnose", p.target(), "-n", p.tenant.Namespace, "--cluster", snapshot),
 	} {
-		err := saysAll(out.Stdout, "└─ HelmRelease/patient-app", "Deployment/web", "← SchedulingFailed", "could give is 2Gi",
+		err := sandbox.SaysAll(out.Stdout, "└─ HelmRelease/patient-app", "Deployment/web", "← SchedulingFailed", "could give is 2Gi",
 			"Progressing: Running 'install' action", "kubectl edit patients.apps.cozystack.io/app -n "+p.tenant.Namespace)
 		if err != nil || out.Code != 1 || strings.Contains(out.Stdout, "Could not read") != (who == "the tenant") {
 			t.Errorf("%s: exit %d, %v\n%s", who, out.Code, err, out)
 		}
 	}
-	sandbox.Must(t, saysAll(p.tenant.Kubectl("", "get", "diagnoses").Stdout, "STATE", "Patient", "Unavailable", "SchedulingFailed"))
-	sandbox.Must(t, saysAll(p.tenant.Run(plugin, "", "diagnose").Stdout, "Patient/app", "SchedulingFailed: Pod web-", "Ask for less memory"))
+	sandbox.Must(t, sandbox.SaysAll(p.tenant.Kubectl("", "get", "diagnoses").Stdout, "STATE", "Patient", "Unavailable", "SchedulingFailed"))
+	sandbox.Must(t, sandbox.SaysAll(p.tenant.Run(plugin, "", "diagnose").Stdout, "Patient/app", "SchedulingFailed: Pod web-", "Ask for less memory"))
 
 	sandbox.Must(t, sb.UpdateNode(node, func(node *corev1.Node) { node.Status.Allocatable["memory"] = sandbox.Resources("memory=4Gi")["memory"] }))
 	p.awaitRecovery()
@@ -159,9 +159,7 @@ func TestNothingIsWrittenWhileNothingChanges(t *testing.T) {
 
 func TestAMissIsCountedAndFluxsTextComesBack(t *testing.T) {
 	p := newPatient(t, "Patient")
-	upgrade := func(set string) { sandbox.Must(t, headroom.Upgrade(append(slices.Clone(headroomValues), set)...)) }
-	t.Cleanup(func() { sandbox.Must(t, headroom.Upgrade(headroomValues...)) })
-	upgrade("controller.stuckAfter=2s")
+	reinstall(t, "controller.stuckAfter=2s")
 	defer sb.Provisioner.Fail(p.tenant.Namespace, "the pool is full")()
 	sandbox.Must(t, p.tenant.AwaitAnswer(sandbox.Order(p.kind, "app", "{claim: true}"), v1alpha1.VerdictAllow))
 	p.order("{claim: true}")
@@ -175,13 +173,13 @@ func TestAMissIsCountedAndFluxsTextComesBack(t *testing.T) {
 		})
 	}
 
-	upgrade("controller.rewriteReady=false")
+	reinstall(t, "controller.rewriteReady=false")
 	if ready := p.awaitCondition("Progressing"); ready.Message != "Running 'install' action with timeout of 10m0s" {
 		t.Errorf("got %q", ready.Message)
 	}
 	p.awaitDiagnosis("StorageNotAvailable")
 
-	upgrade("controller.enabled=false")
+	reinstall(t, "controller.enabled=false")
 	p.awaitNoDiagnosis()
 	if out := p.tenant.Run(plugin, "", "diagnose", p.target()); out.Code == 2 || !strings.Contains(out.Stdout, "found no stored Diagnosis") {
 		t.Errorf("without the controller, a tenant gets exit %d:\n%s", out.Code, out)

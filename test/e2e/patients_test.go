@@ -91,15 +91,6 @@ func (p *patient) ownNode(allocatable string) string {
 	return name
 }
 
-func saysAll(text string, parts ...string) error {
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			return fmt.Errorf("no %q in:\n%s", part, text)
-		}
-	}
-	return nil
-}
-
 // awaitCondition waits for the application's own Ready condition, as its tenant sees it.
 func (p *patient) awaitCondition(reason string, says ...string) (ready metav1.Condition) {
 	p.Helper()
@@ -111,7 +102,7 @@ func (p *patient) awaitCondition(reason string, says ...string) (ready metav1.Co
 		if ready = sandbox.Condition(app, "Ready"); ready.Reason != reason {
 			return fmt.Errorf("Ready is %+v", ready)
 		}
-		return saysAll(ready.Message, says...)
+		return sandbox.SaysAll(ready.Message, says...)
 	})
 	return ready
 }
@@ -130,7 +121,7 @@ func (p *patient) awaitDiagnosis(reason string, says ...string) *v1alpha1.Diagno
 		if best.Reason != reason || reason == "" && (status.State != v1alpha1.StateReady || status.NotReadySince != "") {
 			return fmt.Errorf("the Diagnosis is %+v", status)
 		}
-		return saysAll(best.Message, says...)
+		return sandbox.SaysAll(best.Message, says...)
 	})
 	return diagnosis
 }
@@ -144,7 +135,7 @@ func (p *patient) awaitEvent(reason string, says ...string) {
 		for _, e := range events.Items {
 			messages += "\n" + e.Message
 		}
-		return errors.Join(err, saysAll(messages, append(says, "\n")...))
+		return errors.Join(err, sandbox.SaysAll(messages, append(says, "\n")...))
 	})
 }
 

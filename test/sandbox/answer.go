@@ -78,9 +78,14 @@ func (a Answer) Check(verdict v1alpha1.Verdict, says ...string) error {
 	if a.Verdict() != verdict {
 		return fmt.Errorf("want %s, got %s: %s", verdict, a.Verdict(), a)
 	}
-	for _, text := range says {
-		if !strings.Contains(a.String(), text) {
-			return fmt.Errorf("want %q in: %s", text, a)
+	return SaysAll(a.String(), says...)
+}
+
+// SaysAll returns an error unless the text contains each part.
+func SaysAll(text string, parts ...string) error {
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			return fmt.Errorf("want %q in: %s", part, text)
 		}
 	}
 	return nil
