@@ -4,8 +4,11 @@ package e2e
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/headroom-k8s/headroom/test/sandbox"
 )
@@ -43,6 +46,10 @@ func TestFootprintRuleTakesEffectWithoutARestart(t *testing.T) {
 		})
 	}
 	await("")
+	report, err := submitReview(tenant, sandbox.Order("Windmill", "mill", "{blades: 6}"), client.DryRunAll)
+	if err != nil || !slices.Equal(report.Results[0].NotCounted, []string{"Turbine/windmill-mill"}) {
+		t.Fatalf("without a rule: %+v, %v", report, err)
+	}
 
 	sandbox.Must(t, sb.Apply(turbineRule("turbine", "spec.blades")))
 	await("spec.blades (6) needs 6Gi in all and exceeds tenant quota (4Gi available).")
