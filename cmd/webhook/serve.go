@@ -27,6 +27,7 @@ import (
 	"github.com/headroom-k8s/headroom/internal/admission"
 	"github.com/headroom-k8s/headroom/internal/application"
 	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/cluster/live"
 	"github.com/headroom-k8s/headroom/internal/controller"
 	"github.com/headroom-k8s/headroom/internal/metrics"
 	"github.com/headroom-k8s/headroom/internal/preflight"
@@ -34,14 +35,14 @@ import (
 	"github.com/headroom-k8s/headroom/internal/version"
 )
 
-func watches() []cluster.Watch {
-	watches := []cluster.Watch{
+func watches() []live.Watch {
+	watches := []live.Watch{
 		{Kind: cluster.DefinitionKind}, {Kind: cluster.HelmReleaseKind}, {Kind: cluster.PolicyKind}, {Kind: cluster.RuleKind},
 		{Kind: v1alpha1.GroupVersion.WithKind("Diagnosis").GroupKind()},
 		{Kind: cluster.SecretKind, Name: application.PlatformSecret},
 	}
 	for _, kind := range cluster.ChartSourceKinds {
-		watches = append(watches, cluster.Watch{Kind: kind})
+		watches = append(watches, live.Watch{Kind: kind})
 	}
 	return watches
 }
@@ -64,7 +65,7 @@ func serve(terminated context.Context, o *options, log logr.Logger) error {
 	if err != nil {
 		return err
 	}
-	live, err := cluster.NewLive(config, watches(), log.WithName("cluster"))
+	cache, err := live.New(config, watches(), log.WithName("cluster"))
 	if err != nil {
 		return err
 	}
@@ -72,26 +73,26 @@ func serve(terminated context.Context, o *options, log logr.Logger) error {
 	defer stop()
 	context.AfterFunc(terminated, func() { time.AfterFunc(o.shutdownDelay, stop) })
 
-	recorded := metrics.New(ctrlmetrics.Registry, live.Ages)
+	recorded := metrics.New(ctrlmetrics.Registry, cache.Ages)
 	certificate.RegisterCallback(recorded.Serving)
 	pool := render.NewPool(render.Options{Workers: o.renderWorkers, MemoryBytes: o.renderMemory, Timeout: o.deadline})
 	defer pool.Close()
 	engine := preflight.New(preflight.Config{
-		Source: live, Charts: render.NewFetcher(), Renderer: recorded.Timed(pool),
+		Source: cache, Charts: render.NewFetcher(), Renderer: recorded.Timed(pool),
 		LookupKinds: o.lookupKinds, MaxNesting: &o.maxNesting, Hold: o.hold,
 	})
 	follower := preflight.NewFollower(engine, pool.Warm, log.WithName("charts"))
-	live.Subscribe(follower.Changed)
+	cache.Subscribe(follower.Changed)
 
 	leader := &campaign{Manager: mgr, leases: clients.CoordinationV1(), options: o, log: log.WithName("leader")}
-	admissions, err := controller.Setup(leader, live, controller.Options{
+	admissions, err := controller.Setup(leader, cache, controller.Options{
 		Diagnose: o.controller, RewriteReady: o.rewriteReady, StuckAfter: o.stuckAfter, Capacity: engine.CapacityOptions,
 	})
 	if err != nil {
 		return err
 	}
 	server := admission.New(admission.Config{
-		Engine: engine, Releases: live, Synced: live.Synced, Metrics: recorded, Log: log, Admitted: recordIn(admissions),
+		Engine: engine, Releases: cache, Synced: cache.Synced, Metrics: recorded, Log: log, Admitted: recordIn(admissions),
 		Authorizer: admission.NewAuthorizer(clients.AuthorizationV1().SubjectAccessReviews(), mgr.GetRESTMapper()),
 		Ceiling:    ceilings[o.mode], Deadline: o.deadline, MaxInFlight: o.maxInFlight,
 		FluxUsers: o.fluxUsers, APIUsers: o.apiUsers, JudgeAPICreates: o.judgeAPICreates,
@@ -100,11 +101,11 @@ func serve(terminated context.Context, o *options, log logr.Logger) error {
 		mgr.GetWebhookServer().Register(path, handler)
 	}
 	err = errors.Join(
-		mgr.Add(everyReplica(certificate.Start)), mgr.Add(everyReplica(live.Start)), mgr.Add(everyReplica(follower.Start)),
+		mgr.Add(everyReplica(certificate.Start)), mgr.Add(everyReplica(cache.Start)), mgr.Add(everyReplica(follower.Start)),
 		mgr.Add(everyReplica(leader.run)),
 		mgr.AddHealthzCheck("ping", healthz.Ping),
 		mgr.AddReadyzCheck("webhook", mgr.GetWebhookServer().StartedChecker()),
-		mgr.AddReadyzCheck("caches", func(*http.Request) error { return live.Synced() }),
+		mgr.AddReadyzCheck("caches", func(*http.Request) error { return cache.Synced() }),
 		mgr.AddReadyzCheck("shutdown", func(*http.Request) error { return terminated.Err() }),
 	)
 	if err != nil {

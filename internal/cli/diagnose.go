@@ -15,6 +15,7 @@ import (
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
 	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/cluster/live"
 	"github.com/headroom-k8s/headroom/internal/diagnose"
 	"github.com/headroom-k8s/headroom/internal/diagnose/printer"
 )
@@ -138,7 +139,7 @@ func (c *diagnoseCommand) connect() error {
 	if err != nil {
 		return err
 	}
-	if c.reader, err = cluster.NewDirect(config); err != nil {
+	if c.reader, err = live.Connect(config); err != nil {
 		return err
 	}
 	c.pods, err = corev1client.NewForConfig(config)

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/cluster/live"
 	"github.com/headroom-k8s/headroom/internal/snapshot"
 	"github.com/headroom-k8s/headroom/internal/text"
 )
@@ -83,7 +83,7 @@ func (s *session) collect(ctx context.Context, kinds []schema.GroupKind) (*snaps
 	if err != nil {
 		return nil, nil, err
 	}
-	server, err := cluster.Connect(config)
+	server, err := live.Connect(config)
 	if err != nil {
 		return nil, nil, err
 	}

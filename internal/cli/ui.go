@@ -22,7 +22,7 @@ import (
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
 	"github.com/headroom-k8s/headroom/internal/application"
 	"github.com/headroom-k8s/headroom/internal/checker"
-	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/cluster/live"
 	"github.com/headroom-k8s/headroom/internal/diagnose"
 	"github.com/headroom-k8s/headroom/internal/web"
 )
@@ -86,8 +86,8 @@ func (c *uiCommand) showLive(shown *web.Cluster) error {
 	if err != nil {
 		return err
 	}
-	reader, readerErr := cluster.NewDirect(config)
-	live, checkerErr := checker.NewLive(config)
+	reader, readerErr := live.Connect(config)
+	reviews, checkerErr := checker.NewLive(config)
 	pods, podsErr := corev1client.NewForConfig(config)
 	served, servedErr := discovery.NewDiscoveryClientForConfig(config)
 	if err := cmp.Or(readerErr, checkerErr, podsErr, servedErr); err != nil {
@@ -98,7 +98,7 @@ func (c *uiCommand) showLive(shown *web.Cluster) error {
 	}
 	kubeconfig, _ := c.kube.ToRawKubeConfigLoader().RawConfig()
 	shown.Name = cmp.Or(*c.kube.Context, kubeconfig.CurrentContext, config.Host)
-	shown.Reader, shown.Now, shown.Check = reader, time.Now, live.Check
+	shown.Reader, shown.Now, shown.Check = reader, time.Now, reviews.Check
 	shown.DiscoverKinds = func() ([]string, error) { return servedApplicationKinds(served) }
 	shown.TailLog = func(ctx context.Context, container v1alpha1.ContainerRef) (string, error) {
 		return diagnose.TailLog(ctx, pods, container, pageLogLines)

@@ -1,4 +1,5 @@
-// Package cluster is a read-only picture of a cluster, from informers or from a snapshot file.
+// Package cluster is a read-only picture of a cluster, from a snapshot file or, through package live, from
+// informers. It has no client of its own.
 package cluster
 
 import (
@@ -34,6 +35,12 @@ type Source interface {
 	// limit ranges, pods, claims and Services, and the storage classes, as they are now. A snapshot
 	// returns itself.
 	Confirmed(ctx context.Context, namespace string) (Source, error)
+}
+
+// Change names an object that was added, changed or removed.
+type Change struct {
+	Kind            schema.GroupKind
+	Namespace, Name string
 }
 
 // APIs is what the cluster serves.

@@ -15,16 +15,31 @@ import (
 	"github.com/headroom-k8s/headroom/internal/manifest"
 )
 
-// sharedView is a builder that many followers write to. It publishes only when asked, so writes
-// that nobody reads between cost no copying.
-type sharedView struct {
+// Store keeps the objects of one kind as they arrive from the API server. It is safe for concurrent use.
+type Store interface {
+	// Put says whether subscribers should hear of the object. It may change the object.
+	Put(object metav1.Object) (bool, error)
+	Remove(key Key)
+	// Keys lists the objects of a namespace, or of all when it is empty.
+	Keys(namespace string) []Key
+	// SetKnown says whether the store is complete and recent enough to be believed.
+	SetKnown(known bool)
+}
+
+// SharedView is a View that several goroutines write to. It makes an immutable View only when one
+// is asked for, so consecutive writes copy nothing.
+type SharedView struct {
 	mu      sync.Mutex
 	builder *builder
-	// published is nil once the builder has moved on.
+	// published is nil when there have been writes since the last View was made.
 	published atomic.Pointer[View]
 }
 
-func (s *sharedView) view() *View {
+// NewSharedView starts from base, which stays as it is.
+func NewSharedView(base *View) *SharedView { return &SharedView{builder: newBuilder(base)} }
+
+// View returns the result of the writes so far.
+func (s *SharedView) View() *View {
 	if view := s.published.Load(); view != nil {
 		return view
 	}
@@ -38,7 +53,10 @@ func (s *sharedView) view() *View {
 	return view
 }
 
-func (s *sharedView) apply(change write) bool {
+// Store returns the store of one of ViewKinds.
+func (s *SharedView) Store(kind schema.GroupKind) Store { return viewStore{kind, s} }
+
+func (s *SharedView) apply(change write) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	changed := change(s.builder)
@@ -48,42 +66,34 @@ func (s *sharedView) apply(change write) bool {
 	return changed
 }
 
-// viewStore puts one kind into a View.
 type viewStore struct {
 	kind   schema.GroupKind
-	shared *sharedView
+	shared *SharedView
 }
 
-func (s viewStore) put(object metav1.Object) (bool, error) {
-	change, err := prepare(s.kind, object)
-	if err != nil {
-		return false, err
-	}
-	return s.shared.apply(change), nil
-}
-
-// prepare compacts an object as it came from the API server.
-func prepare(kind schema.GroupKind, object metav1.Object) (write, error) {
-	handler := viewKinds[kind]
-	slim(object)
+func (s viewStore) Put(object metav1.Object) (bool, error) {
+	handler := viewKinds[s.kind]
+	dropBookkeeping(object)
 	switch received := object.(type) {
 	case *unstructured.Unstructured:
-		wrapped, err := wrap(received)
+		wrapped, err := manifest.From(received.Object)
 		if err != nil {
-			return nil, err
+			return false, err
 		}
 		if object, err = handler.decode(wrapped); err != nil {
-			return nil, err
+			return false, err
 		}
 	case runtime.Object:
-		received.GetObjectKind().SetGroupVersionKind(kind.WithVersion(builtInVersion))
+		// Items of a typed list arrive without a kind. Every built-in kind of a View is at v1.
+		received.GetObjectKind().SetGroupVersionKind(s.kind.WithVersion("v1"))
 	}
 	shareLists(object)
-	return handler.compact(object), nil
+	return s.shared.apply(handler.compact(object)), nil
 }
 
-// slim drops the two copies of itself that an object may carry.
-func slim(object metav1.Object) {
+// dropBookkeeping removes the managed fields and the last applied configuration, which are each
+// about as large as the object.
+func dropBookkeeping(object metav1.Object) {
 	object.SetManagedFields(nil)
 	annotations := object.GetAnnotations()
 	if _, found := annotations[corev1.LastAppliedConfigAnnotation]; found {
@@ -92,39 +102,42 @@ func slim(object metav1.Object) {
 	}
 }
 
-func (s viewStore) remove(k key) {
+func (s viewStore) Remove(key Key) {
 	s.shared.apply(func(b *builder) bool {
-		viewKinds[s.kind].remove(b, k)
+		viewKinds[s.kind].remove(b, key)
 		return true
 	})
 }
 
-func (s viewStore) keys() []key { return slices.Collect(viewKinds[s.kind].keys(s.shared.view(), "")) }
+func (s viewStore) Keys(namespace string) []Key {
+	return slices.Collect(viewKinds[s.kind].keys(s.shared.View(), scope(s.kind, namespace)))
+}
 
-func (s viewStore) setKnown(known bool) {
+func (s viewStore) SetKnown(known bool) {
 	s.shared.apply(func(b *builder) bool {
 		b.setKnown(s.kind, known)
 		return false
 	})
 }
 
-// objectStore keeps whole objects.
-type objectStore struct {
+// ObjectStore is a Store that keeps unstructured objects whole. The zero value is empty and not known.
+type ObjectStore struct {
 	mu      sync.RWMutex
 	objects objectTable
 	edit    edit
 	known   bool
 }
 
-func (s *objectStore) put(received metav1.Object) (bool, error) {
-	slim(received)
-	object, err := wrap(received.(*unstructured.Unstructured))
+// Put implements Store.
+func (s *ObjectStore) Put(received metav1.Object) (bool, error) {
+	dropBookkeeping(received)
+	object, err := manifest.From(received.(*unstructured.Unstructured).Object)
 	if err != nil {
 		return false, err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	// The same resourceVersion can read differently under another schema.
+	// The content is compared, since a new schema can change it without a new resourceVersion.
 	if old := s.objects.get(object.Meta.Namespace, object.Meta.Name); old != nil && bytes.Equal(old.JSON, object.JSON) {
 		return false, nil
 	}
@@ -132,31 +145,36 @@ func (s *objectStore) put(received metav1.Object) (bool, error) {
 	return true, nil
 }
 
-func (s *objectStore) remove(k key) {
+// Remove implements Store.
+func (s *ObjectStore) Remove(key Key) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.objects.remove(&s.edit, k.namespace, k.name)
+	s.objects.remove(&s.edit, key.Namespace, key.Name)
 }
 
-func (s *objectStore) keys() []key {
+// Keys implements Store.
+func (s *ObjectStore) Keys(namespace string) []Key {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	return slices.Collect(keysOf(s.objects, ""))
+	return slices.Collect(keysOf(s.objects, namespace))
 }
 
-func (s *objectStore) setKnown(known bool) {
+// SetKnown implements Store.
+func (s *ObjectStore) SetKnown(known bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.known = known
 }
 
-func (s *objectStore) get(namespace, name string) (object *manifest.Object, known bool) {
+// Get returns one object or nil, and whether that answer can be believed.
+func (s *ObjectStore) Get(namespace, name string) (object *manifest.Object, known bool) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	return lookup(s.objects, namespace, name), s.known
 }
 
-func (s *objectStore) list(namespace string) (objects []*manifest.Object, known bool) {
+// List returns the objects of a namespace, or of all, and whether that answer can be believed.
+func (s *ObjectStore) List(namespace string) (objects []*manifest.Object, known bool) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	return list(s.objects, namespace), s.known

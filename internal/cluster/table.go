@@ -76,11 +76,11 @@ func (t table[T]) in(group string) iter.Seq[T] {
 }
 
 // keysOf yields the keys of one group, or of all when it is empty.
-func keysOf[T any](t table[T], group string) iter.Seq[key] {
-	return func(yield func(key) bool) {
+func keysOf[T any](t table[T], group string) iter.Seq[Key] {
+	return func(yield func(Key) bool) {
 		if t.tree != nil {
 			t.tree.AscendGreaterOrEqual(row[T]{group: group}, func(r row[T]) bool {
-				return (group == "" || r.group == group) && yield(key{r.group, r.name})
+				return (group == "" || r.group == group) && yield(Key{r.group, r.name})
 			})
 		}
 	}

@@ -102,7 +102,7 @@ func TestViewFollowsChangesAndOldViewsDoNot(t *testing.T) {
 }
 
 func TestViewsAreReadAndForkedWhilePodsChurn(t *testing.T) {
-	shared := &sharedView{builder: newBuilder(&View{})}
+	shared := NewSharedView(&View{})
 	shared.apply(viewKinds[NodeKind].compact(testNode("n", 1)))
 	var running sync.WaitGroup
 	running.Go(func() {
@@ -113,7 +113,7 @@ func TestViewsAreReadAndForkedWhilePodsChurn(t *testing.T) {
 	for range 3 {
 		running.Go(func() {
 			for range 300 {
-				view := shared.view()
+				view := shared.View()
 				fork := newBuilder(view)
 				fork.setPod("a", "own", NewPod(testPod("own", "n", 1)))
 				if stored, forked := view.Node("n").Requested.Pods, fork.Node("n").Requested.Pods; stored != int64(view.PodCount()) || forked != stored+1 {
@@ -126,12 +126,12 @@ func TestViewsAreReadAndForkedWhilePodsChurn(t *testing.T) {
 }
 
 func TestAPodsStatusIsToldButMakesNoNewView(t *testing.T) {
-	shared, pod := &sharedView{builder: newBuilder(&View{})}, testPod("p", "n", 1)
+	shared, pod := NewSharedView(&View{}), testPod("p", "n", 1)
 	shared.apply(viewKinds[PodKind].compact(pod))
-	before := shared.view()
+	before := shared.View()
 	pod.Status.Message = "changed"
-	if told := shared.apply(viewKinds[PodKind].compact(pod)); !told || shared.view() != before {
-		t.Errorf("told: %t; the same view: %t", told, shared.view() == before)
+	if told := shared.apply(viewKinds[PodKind].compact(pod)); !told || shared.View() != before {
+		t.Errorf("told: %t; the same view: %t", told, shared.View() == before)
 	}
 }
 

@@ -13,8 +13,8 @@ import (
 	"github.com/headroom-k8s/headroom/internal/manifest"
 )
 
-// key names an object of a known kind.
-type key struct{ namespace, name string }
+// Key names an object of a known kind.
+type Key struct{ Namespace, Name string }
 
 // write stores one object, in its compact form, and says whether subscribers should hear of it.
 type write func(*builder) bool
@@ -23,26 +23,26 @@ type write func(*builder) bool
 type viewKind struct {
 	decode  func(*manifest.Object) (metav1.Object, error)
 	compact func(metav1.Object) write
-	remove  func(*builder, key)
-	keys    func(v *View, namespace string) iter.Seq[key]
+	remove  func(*builder, Key)
+	keys    func(v *View, namespace string) iter.Seq[Key]
 	// object and objects are set for the kinds that a View holds whole.
-	object  func(*View, key) metav1.Object
+	object  func(*View, Key) metav1.Object
 	objects func(v *View, namespace string) []metav1.Object
 }
 
 var viewKinds = map[schema.GroupKind]viewKind{
 	NodeKind: kindOf(NewNode, func(v *View) *table[*Node] { return &v.nodesByShape },
-		func(b *builder, k key, node *Node) bool { return b.setNode(k.name, node) }).withoutGroups(),
+		func(b *builder, k Key, node *Node) bool { return b.setNode(k.Name, node) }).withoutGroups(),
 	PodKind: kindOf(NewPod, func(v *View) *table[*Pod] { return &v.pods },
-		func(b *builder, k key, pod *Pod) bool { b.setPod(k.namespace, k.name, pod); return true }),
+		func(b *builder, k Key, pod *Pod) bool { b.setPod(k.Namespace, k.Name, pod); return true }),
 	VolumeKind: kindOf(whole[corev1.PersistentVolume], func(v *View) *table[*corev1.PersistentVolume] { return &v.volumes },
-		func(b *builder, k key, volume *corev1.PersistentVolume) bool {
-			b.setVolume(k.name, volume)
+		func(b *builder, k Key, volume *corev1.PersistentVolume) bool {
+			b.setVolume(k.Name, volume)
 			return true
 		}),
 	StorageCapacityKind: kindOf(whole[storagev1.CSIStorageCapacity], func(v *View) *table[*storagev1.CSIStorageCapacity] { return &v.capacities },
-		func(b *builder, k key, c *storagev1.CSIStorageCapacity) bool {
-			b.setCapacity(k.namespace, k.name, c)
+		func(b *builder, k Key, c *storagev1.CSIStorageCapacity) bool {
+			b.setCapacity(k.Namespace, k.Name, c)
 			return true
 		}),
 
@@ -58,6 +58,20 @@ var viewKinds = map[schema.GroupKind]viewKind{
 	SchedulingClassKind: wholeKind(func(v *View) *table[*SchedulingClass] { return &v.schedulingClasses }),
 }
 
+// HoldsWhole says whether Object and Objects can answer for a kind. A View keeps other kinds in a
+// compact form, or not at all.
+func HoldsWhole(kind schema.GroupKind) bool { return viewKinds[kind].object != nil }
+
+// Object returns one object of a kind that the View holds whole.
+func (v *View) Object(kind schema.GroupKind, namespace, name string) metav1.Object {
+	return viewKinds[kind].object(v, Key{scope(kind, namespace), name})
+}
+
+// Objects lists a kind that the View holds whole. An empty namespace stands for all.
+func (v *View) Objects(kind schema.GroupKind, namespace string) []metav1.Object {
+	return viewKinds[kind].objects(v, scope(kind, namespace))
+}
+
 type objectPointer[T any] interface {
 	*T
 	metav1.Object
@@ -67,8 +81,8 @@ func whole[T any](typed *T) *T { return typed }
 
 func wholeKind[T any, P objectPointer[T]](home func(*View) *table[*T]) viewKind {
 	kind := plainKind[T, T, P](whole[T], home)
-	kind.object = func(v *View, k key) metav1.Object {
-		if typed := home(v).get(k.namespace, k.name); typed != nil {
+	kind.object = func(v *View, k Key) metav1.Object {
+		if typed := home(v).get(k.Namespace, k.Name); typed != nil {
 			return P(typed)
 		}
 		return nil
@@ -87,34 +101,34 @@ func wholeKind[T any, P objectPointer[T]](home func(*View) *table[*T]) viewKind 
 }
 
 func plainKind[T, C any, P objectPointer[T]](compact func(*T) *C, home func(*View) *table[*C]) viewKind {
-	return kindOf[T, C, P](compact, home, func(b *builder, k key, value *C) bool {
-		set(b, home(&b.View), k.namespace, k.name, value)
+	return kindOf[T, C, P](compact, home, func(b *builder, k Key, value *C) bool {
+		set(b, home(&b.View), k.Namespace, k.Name, value)
 		return true
 	})
 }
 
-func kindOf[T, C any, P objectPointer[T]](compact func(*T) *C, home func(*View) *table[*C], store func(*builder, key, *C) bool) viewKind {
+func kindOf[T, C any, P objectPointer[T]](compact func(*T) *C, home func(*View) *table[*C], store func(*builder, Key, *C) bool) viewKind {
 	return viewKind{
 		decode: func(object *manifest.Object) (metav1.Object, error) {
 			typed, err := manifest.DecodeAt[T](object)
 			return P(typed), err
 		},
 		compact: func(object metav1.Object) write {
-			k, value := key{object.GetNamespace(), object.GetName()}, compact(object.(P))
+			k, value := Key{object.GetNamespace(), object.GetName()}, compact(object.(P))
 			return func(b *builder) bool { return store(b, k, value) }
 		},
-		remove: func(b *builder, k key) { store(b, k, nil) },
-		keys:   func(v *View, namespace string) iter.Seq[key] { return keysOf(*home(v), namespace) },
+		remove: func(b *builder, k Key) { store(b, k, nil) },
+		keys:   func(v *View, namespace string) iter.Seq[Key] { return keysOf(*home(v), namespace) },
 	}
 }
 
 // withoutGroups is for a cluster-scoped kind whose table is grouped by something else.
 func (k viewKind) withoutGroups() viewKind {
 	grouped := k.keys
-	k.keys = func(v *View, _ string) iter.Seq[key] {
-		return func(yield func(key) bool) {
+	k.keys = func(v *View, _ string) iter.Seq[Key] {
+		return func(yield func(Key) bool) {
 			for found := range grouped(v, "") {
-				if !yield(key{name: found.name}) {
+				if !yield(Key{Name: found.Name}) {
 					return
 				}
 			}

@@ -17,7 +17,7 @@ import (
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/headroom-k8s/headroom/internal/capacity"
-	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/cluster/live"
 	"github.com/headroom-k8s/headroom/internal/diagnose"
 )
 
@@ -36,9 +36,9 @@ type Options struct {
 	Capacity func(ctx context.Context, namespace, kind string) capacity.Options
 }
 
-// Setup adds the controller to a manager. Call it before live is started. live must watch
+// Setup adds the controller to a manager. Call it before cache is started. cache must watch
 // HelmReleases, Diagnoses, policies and rules.
-func Setup(mgr manager.Manager, live *cluster.Live, options Options) (*Admissions, error) {
+func Setup(mgr manager.Manager, cache *live.Cache, options Options) (*Admissions, error) {
 	options.StuckAfter = cmp.Or(options.StuckAfter, diagnose.DefaultStuckAfter)
 	config := rest.CopyConfig(mgr.GetConfig())
 	config.QPS, config.Burst = 50, 100
@@ -47,12 +47,12 @@ func Setup(mgr manager.Manager, live *cluster.Live, options Options) (*Admission
 		return nil, err
 	}
 	log := mgr.GetLogger().WithName("diagnosis")
-	writer := &reconciler{client: uncached, reader: newPoliteReader(live), view: live.View, options: options, now: time.Now}
-	leader := newScheduler(live, writer, log)
-	tally := newTally(live, leader.leading.Load, leader.diagnosisRemoved)
-	admissions := newAdmissions(live, uncached, tally, log)
-	live.Subscribe(leader.changed)
-	live.Subscribe(tally.changed)
+	writer := &reconciler{client: uncached, reader: newPoliteReader(cache), view: cache.View, options: options, now: time.Now}
+	leader := newScheduler(cache, writer, log)
+	tally := newTally(cache, leader.leading.Load, leader.diagnosisRemoved)
+	admissions := newAdmissions(cache, uncached, tally, log)
+	cache.Subscribe(leader.changed)
+	cache.Subscribe(tally.changed)
 	return admissions, errors.Join(
 		ctrlmetrics.Registry.Register(tally),
 		mgr.Add(manager.RunnableFunc(leader.run)),

@@ -29,7 +29,7 @@ const (
 	sweepGap = 200 * time.Millisecond
 )
 
-// source is the part of cluster.Live that the controller reads.
+// source is the part of live.Cache that the controller reads.
 type source interface {
 	cluster.Reader
 	View() *cluster.View

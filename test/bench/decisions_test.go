@@ -17,6 +17,7 @@ import (
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
 	"github.com/headroom-k8s/headroom/internal/application"
 	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/cluster/live"
 	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/preflight"
 	"github.com/headroom-k8s/headroom/internal/reason"
@@ -38,17 +39,17 @@ type judge struct {
 }
 
 func startJudge(t *testing.T, nodes int) *judge {
-	live := must(cluster.NewLive(&rest.Config{Host: startAPIServer(t, nodes).URL}, []cluster.Watch{
+	cache := must(live.New(&rest.Config{Host: startAPIServer(t, nodes).URL}, []live.Watch{
 		{Kind: cluster.DefinitionKind}, {Kind: cluster.HelmReleaseKind}, {Kind: cluster.PolicyKind}, {Kind: cluster.RuleKind},
 		{Kind: cluster.ExternalArtifactKind}, {Kind: cluster.SecretKind, Name: application.PlatformSecret},
 	}, logr.Discard()))
 	var running sync.WaitGroup
-	running.Go(func() { _ = live.Start(t.Context()) })
+	running.Go(func() { _ = cache.Start(t.Context()) })
 	t.Cleanup(running.Wait)
-	sandbox.Eventually(t, live.Synced)
+	sandbox.Eventually(t, cache.Synced)
 	pool := render.NewPool(render.Options{})
 	t.Cleanup(pool.Close)
-	return &judge{t: t, engine: preflight.New(preflight.Config{Source: live, Charts: render.NewFetcher(), Renderer: pool, Hold: serverHold})}
+	return &judge{t: t, engine: preflight.New(preflight.Config{Source: cache, Charts: render.NewFetcher(), Renderer: pool, Hold: serverHold})}
 }
 
 // order makes an application. Each %d in its spec, which is JSON, becomes a number that no other has.

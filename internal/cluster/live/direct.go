@@ -1,4 +1,4 @@
-package cluster
+package live
 
 import (
 	"cmp"
@@ -19,6 +19,7 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
+	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/manifest"
 )
 
@@ -35,16 +36,7 @@ type Direct struct {
 	discoverer *discoverer
 }
 
-// NewDirect returns a Reader that asks the API server every time.
-func NewDirect(config *rest.Config) (Reader, error) {
-	direct, err := Connect(config)
-	if err != nil {
-		return nil, err
-	}
-	return direct, nil
-}
-
-// Connect is NewDirect for callers that also want to know what the server serves.
+// Connect returns a Direct. It sends no request yet.
 func Connect(config *rest.Config) (*Direct, error) {
 	config = rest.CopyConfig(config)
 	// The server's priority and fairness paces clients; a queue here would only spend a decision's deadline.
@@ -66,7 +58,7 @@ func Connect(config *rest.Config) (*Direct, error) {
 }
 
 // Discover asks the server what it serves.
-func (d *Direct) Discover(ctx context.Context) (*APIs, error) {
+func (d *Direct) Discover(ctx context.Context) (*cluster.APIs, error) {
 	if err := d.discoverer.refresh(ctx); err != nil {
 		return nil, err
 	}
@@ -120,7 +112,7 @@ func (d *Direct) ListNamed(ctx context.Context, kind schema.GroupKind, namespace
 	return objects, nil
 }
 
-func (d *Direct) client(where *served, namespace string) dynamic.ResourceInterface {
+func (d *Direct) client(where *apiResource, namespace string) dynamic.ResourceInterface {
 	if !where.namespaced {
 		namespace = ""
 	}
@@ -161,5 +153,5 @@ func unknown(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("%w: %w", ErrUnknown, err)
+	return fmt.Errorf("%w: %w", cluster.ErrUnknown, err)
 }

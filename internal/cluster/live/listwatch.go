@@ -1,4 +1,4 @@
-package cluster
+package live
 
 import (
 	"context"
@@ -13,14 +13,16 @@ import (
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
+
+	"github.com/headroom-k8s/headroom/internal/cluster"
 )
 
 // builtIn says where the View's built-in kinds are, so that they need no discovery. All are at v1.
 var builtIn = map[schema.GroupKind]string{
-	NodeKind: "nodes", PodKind: "pods", NamespaceKind: "namespaces", QuotaKind: "resourcequotas",
-	LimitRangeKind: "limitranges", ClaimKind: "persistentvolumeclaims", VolumeKind: "persistentvolumes",
-	ServiceKind: "services", StorageClassKind: "storageclasses", CSIDriverKind: "csidrivers",
-	StorageCapacityKind: "csistoragecapacities", RuntimeClassKind: "runtimeclasses", PriorityClassKind: "priorityclasses",
+	cluster.NodeKind: "nodes", cluster.PodKind: "pods", cluster.NamespaceKind: "namespaces", cluster.QuotaKind: "resourcequotas",
+	cluster.LimitRangeKind: "limitranges", cluster.ClaimKind: "persistentvolumeclaims", cluster.VolumeKind: "persistentvolumes",
+	cluster.ServiceKind: "services", cluster.StorageClassKind: "storageclasses", cluster.CSIDriverKind: "csidrivers",
+	cluster.StorageCapacityKind: "csistoragecapacities", cluster.RuntimeClassKind: "runtimeclasses", cluster.PriorityClassKind: "priorityclasses",
 }
 
 const builtInVersion = "v1"
@@ -72,7 +74,7 @@ func (d *Direct) crdListWatch() (*cache.ListWatch, error) {
 	if err != nil {
 		return nil, err
 	}
-	client := clients.Resource(schema.GroupVersionResource{Group: CRDKind.Group, Version: builtInVersion, Resource: "customresourcedefinitions"})
+	client := clients.Resource(schema.GroupVersionResource{Group: cluster.CRDKind.Group, Version: builtInVersion, Resource: "customresourcedefinitions"})
 	return &cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 			return client.List(ctx, options)

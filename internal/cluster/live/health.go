@@ -1,18 +1,18 @@
-package cluster
+package live
 
 import (
 	"sync"
 	"time"
 )
 
-// briefWatch is how long a watch must last to show that the cache was in step. One that the server
-// accepts only to say that it is too far behind ends sooner.
+// briefWatch is how long a watch must last to show that the cache was up to date. The server also
+// accepts a watch from an expired resourceVersion, but ends it at once.
 const briefWatch = time.Second
 
-// health is how a follower is doing.
+// health records whether a kindWatcher is connected, and when it last was.
 type health struct {
 	mu sync.Mutex
-	// known is set while the store can be believed; synced from the first time that it could.
+	// known is set while the store can be believed. synced stays set once known has been.
 	known, synced bool
 	lastErr       error
 	// watchingSince is zero while there is no watch.
@@ -54,18 +54,18 @@ func (h *health) failed(err error) bool {
 	return first
 }
 
-// condition is a follower's health at one moment.
-type condition struct {
+// status is a kindWatcher's health at one moment.
+type status struct {
 	known, synced bool
 	err           error
 	// age is 0 while a watch is open.
 	age time.Duration
 }
 
-func (h *health) condition() condition {
+func (h *health) status() status {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	now := condition{known: h.known, synced: h.synced, err: h.lastErr}
+	now := status{known: h.known, synced: h.synced, err: h.lastErr}
 	if h.watchingSince.IsZero() {
 		now.age = time.Since(h.lastHealthy)
 	}

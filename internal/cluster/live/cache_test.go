@@ -1,6 +1,6 @@
 //go:build e2e
 
-package cluster_test
+package live_test
 
 import (
 	"errors"
@@ -19,6 +19,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/cluster/live"
 	"github.com/headroom-k8s/headroom/test/sandbox"
 )
 
@@ -34,16 +35,16 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func start(t *testing.T, config *rest.Config, watches ...cluster.Watch) (*cluster.Live, *sync.Map) {
+func start(t *testing.T, config *rest.Config, watches ...live.Watch) (*live.Cache, *sync.Map) {
 	t.Helper()
-	live, err := cluster.NewLive(config, watches, logr.Discard())
+	cache, err := live.New(config, watches, logr.Discard())
 	sandbox.Must(t, err)
 	changes := new(sync.Map)
-	live.Subscribe(func(change cluster.Change) { changes.Store(change, true) })
+	cache.Subscribe(func(change cluster.Change) { changes.Store(change, true) })
 	var running sync.WaitGroup
-	running.Go(func() { _ = live.Start(t.Context()) })
+	running.Go(func() { _ = cache.Start(t.Context()) })
 	t.Cleanup(running.Wait)
-	return live, changes
+	return cache, changes
 }
 
 // await polls until the values print as want.
@@ -66,16 +67,16 @@ func pod(namespace, name string) string {
 		" containers: [{name: c, image: i, resources: {limits: {cpu: 1}}}]}}\n---\n", namespace, name)
 }
 
-func TestLiveFollowsPodsAndNamedSecrets(t *testing.T) {
+func TestTheCacheFollowsPodsAndNamedSecrets(t *testing.T) {
 	t.Parallel()
 	sandbox.Must(t, sb.Apply(namespace("follow")+pod("follow", "a")+`{apiVersion: v1, kind: Secret, metadata: {namespace: follow, name: kept}}
 ---
 {apiVersion: v1, kind: Secret, metadata: {namespace: follow, name: other}}`))
-	live, changes := start(t, sb.Config, cluster.Watch{Kind: cluster.SecretKind, Name: "kept"})
-	sandbox.Eventually(t, live.Synced)
+	cache, changes := start(t, sb.Config, live.Watch{Kind: cluster.SecretKind, Name: "kept"})
+	sandbox.Eventually(t, cache.Synced)
 	sandbox.Must(t, sb.Apply("{apiVersion: v1, kind: Node, metadata: {name: follow}}\n---\n"+pod("follow", "b")))
 	requested := func() []any {
-		if node := live.View().Node("follow"); node != nil {
+		if node := cache.View().Node("follow"); node != nil {
 			return []any{node.Requested.CPU}
 		}
 		return nil
@@ -97,8 +98,8 @@ func TestLiveFollowsPodsAndNamedSecrets(t *testing.T) {
 	await(t, "1000", requested)
 
 	for name, cached := range map[string]bool{"kept": true, "other": false} {
-		first, err := live.Get(t.Context(), cluster.SecretKind, "follow", name)
-		second, _ := live.Get(t.Context(), cluster.SecretKind, "follow", name)
+		first, err := cache.Get(t.Context(), cluster.SecretKind, "follow", name)
+		second, _ := cache.Get(t.Context(), cluster.SecretKind, "follow", name)
 		if err != nil || first == nil || (first == second) != cached {
 			t.Errorf("Secret %s: %v, %v, cached %t", name, first, err, first == second)
 		}
@@ -113,12 +114,12 @@ func TestKindsComeAndGo(t *testing.T) {
 	sandbox.Must(t, sb.Apply(`{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1.down.example.org}, spec: {group: down.example.org,
   version: v1, groupPriorityMinimum: 1, versionPriority: 1, insecureSkipTLSVerify: true, service: {namespace: none, name: none}}}`))
 	kind := schema.GroupKind{Group: "example.org", Kind: "Widget"}
-	live, changes := start(t, sb.Config, cluster.Watch{Kind: kind})
-	sandbox.Eventually(t, live.Synced)
+	cache, changes := start(t, sb.Config, live.Watch{Kind: kind})
+	sandbox.Eventually(t, cache.Synced)
 	state := func() []any {
-		objects, err := live.List(t.Context(), kind, "")
+		objects, err := cache.List(t.Context(), kind, "")
 		_, told := changes.Load(cluster.Change{Kind: kind, Name: "w"})
-		return []any{objects, err, slices.Contains(live.APIs().Versions, "example.org/v1/Widget"), told, live.Ages()["Widget"]}
+		return []any{objects, err, slices.Contains(cache.APIs().Versions, "example.org/v1/Widget"), told, cache.Ages()["Widget"]}
 	}
 	await(t, "[] <nil> false false 0s", state)
 	sandbox.Must(t, sb.ApplyCRDs(definition))
@@ -127,7 +128,7 @@ func TestKindsComeAndGo(t *testing.T) {
 	sandbox.Must(t, sb.Delete(definition))
 	await(t, "[] <nil> false true 0s", state)
 	await(t, "cannot tell: the server of down.example.org does not answer", func() []any {
-		_, err := live.List(t.Context(), schema.GroupKind{Group: "down.example.org", Kind: "Any"}, "")
+		_, err := cache.List(t.Context(), schema.GroupKind{Group: "down.example.org", Kind: "Any"}, "")
 		return []any{err}
 	})
 }
@@ -138,11 +139,11 @@ func TestAFieldWrittenAsItsSchemaArrivesIsSeen(t *testing.T) {
   scope: Cluster, names: {kind: Gear, plural: gears}, versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, properties: {%s}}}}]}}`
 	kind := schema.GroupKind{Group: "example.org", Kind: "Gear"}
 	sandbox.Must(t, sb.ApplyCRDs(fmt.Sprintf(definition, "")))
-	live, _ := start(t, sb.Config, cluster.Watch{Kind: kind})
-	sandbox.Eventually(t, live.Synced)
+	cache, _ := start(t, sb.Config, live.Watch{Kind: kind})
+	sandbox.Eventually(t, cache.Synced)
 	sandbox.Must(t, sb.Apply("{apiVersion: example.org/v1, kind: Gear, metadata: {name: g}}"))
 	hasTeeth := func() []any {
-		gear, err := live.Get(t.Context(), kind, "", "g")
+		gear, err := cache.Get(t.Context(), kind, "", "g")
 		return []any{gear != nil, gear != nil && strings.Contains(string(gear.JSON), "teeth"), err}
 	}
 	await(t, "true false <nil>", hasTeeth)
@@ -165,53 +166,53 @@ func TestMissingPermissionMakesAKindUnknown(t *testing.T) {
 	grant("")
 	user, err := sb.NewUser("limited")
 	sandbox.Must(t, err)
-	live, _ := start(t, user.Config, cluster.Watch{Kind: cluster.ConfigMapKind})
+	cache, _ := start(t, user.Config, live.Watch{Kind: cluster.ConfigMapKind})
 	await(t, `not synced: ResourceQuota (failed to list ResourceQuota: resourcequotas is forbidden: User "limited" cannot list resource "resourcequotas" in API group "" at the cluster scope)`,
-		func() []any { return []any{live.Synced()} })
+		func() []any { return []any{cache.Synced()} })
 	grant("resourcequotas")
-	sandbox.Eventually(t, live.Synced)
-	if view := live.View(); !view.Known(cluster.QuotaKind) || view.Known(cluster.VolumeKind) || live.Ages()["PersistentVolume"] == 0 {
-		t.Errorf("quotas known: %t; volumes known: %t; ages %v", view.Known(cluster.QuotaKind), view.Known(cluster.VolumeKind), live.Ages())
+	sandbox.Eventually(t, cache.Synced)
+	if view := cache.View(); !view.Known(cluster.QuotaKind) || view.Known(cluster.VolumeKind) || cache.Ages()["PersistentVolume"] == 0 {
+		t.Errorf("quotas known: %t; volumes known: %t; ages %v", view.Known(cluster.QuotaKind), view.Known(cluster.VolumeKind), cache.Ages())
 	}
-	if _, err := live.List(t.Context(), cluster.ConfigMapKind, ""); !errors.Is(err, cluster.ErrUnknown) || !apierrors.IsForbidden(err) {
+	if _, err := cache.List(t.Context(), cluster.ConfigMapKind, ""); !errors.Is(err, cluster.ErrUnknown) || !apierrors.IsForbidden(err) {
 		t.Errorf("listing a forbidden kind: %v", err)
 	}
 	grant("resourcequotas, persistentvolumes")
-	await(t, "true", func() []any { return []any{live.View().Known(cluster.VolumeKind)} })
+	await(t, "true", func() []any { return []any{cache.View().Known(cluster.VolumeKind)} })
 }
 
 func TestConfirmedReadsPastAStaleCache(t *testing.T) {
 	t.Parallel()
 	const quota = "{apiVersion: v1, kind: ResourceQuota, metadata: {namespace: stale, name: %s}}\n---\n"
 	sandbox.Must(t, sb.Apply(namespace("stale")+fmt.Sprintf(quota, "old")))
-	var live *cluster.Live
+	var cache *live.Cache
 	t.Run("until its watches end", func(t *testing.T) {
-		live, _ = start(t, sb.Config)
-		sandbox.Eventually(t, live.Synced)
+		cache, _ = start(t, sb.Config)
+		sandbox.Eventually(t, cache.Synced)
 	})
 	sandbox.Must(t, sb.Delete(fmt.Sprintf(quota, "old")))
 	sandbox.Must(t, sb.Apply(fmt.Sprintf(quota, "new")+pod("stale", "p")))
-	fresh, err := live.Confirmed(t.Context(), "stale")
+	fresh, err := cache.Confirmed(t.Context(), "stale")
 	sandbox.Must(t, err)
-	for source, want := range map[cluster.Source]string{live: "1 old false", fresh: "1 new true"} {
+	for source, want := range map[cluster.Source]string{cache: "1 old false", fresh: "1 new true"} {
 		quotas := source.View().Quotas("stale")
 		await(t, want, func() []any { return []any{len(quotas), quotas[0].Name, source.View().Pod("stale", "p") != nil} })
 	}
 }
 
 // It is not parallel, as it takes the API server away.
-func TestLiveRecoversFromARestart(t *testing.T) {
+func TestTheCacheRecoversFromARestart(t *testing.T) {
 	sandbox.Must(t, sb.Apply(namespace("restart")+pod("restart", "before")))
-	live, _ := start(t, sb.Config)
-	sandbox.Eventually(t, live.Synced)
+	cache, _ := start(t, sb.Config)
+	sandbox.Eventually(t, cache.Synced)
 	sb.APIServer.Kill()
 	await(t, "true <nil> true", func() []any {
-		return []any{live.Ages()["Pod"] > 0, live.Synced(), live.View().Pod("restart", "before") != nil}
+		return []any{cache.Ages()["Pod"] > 0, cache.Synced(), cache.View().Pod("restart", "before") != nil}
 	})
 	sandbox.Must(t, sb.APIServer.Start())
 	sandbox.Must(t, sb.Delete(pod("restart", "before")))
 	sandbox.Must(t, sb.Apply(pod("restart", "after")))
 	await(t, "false true 0s", func() []any {
-		return []any{live.View().Pod("restart", "before") != nil, live.View().Pod("restart", "after") != nil, live.Ages()["Pod"]}
+		return []any{cache.View().Pod("restart", "before") != nil, cache.View().Pod("restart", "after") != nil, cache.Ages()["Pod"]}
 	})
 }

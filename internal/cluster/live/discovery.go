@@ -1,4 +1,4 @@
-package cluster
+package live
 
 import (
 	"context"
@@ -6,13 +6,15 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/singleflight"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
+
+	"github.com/headroom-k8s/headroom/internal/cluster"
 )
 
 const (
@@ -21,36 +23,34 @@ const (
 	missRefreshAge = 5 * time.Second
 )
 
-// served says where a kind is read.
-type served struct {
+// apiResource says where a kind is read.
+type apiResource struct {
 	resource   schema.GroupVersionResource
 	namespaced bool
 }
 
-// catalogue is one answer of API discovery.
-type catalogue struct {
-	apis  *APIs
-	kinds map[schema.GroupKind]served
+// discovered is one answer of API discovery.
+type discovered struct {
+	apis  *cluster.APIs
+	kinds map[schema.GroupKind]apiResource
 	// failing are groups whose aggregated server did not answer, so their kinds are as last seen.
 	failing map[string]bool
 	taken   time.Time
-	// replaced is closed when a newer catalogue is there.
+	// replaced is closed when there is a newer answer.
 	replaced chan struct{}
 }
 
-// discoverer keeps the newest catalogue.
+// discoverer keeps the newest answer.
 type discoverer struct {
 	client  *discovery.DiscoveryClient
-	current atomic.Pointer[catalogue]
-	mu      sync.Mutex
-	running chan struct{}
-	lastErr error
+	current atomic.Pointer[discovered]
+	running singleflight.Group
 }
 
 // find returns nil and no error for a kind that the cluster does not serve.
-func (d *discoverer) find(ctx context.Context, kind schema.GroupKind) (*served, error) {
+func (d *discoverer) find(ctx context.Context, kind schema.GroupKind) (*apiResource, error) {
 	known := d.current.Load()
-	if known == nil || (known.kinds[kind] == served{} && time.Since(known.taken) > missRefreshAge) {
+	if known == nil || (known.kinds[kind] == apiResource{} && time.Since(known.taken) > missRefreshAge) {
 		if err := d.refresh(ctx); err != nil {
 			return nil, err
 		}
@@ -59,11 +59,11 @@ func (d *discoverer) find(ctx context.Context, kind schema.GroupKind) (*served, 
 	return known.find(kind)
 }
 
-func (c *catalogue) find(kind schema.GroupKind) (*served, error) {
-	if where, found := c.kinds[kind]; found {
+func (d *discovered) find(kind schema.GroupKind) (*apiResource, error) {
+	if where, found := d.kinds[kind]; found {
 		return &where, nil
 	}
-	if c.failing[kind.Group] {
+	if d.failing[kind.Group] {
 		return nil, fmt.Errorf("the server of %s does not answer", kind.Group)
 	}
 	return nil, nil
@@ -71,26 +71,11 @@ func (c *catalogue) find(kind schema.GroupKind) (*served, error) {
 
 // refresh joins the discovery that is under way, or starts one, which outlives a caller that gives up.
 func (d *discoverer) refresh(ctx context.Context) error {
-	d.mu.Lock()
-	if d.running == nil {
-		d.running = make(chan struct{})
-		go func() {
-			err := d.discover(context.WithoutCancel(ctx))
-			d.mu.Lock()
-			defer d.mu.Unlock()
-			close(d.running)
-			d.running, d.lastErr = nil, err
-		}()
-	}
-	done := d.running
-	d.mu.Unlock()
 	select {
 	case <-ctx.Done():
 		return ctx.Err()
-	case <-done:
-		d.mu.Lock()
-		defer d.mu.Unlock()
-		return d.lastErr
+	case result := <-d.running.DoChan("", func() (any, error) { return nil, d.discover(context.WithoutCancel(ctx)) }):
+		return result.Err
 	}
 }
 
@@ -106,7 +91,7 @@ func (d *discoverer) discover(ctx context.Context) error {
 	if err != nil && !isPartial {
 		return err
 	}
-	next, previous := newCatalogue(version.GitVersion, groups, lists), d.current.Load()
+	next, previous := newDiscovered(version.GitVersion, groups, lists), d.current.Load()
 	if isPartial {
 		for failed := range partial.Groups {
 			next.keep(failed, previous)
@@ -124,9 +109,9 @@ func (d *discoverer) discover(ctx context.Context) error {
 	return nil
 }
 
-func newCatalogue(kubeVersion string, groups []*metav1.APIGroup, lists []*metav1.APIResourceList) *catalogue {
-	c := &catalogue{
-		apis: &APIs{KubeVersion: kubeVersion}, kinds: map[schema.GroupKind]served{}, failing: map[string]bool{},
+func newDiscovered(kubeVersion string, groups []*metav1.APIGroup, lists []*metav1.APIResourceList) *discovered {
+	d := &discovered{
+		apis: &cluster.APIs{KubeVersion: kubeVersion}, kinds: map[schema.GroupKind]apiResource{}, failing: map[string]bool{},
 		taken: time.Now(), replaced: make(chan struct{}),
 	}
 	preferred := map[string]bool{}
@@ -138,33 +123,33 @@ func newCatalogue(kubeVersion string, groups []*metav1.APIGroup, lists []*metav1
 		if err != nil {
 			continue
 		}
-		c.apis.Versions = append(c.apis.Versions, list.GroupVersion)
+		d.apis.Versions = append(d.apis.Versions, list.GroupVersion)
 		for _, resource := range list.APIResources {
-			c.apis.Versions = append(c.apis.Versions, list.GroupVersion+"/"+resource.Kind)
+			d.apis.Versions = append(d.apis.Versions, list.GroupVersion+"/"+resource.Kind)
 			kind := schema.GroupKind{Group: version.Group, Kind: resource.Kind}
-			if _, found := c.kinds[kind]; !strings.Contains(resource.Name, "/") && (!found || preferred[list.GroupVersion]) {
-				c.kinds[kind] = served{resource: version.WithResource(resource.Name), namespaced: resource.Namespaced}
+			if _, found := d.kinds[kind]; !strings.Contains(resource.Name, "/") && (!found || preferred[list.GroupVersion]) {
+				d.kinds[kind] = apiResource{resource: version.WithResource(resource.Name), namespaced: resource.Namespaced}
 			}
 		}
 	}
-	return c
+	return d
 }
 
 // keep carries over what was last known of a group version whose server is failing.
-func (c *catalogue) keep(failed schema.GroupVersion, previous *catalogue) {
-	c.failing[failed.Group] = true
-	c.apis.Versions = append(c.apis.Versions, failed.String())
+func (d *discovered) keep(failed schema.GroupVersion, previous *discovered) {
+	d.failing[failed.Group] = true
+	d.apis.Versions = append(d.apis.Versions, failed.String())
 	if previous == nil {
 		return
 	}
 	for _, entry := range previous.apis.Versions {
 		if strings.HasPrefix(entry, failed.String()+"/") {
-			c.apis.Versions = append(c.apis.Versions, entry)
+			d.apis.Versions = append(d.apis.Versions, entry)
 		}
 	}
 	for kind, where := range previous.kinds {
-		if _, found := c.kinds[kind]; !found && where.resource.GroupVersion() == failed {
-			c.kinds[kind] = where
+		if _, found := d.kinds[kind]; !found && where.resource.GroupVersion() == failed {
+			d.kinds[kind] = where
 		}
 	}
 }

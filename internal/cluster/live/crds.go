@@ -1,4 +1,4 @@
-package cluster
+package live
 
 import (
 	"context"
@@ -8,6 +8,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
+
+	"github.com/headroom-k8s/headroom/internal/cluster"
 )
 
 var errRedefined = errors.New("the kind's definition changed")
@@ -18,26 +20,26 @@ type crdStore struct {
 	generations sync.Map
 }
 
-func (s *crdStore) raise() {
+func (s *crdStore) signal() {
 	select {
 	case s.changed <- struct{}{}:
 	default:
 	}
 }
 
-func (s *crdStore) put(crd metav1.Object) (bool, error) {
+func (s *crdStore) Put(crd metav1.Object) (bool, error) {
 	s.generations.Store(crd.GetName(), crd.GetGeneration())
-	s.raise()
+	s.signal()
 	return false, nil
 }
 
-func (s *crdStore) remove(k key) {
-	s.generations.Delete(k.name)
-	s.raise()
+func (s *crdStore) Remove(k cluster.Key) {
+	s.generations.Delete(k.Name)
+	s.signal()
 }
 
-func (*crdStore) keys() []key   { return nil }
-func (*crdStore) setKnown(bool) {}
+func (*crdStore) Keys(string) []cluster.Key { return nil }
+func (*crdStore) SetKnown(bool)             {}
 
 // untilRedefined refuses to resume a watch across a change of the kind's definition, so that the kind
 // is listed again. Before the API server ends such a watch, it prunes new fields by the old schema.
