@@ -7,9 +7,9 @@ import (
 	"runtime/metrics"
 )
 
-// Go lets a heap double between collections. That collects a small cluster's every few hundred
-// requests, and spends as much memory on a large one's garbage as on the cluster. So the server
-// allows about the same garbage at any size.
+// By default Go lets the heap double between collections. On a small cluster that means a collection
+// every few hundred requests, and on a large one it doubles the memory. So the server sets GOGC to
+// allow about the same amount of garbage at any size.
 const (
 	garbageBytes   = 80 << 20
 	leastGCPercent = 30

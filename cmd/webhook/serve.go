@@ -84,15 +84,14 @@ func serve(terminated context.Context, o *options, log logr.Logger) error {
 	follower := preflight.NewFollower(engine, pool.Warm, log.WithName("charts"))
 	cache.Subscribe(follower.Changed)
 
-	leader := &campaign{Manager: mgr, leases: clients.CoordinationV1(), options: o, log: log.WithName("leader")}
-	admissions, err := controller.Setup(leader, cache, controller.Options{
+	diagnoser, err := controller.New(mgr, cache, controller.Options{
 		Diagnose: o.controller, RewriteReady: o.rewriteReady, StuckAfter: o.stuckAfter, Capacity: engine.CapacityOptions,
 	})
 	if err != nil {
 		return err
 	}
 	server := admission.New(admission.Config{
-		Engine: engine, Releases: cache, Synced: cache.Synced, Metrics: recorded, Log: log, Admitted: recordIn(admissions),
+		Engine: engine, Releases: cache, Synced: cache.Synced, Metrics: recorded, Log: log, Admitted: recordIn(diagnoser),
 		Authorizer: admission.NewAuthorizer(clients.AuthorizationV1().SubjectAccessReviews(), mgr.GetRESTMapper()),
 		Ceiling:    ceilings[o.mode], Deadline: o.deadline, MaxInFlight: o.maxInFlight,
 		FluxUsers: o.fluxUsers, APIUsers: o.apiUsers, JudgeAPICreates: o.judgeAPICreates,
@@ -100,9 +99,17 @@ func serve(terminated context.Context, o *options, log logr.Logger) error {
 	for path, handler := range server.Routes() {
 		mgr.GetWebhookServer().Register(path, handler)
 	}
+	lead := func(ctx context.Context) error {
+		if o.leaderElect {
+			runElections(ctx, clients.CoordinationV1(), o.leaderNamespace, diagnoser.Lead, log.WithName("leader"))
+		} else {
+			diagnoser.Lead(ctx)
+		}
+		return nil
+	}
 	err = errors.Join(
 		mgr.Add(everyReplica(certificate.Start)), mgr.Add(everyReplica(cache.Start)), mgr.Add(everyReplica(follower.Start)),
-		mgr.Add(everyReplica(leader.run)),
+		mgr.Add(everyReplica(diagnoser.Start)), mgr.Add(everyReplica(lead)),
 		mgr.AddHealthzCheck("ping", healthz.Ping),
 		mgr.AddReadyzCheck("webhook", mgr.GetWebhookServer().StartedChecker()),
 		mgr.AddReadyzCheck("caches", func(*http.Request) error { return cache.Synced() }),
@@ -114,16 +121,16 @@ func serve(terminated context.Context, o *options, log logr.Logger) error {
 	return mgr.Start(running)
 }
 
-func recordIn(admissions *controller.Admissions) func(preflight.Decision) {
+func recordIn(diagnoser *controller.Controller) func(preflight.Decision) {
 	return func(decision preflight.Decision) {
 		release := decision.Release
-		admissions.Record(controller.Admitted{
+		diagnoser.Record(controller.Admitted{
 			Namespace: release.Namespace, Release: release.Stored.Name, Values: release.Values.Digest(), Findings: decision.Findings,
 		})
 	}
 }
 
-// restConfig also settles the Lease's namespace, which defaults to the connection's own.
+// restConfig also sets the Lease's namespace, which defaults to the connection's own.
 func restConfig(o *options) (*rest.Config, error) {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath = o.kubeconfig
@@ -137,7 +144,7 @@ func restConfig(o *options) (*rest.Config, error) {
 			return nil, fmt.Errorf("--leader-election-namespace: %w", err)
 		}
 	}
-	// The API server's own fair queueing limits us; a client-side queue would only eat deadlines.
+	// The API server's priority and fairness limits the rate. A queue here would only spend deadlines.
 	config.QPS, config.UserAgent = -1, "headroom/"+version.String()
 	return config, nil
 }

@@ -15,16 +15,17 @@ import (
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/manifest"
+	"github.com/headroom-k8s/headroom/internal/panics"
 	"github.com/headroom-k8s/headroom/internal/reason"
 	"github.com/headroom-k8s/headroom/internal/values"
 )
 
 const (
-	maxFollowed      = 4096
+	maxPending       = 4096
 	maxWarningEvents = 5
-	followEvery      = 250 * time.Millisecond
-	// followFor is how long an order may take to be stored. A later webhook may have refused it.
-	followFor = 30 * time.Second
+	pollEvery        = 250 * time.Millisecond
+	// pendingFor is how long an order may take to be stored. A later webhook may have refused it.
+	pendingFor = 30 * time.Second
 )
 
 // Admitted is an order that the webhook let through.
@@ -34,8 +35,8 @@ type Admitted struct {
 	Findings           []v1alpha1.Finding
 }
 
-// followed is an order whose release has not been seen yet.
-type followed struct {
+// pendingOrder is an order whose release has not been seen yet.
+type pendingOrder struct {
 	client.ObjectKey
 	values   values.Digest
 	findings []v1alpha1.Finding
@@ -44,9 +45,9 @@ type followed struct {
 	seen *manifest.Object
 }
 
-// Admissions follows admitted orders until they are stored. Their warnings then become events,
+// admissions follows admitted orders until they are stored. Their warnings then become events,
 // since Cozystack's dashboard shows no admission warnings.
-type Admissions struct {
+type admissions struct {
 	reader cluster.Reader
 	client client.Client
 	tally  *tally
@@ -54,42 +55,37 @@ type Admissions struct {
 	orders chan Admitted
 }
 
-func newAdmissions(reader cluster.Reader, writer client.Client, tally *tally, log logr.Logger) *Admissions {
-	return &Admissions{reader: reader, client: writer, tally: tally, log: log, orders: make(chan Admitted, 256)}
+func newAdmissions(reader cluster.Reader, writer client.Client, tally *tally, log logr.Logger) *admissions {
+	return &admissions{reader: reader, client: writer, tally: tally, log: log, orders: make(chan Admitted, 256)}
 }
 
-// Record notes an order. It does not block: under overload the order is not followed.
-func (a *Admissions) Record(order Admitted) {
-	select {
-	case a.orders <- order:
-	default:
-	}
-}
-
-func (a *Admissions) run(ctx context.Context) {
+func (a *admissions) run(ctx context.Context) {
 	type orderKey struct {
 		client.ObjectKey
 		values values.Digest
 	}
-	waiting := map[orderKey]*followed{}
-	ticker := time.NewTicker(followEvery)
+	waiting := map[orderKey]*pendingOrder{}
+	ticker := time.NewTicker(pollEvery)
 	defer ticker.Stop()
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case order := <-a.orders:
-			if release := (client.ObjectKey{Namespace: order.Namespace, Name: order.Release}); len(waiting) < maxFollowed {
-				waiting[orderKey{release, order.Values}] = &followed{ObjectKey: release, values: order.Values, findings: order.Findings, until: time.Now().Add(followFor)}
+			if release := (client.ObjectKey{Namespace: order.Namespace, Name: order.Release}); len(waiting) < maxPending {
+				waiting[orderKey{release, order.Values}] = &pendingOrder{ObjectKey: release, values: order.Values, findings: order.Findings, until: time.Now().Add(pendingFor)}
 			}
 		case now := <-ticker.C:
-			maps.DeleteFunc(waiting, func(_ orderKey, order *followed) bool { return a.settle(ctx, order) || now.After(order.until) })
+			maps.DeleteFunc(waiting, func(_ orderKey, order *pendingOrder) bool {
+				return a.recordIfStored(ctx, order) || now.After(order.until)
+			})
 		}
 	}
 }
 
-// settle says whether an order is stored, and if so deals with it.
-func (a *Admissions) settle(ctx context.Context, order *followed) bool {
+// recordIfStored says whether an order has been stored. If so, it counts it and emits its warnings.
+func (a *admissions) recordIfStored(ctx context.Context, order *pendingOrder) bool {
+	defer panics.Recover("recording an admission", nil)
 	object, _ := a.reader.Get(ctx, cluster.HelmReleaseKind, order.Namespace, order.Name)
 	if object == nil || object == order.seen {
 		return false

@@ -8,9 +8,10 @@ package controller
 import (
 	"cmp"
 	"context"
-	"errors"
+	"sync"
 	"time"
 
+	"github.com/go-logr/logr"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -36,9 +37,17 @@ type Options struct {
 	Capacity func(ctx context.Context, namespace, kind string) capacity.Options
 }
 
-// Setup adds the controller to a manager. Call it before cache is started. cache must watch
-// HelmReleases, Diagnoses, policies and rules.
-func Setup(mgr manager.Manager, cache *live.Cache, options Options) (*Admissions, error) {
+// Controller keeps Diagnoses, events and statuses up to date. A panic in any of its work is
+// recovered, since it shares a process with the webhook.
+type Controller struct {
+	scheduler  *scheduler
+	tally      *tally
+	admissions *admissions
+}
+
+// New returns a Controller that uses a manager's connection. Call it before cache is started. cache
+// must watch HelmReleases, Diagnoses, policies and rules.
+func New(mgr manager.Manager, cache *live.Cache, options Options) (*Controller, error) {
 	options.StuckAfter = cmp.Or(options.StuckAfter, diagnose.DefaultStuckAfter)
 	config := rest.CopyConfig(mgr.GetConfig())
 	config.QPS, config.Burst = 50, 100
@@ -46,27 +55,36 @@ func Setup(mgr manager.Manager, cache *live.Cache, options Options) (*Admissions
 	if err != nil {
 		return nil, err
 	}
-	log := mgr.GetLogger().WithName("diagnosis")
-	writer := &reconciler{client: uncached, reader: newPoliteReader(cache), view: cache.View, options: options, now: time.Now}
-	leader := newScheduler(cache, writer, log)
-	tally := newTally(cache, leader.leading.Load, leader.diagnosisRemoved)
-	admissions := newAdmissions(cache, uncached, tally, log)
-	cache.Subscribe(leader.changed)
-	cache.Subscribe(tally.changed)
-	return admissions, errors.Join(
-		ctrlmetrics.Registry.Register(tally),
-		mgr.Add(manager.RunnableFunc(leader.run)),
-		mgr.Add(everyReplica(tally.run)),
-		mgr.Add(everyReplica(admissions.run)),
-	)
+	c := newController(cache, uncached, options, mgr.GetLogger().WithName("diagnosis"))
+	cache.Subscribe(c.scheduler.changed)
+	cache.Subscribe(c.tally.changed)
+	return c, ctrlmetrics.Registry.Register(c.tally)
 }
 
-// everyReplica runs whether or not this replica leads.
-type everyReplica func(context.Context)
+func newController(source source, writer client.Client, options Options, log logr.Logger) *Controller {
+	reader := newBackoffReader(recoveringReader{source})
+	scheduler := newScheduler(source, &reconciler{client: writer, reader: reader, view: source.View, options: options, now: time.Now}, log)
+	tally := newTally(source, scheduler.leading, scheduler.diagnosisRemoved)
+	return &Controller{scheduler, tally, newAdmissions(source, writer, tally, log)}
+}
 
-func (run everyReplica) Start(ctx context.Context) error {
-	run(ctx)
+// Start runs the workers until ctx ends. Every replica calls it, once.
+func (c *Controller) Start(ctx context.Context) error {
+	var running sync.WaitGroup
+	running.Go(func() { c.tally.run(ctx) })
+	running.Go(func() { c.admissions.run(ctx) })
+	c.scheduler.run(ctx)
+	running.Wait()
 	return nil
 }
 
-func (everyReplica) NeedLeaderElection() bool { return false }
+// Lead has this replica write Diagnoses and statuses until term ends. It may be called again once it has returned.
+func (c *Controller) Lead(term context.Context) { c.scheduler.lead(term) }
+
+// Record notes an admitted order. It does not block: under overload the order is dropped.
+func (c *Controller) Record(order Admitted) {
+	select {
+	case c.admissions.orders <- order:
+	default:
+	}
+}

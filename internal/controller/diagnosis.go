@@ -31,7 +31,7 @@ func (r *reconciler) stored(ctx context.Context, release *manifest.Object) (*v1a
 
 // store writes a Diagnosis unless it says the same already, and announces a change of cause.
 func (r *reconciler) store(ctx context.Context, release *helmv2.HelmRelease, definition *application.Definition, stored *v1alpha1.Diagnosis, status *v1alpha1.DiagnosisStatus) error {
-	// The garbage collector would remove it again.
+	// The garbage collector would at once remove a new Diagnosis of a release that is being deleted.
 	if stored == nil && release.DeletionTimestamp != nil {
 		return nil
 	}
@@ -71,8 +71,8 @@ func kindNames(definition *application.Definition) string {
 	return strings.ToLower(strings.Join(names, ","))
 }
 
-// announce emits an event when the best cause is of another kind than before. Which of several
-// replicas shows a fault is no news.
+// announce emits an event when the best cause has another code than before. Messages are not
+// compared, since they change when another replica shows the same fault.
 func (r *reconciler) announce(ctx context.Context, release *helmv2.HelmRelease, before, after []v1alpha1.Cause) error {
 	switch {
 	case len(after) > 0 && (len(before) == 0 || before[0].Code != after[0].Code):

@@ -44,6 +44,8 @@ type bench struct {
 	mu      sync.Mutex
 	listed  []string
 	failing map[string]error
+	// onList, if set, is called before each list.
+	onList func(kind string)
 }
 
 var writable = []string{"HelmRelease", "Diagnosis", "HeadroomPolicy", "FootprintRule"}
@@ -84,6 +86,9 @@ func (b *bench) List(ctx context.Context, kind schema.GroupKind, namespace strin
 	b.mu.Lock()
 	b.listed = append(b.listed, kind.Kind)
 	b.mu.Unlock()
+	if b.onList != nil {
+		b.onList(kind.Kind)
+	}
 	if err := b.failing[kind.Kind]; err != nil {
 		return nil, err
 	}

@@ -10,13 +10,23 @@ import (
 
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/manifest"
+	"github.com/headroom-k8s/headroom/internal/panics"
 )
+
+// recoveringReader turns a panic into an error. A diagnosis lists in goroutines of its own, where the
+// worker cannot recover one.
+type recoveringReader struct{ cluster.Reader }
+
+func (r recoveringReader) List(ctx context.Context, kind schema.GroupKind, namespace string) (_ []*manifest.Object, err error) {
+	defer panics.Recover("diagnosis", &err)
+	return r.Reader.List(ctx, kind, namespace)
+}
 
 // forbiddenFor is how long a refusal is believed, and so how soon a new permission takes effect.
 const forbiddenFor = time.Minute
 
-// politeReader does not keep asking for a kind that Headroom may not list.
-type politeReader struct {
+// backoffReader repeats a refusal to list a kind for a while, instead of asking again.
+type backoffReader struct {
 	cluster.Reader
 	mu      sync.Mutex
 	refused map[schema.GroupKind]refusal
@@ -27,15 +37,15 @@ type refusal struct {
 	until time.Time
 }
 
-func newPoliteReader(reader cluster.Reader) *politeReader {
-	return &politeReader{Reader: reader, refused: map[schema.GroupKind]refusal{}}
+func newBackoffReader(reader cluster.Reader) *backoffReader {
+	return &backoffReader{Reader: reader, refused: map[schema.GroupKind]refusal{}}
 }
 
-func (r *politeReader) List(ctx context.Context, kind schema.GroupKind, namespace string) ([]*manifest.Object, error) {
+func (r *backoffReader) List(ctx context.Context, kind schema.GroupKind, namespace string) ([]*manifest.Object, error) {
 	r.mu.Lock()
 	last := r.refused[kind]
 	r.mu.Unlock()
-	// The releases come from a cache, which knows when it can be read again.
+	// Releases come from a cache, so asking again is free and succeeds as soon as the cache has synced.
 	if time.Now().Before(last.until) && kind != cluster.HelmReleaseKind {
 		return nil, last.err
 	}
@@ -48,15 +58,15 @@ func (r *politeReader) List(ctx context.Context, kind schema.GroupKind, namespac
 	return objects, err
 }
 
-// watchfulReader remembers a passing failure to list one of Kubernetes' own kinds. A refusal lasts,
-// and an operator's kind may be broken for good, so those only become notes.
-type watchfulReader struct {
+// failureRecorder remembers a failure to list a built-in kind, which a retry is likely to cure. A
+// refusal or a broken operator's kind may be permanent, so those only become notes in the Diagnosis.
+type failureRecorder struct {
 	cluster.Reader
 	mu  sync.Mutex
 	err error
 }
 
-func (r *watchfulReader) List(ctx context.Context, kind schema.GroupKind, namespace string) ([]*manifest.Object, error) {
+func (r *failureRecorder) List(ctx context.Context, kind schema.GroupKind, namespace string) ([]*manifest.Object, error) {
 	objects, err := r.Reader.List(ctx, kind, namespace)
 	if builtIn := kind.Group == "" || kind.Group == "apps" || kind.Group == "batch"; err != nil && builtIn && !apierrors.IsForbidden(err) {
 		r.mu.Lock()
@@ -66,7 +76,7 @@ func (r *watchfulReader) List(ctx context.Context, kind schema.GroupKind, namesp
 	return objects, err
 }
 
-func (r *watchfulReader) failure() error {
+func (r *failureRecorder) failure() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.err

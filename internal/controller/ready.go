@@ -14,10 +14,11 @@ import (
 	"github.com/headroom-k8s/headroom/internal/reason"
 )
 
-// The Ready condition is Flux's, and others act on it. Headroom only lends it better words.
+// The Ready condition belongs to Flux, and other controllers act on it. Headroom changes only its
+// reason and message.
 
 const (
-	// plungerWords in a False Ready make Cozystack delete the newest Helm release Secret.
+	// Cozystack's flux-plunger deletes the newest Helm release Secret when a False Ready has plungerWords.
 	plungerWords = "has no deployed releases"
 	harmlessForm = "has no release that was deployed"
 )

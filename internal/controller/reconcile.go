@@ -16,6 +16,7 @@ import (
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/diagnose"
 	"github.com/headroom-k8s/headroom/internal/manifest"
+	"github.com/headroom-k8s/headroom/internal/panics"
 )
 
 // editGrace is how long helm-controller may take to look at a change before that is a finding.
@@ -47,8 +48,8 @@ func (r *reconciler) reconcile(ctx context.Context, namespace string, before out
 		return before, err
 	}
 	after := outcome{at: r.now(), edited: map[types.UID]time.Time{}}
-	watched := &watchfulReader{Reader: r.reader}
-	collector := diagnose.NewCollector(watched, diagnose.Options{
+	reads := &failureRecorder{Reader: r.reader}
+	collector := diagnose.NewCollector(reads, diagnose.Options{
 		Now: after.at, StuckAfter: r.options.StuckAfter, Capacity: r.options.Capacity, ForTenant: true,
 		View: func(context.Context) *cluster.View { return r.view() },
 	})
@@ -59,7 +60,7 @@ func (r *reconciler) reconcile(ctx context.Context, namespace string, before out
 		}
 		if r.options.Diagnose {
 			after.applications++
-			err = r.diagnose(ctx, collector, watched, object, before, &after)
+			err = r.diagnose(ctx, collector, reads, object, before, &after)
 		} else {
 			err = r.withdraw(ctx, object)
 		}
@@ -70,7 +71,9 @@ func (r *reconciler) reconcile(ctx context.Context, namespace string, before out
 	return after, errors.Join(errs...)
 }
 
-func (r *reconciler) diagnose(ctx context.Context, collector *diagnose.Collector, watched *watchfulReader, object *manifest.Object, before outcome, after *outcome) error {
+func (r *reconciler) diagnose(ctx context.Context, collector *diagnose.Collector, reads *failureRecorder, object *manifest.Object, before outcome, after *outcome) (err error) {
+	// One application must not keep the others in its namespace from being diagnosed.
+	defer panics.Recover("diagnosis", &err)
 	release, err := manifest.Decode[helmv2.HelmRelease](object)
 	if err != nil {
 		return err
@@ -84,7 +87,7 @@ func (r *reconciler) diagnose(ctx context.Context, collector *diagnose.Collector
 		if !ok {
 			first = after.at
 		}
-		// While an action runs, its pods are still worth judging.
+		// Flux sees no change while an install or upgrade runs, but its pods can be diagnosed meanwhile.
 		running := diagnose.ReadyCondition(release) != nil && diagnose.ReadyCondition(release).Status == metav1.ConditionUnknown
 		if after.edited[release.UID] = first; !running && after.at.Sub(first) < min(editGrace, r.options.StuckAfter) {
 			after.troubled = true
@@ -92,8 +95,8 @@ func (r *reconciler) diagnose(ctx context.Context, collector *diagnose.Collector
 		}
 	}
 	status := collector.Diagnose(ctx, object)
-	if err := watched.failure(); err != nil {
-		// Half a picture would replace a true cause with a false one.
+	if err := reads.failure(); err != nil {
+		// A diagnosis from incomplete lists could replace a true cause with a false one.
 		after.troubled = true
 		return err
 	}
@@ -102,14 +105,14 @@ func (r *reconciler) diagnose(ctx context.Context, collector *diagnose.Collector
 	}
 	after.troubled = after.troubled || !diagnose.Settled(status)
 	after.reaches = otherNamespaces(after.reaches, status.Tree, release.Namespace)
-	// Flux's words are stored before Headroom's replace them.
+	// The Diagnosis is stored first, since it keeps the text of Flux that setReady overwrites.
 	if err := r.store(ctx, release, collector.Definition(ctx, object), stored, status); err != nil {
 		return err
 	}
 	return r.setReady(ctx, release, wantedReady(release, status, r.options.RewriteReady))
 }
 
-// carryOver keeps the start of a trouble that has lasted, which newer pods and attempts would hide.
+// carryOver keeps the earlier NotReadySince, which a new pod or a new attempt would otherwise reset.
 func carryOver(status, before *v1alpha1.DiagnosisStatus, now time.Time, stuckAfter time.Duration) {
 	since, err := time.Parse(time.RFC3339, before.NotReadySince)
 	if err != nil || status.NotReadySince <= before.NotReadySince || !inTrouble(status) || !inTrouble(before) {
@@ -151,8 +154,9 @@ func (r *reconciler) withdraw(ctx context.Context, object *manifest.Object) erro
 	return client.IgnoreNotFound(r.client.Delete(ctx, stored))
 }
 
-// looksSettled says, from caches alone, whether an application was well when last diagnosed.
+// looksSettled says, from caches alone, whether an application was healthy when last diagnosed.
 func (r *reconciler) looksSettled(ctx context.Context, object *manifest.Object) bool {
+	defer panics.Recover("diagnosis", nil)
 	release, err := manifest.Decode[helmv2.HelmRelease](object)
 	if err != nil || !r.options.Diagnose {
 		return false

@@ -75,7 +75,7 @@ func TestAFailedReadKeepsTheLastAnswer(t *testing.T) {
 
 func TestAForbiddenKindIsANoteAndIsAskedForOnce(t *testing.T) {
 	b := newBench(t, Release("app", appLabels, "", Installing), crashingPod(""))
-	b.reader, b.failing = newPoliteReader(b), map[string]error{"Job": apierrors.NewForbidden(schema.GroupResource{}, "", nil)}
+	b.reader, b.failing = newBackoffReader(b), map[string]error{"Job": apierrors.NewForbidden(schema.GroupResource{}, "", nil)}
 	b.pass()
 	b.listed = nil
 	if b.pass(); slices.Contains(b.listed, "Job") || !slices.Equal(b.diagnosis().Status.Notes, []string{"Could not read Jobs."}) {
@@ -121,30 +121,30 @@ func TestPoliciesSayWhetherTheyAreInForce(t *testing.T) {
 	}
 }
 
-func order(t *testing.T, spec string, findings ...v1alpha1.Finding) *followed {
+func order(t *testing.T, spec string, findings ...v1alpha1.Finding) *pendingOrder {
 	tree, err := values.Parse([]byte(spec))
 	must(t, err)
-	return &followed{ObjectKey: appKey, values: tree.Digest(), findings: findings}
+	return &pendingOrder{ObjectKey: appKey, values: tree.Digest(), findings: findings}
 }
 
-func admissionsOf(b *bench) *Admissions {
+func admissionsOf(b *bench) *admissions {
 	return newAdmissions(b, b.client, newTally(b, func() bool { return true }, func(string) {}), logr.Discard())
 }
 
 func TestWarningsBecomeEventsOnceTheirOrderIsStored(t *testing.T) {
 	b := newBench(t, Release("app", appLabels, "values: {a: 1, b: 2}", Installing))
 	a, warning := admissionsOf(b), v1alpha1.Finding{Reason: "SchedulingFailed", Message: "No room now."}
-	if a.settle(t.Context(), order(t, `{"a": 2}`, warning)) || len(b.events()) > 0 {
+	if a.recordIfStored(t.Context(), order(t, `{"a": 2}`, warning)) || len(b.events()) > 0 {
 		t.Fatal("an order that was never stored was announced")
 	}
 	for range 2 {
-		a.settle(t.Context(), order(t, `{"b": 2, "a": 1}`, warning))
+		a.recordIfStored(t.Context(), order(t, `{"b": 2, "a": 1}`, warning))
 	}
 	if want := []string{"Warning SchedulingFailed HelmRelease/app: Admitted with a warning: No room now."}; !slices.Equal(b.events(), want) {
 		t.Errorf("got %q", b.events())
 	}
 	for range 2 * cap(a.orders) {
-		a.Record(Admitted{})
+		(&Controller{admissions: a}).Record(Admitted{})
 	}
 }
 
@@ -162,7 +162,7 @@ func TestAMissIsACleanAdmissionThatGotStuckForeseeably(t *testing.T) {
 	} {
 		b := newBench(t, Release("app", appLabels, "", Installed))
 		a := admissionsOf(b)
-		a.settle(t.Context(), order(t, "null", c.findings...))
+		a.recordIfStored(t.Context(), order(t, "null", c.findings...))
 		for _, world := range c.worlds {
 			b.world = World(t, world)
 			b.pass()
@@ -202,7 +202,7 @@ func TestOnlyNamespacesWithApplicationsAreQueued(t *testing.T) {
 	b := newBench(t, Release("app", appLabels, "", Installing), unschedulablePod)
 	s := newScheduler(b, b.reconciler, logr.Discard())
 	defer s.queue.ShutDown()
-	s.leading.Store(true)
+	s.term.Store(new(t.Context()))
 	s.known[Namespace] = outcome{applications: 1}
 	s.changed(cluster.Change{Kind: cluster.PodKind, Namespace: "kube-system", Name: "dns"})
 	s.changed(cluster.Change{Kind: cluster.PodKind, Namespace: Namespace, Name: "db-0"})
@@ -215,7 +215,7 @@ func TestAPolicyDoesNotWaitBehindBusyNamespaces(t *testing.T) {
 	b := newBench(t, Release("app", appLabels, "", Installing))
 	s := newScheduler(b, b.reconciler, logr.Discard())
 	defer s.queue.ShutDown()
-	s.leading.Store(true)
+	s.term.Store(new(t.Context()))
 	s.changed(cluster.Change{Kind: cluster.PolicyKind, Name: "p"})
 	if key, priority, _ := s.queue.GetWithPriority(); key != configKey || priority <= urgent.priority || relaxed.priority != urgent.priority {
 		t.Errorf("got %q at priority %d", key, priority)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/diagnose"
+	"github.com/headroom-k8s/headroom/internal/panics"
 )
 
 const (
@@ -22,10 +23,11 @@ const (
 	passTimeout = time.Minute
 	// configKey queues the policies and rules, which have no namespace.
 	configKey = ""
-	// troubledEvery also bounds how late an event, which nothing announces, is noticed.
+	// troubledEvery is the time between passes over a troubled namespace. Events are not watched, so
+	// it also bounds how late one is noticed.
 	troubledEvery = 15 * time.Second
 	healthyEvery  = 30 * time.Minute
-	// sweepGap spaces a new leader's first look at namespaces whose stored Diagnoses are all well.
+	// sweepGap spreads out a new leader's first passes over namespaces whose Diagnoses are all healthy.
 	sweepGap = 200 * time.Millisecond
 )
 
@@ -39,19 +41,20 @@ type source interface {
 // scheduler decides when each namespace is looked at. The namespace is the unit, as its
 // applications share the lists that a diagnosis needs.
 type scheduler struct {
-	source  source
-	writer  *reconciler
-	queue   priorityqueue.PriorityQueue[string]
-	log     logr.Logger
-	leading atomic.Bool
+	source source
+	writer *reconciler
+	queue  priorityqueue.PriorityQueue[string]
+	log    logr.Logger
+	// term holds the context of the present term as leader, and is nil between terms.
+	term atomic.Pointer[context.Context]
 
 	mu sync.Mutex
-	// known has the namespaces with applications, and troubled those of them where one is not well.
+	// known has the namespaces with applications, and troubled those of them where one is not healthy.
 	known    map[string]outcome
 	troubled map[string]bool
-	// parents has, for a namespace, the others whose applications reach into it.
+	// parents has, for a namespace, the others whose applications have objects in it.
 	parents map[string][]string
-	// nodesChanged is when a node last woke the troubled namespaces.
+	// nodesChanged is when a change to a node last queued the troubled namespaces.
 	nodesChanged time.Time
 }
 
@@ -65,40 +68,48 @@ func newScheduler(source source, writer *reconciler, log logr.Logger) *scheduler
 	}
 }
 
-func (s *scheduler) run(ctx context.Context) error {
+// run works on the queue until ctx ends. The queue and its workers last as long as the process,
+// because a queue that has been shut down cannot be used again.
+func (s *scheduler) run(ctx context.Context) {
 	context.AfterFunc(ctx, s.queue.ShutDown)
-	for s.source.Synced() != nil {
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-time.After(100 * time.Millisecond):
-		}
-	}
-	s.leading.Store(true)
-	defer s.leading.Store(false)
-	s.sweep(ctx)
 	var running sync.WaitGroup
 	for range workers {
 		running.Go(func() {
-			for s.next(ctx) {
+			for s.next() {
 			}
 		})
 	}
 	running.Wait()
-	return nil
 }
 
-// sweep queues what changed while this replica did not lead. A list that fails loses nothing, as
-// the cache announces every object once it can be read.
+// lead lets the workers write until term ends.
+func (s *scheduler) lead(term context.Context) {
+	synced := func(context.Context) (bool, error) { return s.source.Synced() == nil, nil }
+	if wait.PollUntilContextCancel(term, 100*time.Millisecond, true, synced) != nil {
+		return
+	}
+	s.term.Store(&term)
+	defer s.term.Store(nil)
+	s.sweep(term)
+	<-term.Done()
+}
+
+func (s *scheduler) leading() bool { return s.term.Load() != nil }
+
+// sweep queues every namespace with applications, since changes are ignored between terms. A list
+// that fails loses nothing, as the cache announces every object once it can be read.
 func (s *scheduler) sweep(ctx context.Context) {
+	defer panics.Recover("diagnosis", nil)
 	s.queue.AddWithOpts(priorityqueue.AddOpts{Priority: new(configFirst)}, configKey)
 	releases, _ := s.source.List(ctx, cluster.HelmReleaseKind, "")
-	s.mu.Lock()
+	known := map[string]outcome{}
 	for _, release := range releases {
-		if _, ok := s.known[release.Meta.Namespace]; !ok && diagnose.IsApplication(release) {
-			s.known[release.Meta.Namespace] = outcome{}
+		if diagnose.IsApplication(release) {
+			known[release.Meta.Namespace] = outcome{}
 		}
 	}
+	s.mu.Lock()
+	s.known, s.troubled, s.parents = known, map[string]bool{}, map[string][]string{}
 	s.mu.Unlock()
 	for i, release := range releases {
 		if !diagnose.IsApplication(release) {
@@ -112,20 +123,20 @@ func (s *scheduler) sweep(ctx context.Context) {
 	}
 }
 
-func (s *scheduler) next(ctx context.Context) bool {
+func (s *scheduler) next() bool {
 	key, stopped := s.queue.Get()
 	if stopped {
 		return false
 	}
 	defer s.queue.Done(key)
-	passCtx, cancel := context.WithTimeout(ctx, passTimeout)
-	defer cancel()
-	var err error
-	if key == configKey {
-		err = s.writer.reconcileConfig(passCtx)
-	} else {
-		err = s.pass(passCtx, key)
+	term := s.term.Load()
+	if term == nil {
+		// The next term's sweep queues the key again.
+		s.queue.Forget(key)
+		return true
 	}
+	ctx := *term
+	err := s.pass(ctx, key)
 	if err == nil {
 		s.queue.Forget(key)
 		return true
@@ -138,11 +149,17 @@ func (s *scheduler) next(ctx context.Context) bool {
 	return true
 }
 
-func (s *scheduler) pass(ctx context.Context, namespace string) error {
+func (s *scheduler) pass(ctx context.Context, namespace string) (err error) {
+	defer panics.Recover("diagnosis", &err)
+	ctx, cancel := context.WithTimeout(ctx, passTimeout)
+	defer cancel()
+	if namespace == configKey {
+		return s.writer.reconcileConfig(ctx)
+	}
 	s.mu.Lock()
 	before, ok := s.known[namespace]
 	if !ok {
-		// Changes during a first pass must not go unheard.
+		// Only known namespaces are queued on a change, and one may come during this first pass.
 		s.known[namespace] = before
 	}
 	s.mu.Unlock()

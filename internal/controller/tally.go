@@ -14,6 +14,7 @@ import (
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/diagnose"
 	"github.com/headroom-k8s/headroom/internal/manifest"
+	"github.com/headroom-k8s/headroom/internal/panics"
 	"github.com/headroom-k8s/headroom/internal/reason"
 )
 
@@ -35,8 +36,8 @@ var (
 		"Applications that have not worked for longer than --stuck-after. Only the leader reports it.", []string{"reason"}, nil)
 )
 
-// standing is what the metrics keep of a Diagnosis.
-type standing struct {
+// summary is what the metrics keep of a Diagnosis.
+type summary struct {
 	state  v1alpha1.State
 	reason string
 	stuck  bool
@@ -52,15 +53,15 @@ type tally struct {
 	missed  *prometheus.CounterVec
 
 	mu        sync.Mutex
-	standings map[client.ObjectKey]standing
-	// unproven has the generation of each release that was admitted cleanly and has not worked yet.
-	unproven map[client.ObjectKey]int64
+	summaries map[client.ObjectKey]summary
+	// awaited has the generation of each release that was admitted cleanly and has not worked yet.
+	awaited map[client.ObjectKey]int64
 }
 
 func newTally(reader cluster.Reader, leading func() bool, removed func(namespace string)) *tally {
 	t := &tally{
 		reader: reader, leading: leading, removed: removed, queue: workqueue.NewTyped[client.ObjectKey](),
-		standings: map[client.ObjectKey]standing{}, unproven: map[client.ObjectKey]int64{},
+		summaries: map[client.ObjectKey]summary{}, awaited: map[client.ObjectKey]int64{},
 		missed: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "headroom_missed_total",
 			Help: "Orders admitted without a finding whose application then got stuck, before it ever worked, for a reason that admission covers.",
@@ -93,14 +94,15 @@ func (t *tally) run(ctx context.Context) {
 func (t *tally) admitted(release *helmv2.HelmRelease, clean bool) {
 	key := client.ObjectKeyFromObject(release)
 	t.mu.Lock()
-	if t.unproven[key] = release.Generation; !clean {
-		delete(t.unproven, key)
+	if t.awaited[key] = release.Generation; !clean {
+		delete(t.awaited, key)
 	}
 	t.mu.Unlock()
 	t.queue.Add(key)
 }
 
 func (t *tally) refresh(ctx context.Context, key client.ObjectKey) {
+	defer panics.Recover("counting Diagnoses", nil)
 	object, err := t.reader.Get(ctx, diagnose.DiagnosisKind, key.Namespace, key.Name)
 	if err != nil {
 		return
@@ -114,15 +116,15 @@ func (t *tally) refresh(ctx context.Context, key client.ObjectKey) {
 		return
 	}
 	status := &diagnosis.Status
-	now := standing{state: status.State, reason: noReason, stuck: status.Stuck}
+	now := summary{state: status.State, reason: noReason, stuck: status.Stuck}
 	// Labels stay bounded whatever a Diagnosis holds.
 	if len(status.Causes) > 0 && slices.Contains(reason.All(), reason.Reason(status.Causes[0].Reason)) {
 		now.reason = status.Causes[0].Reason
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.standings[key] = now
-	admitted, ok := t.unproven[key]
+	t.summaries[key] = now
+	admitted, ok := t.awaited[key]
 	if !ok || status.Release == nil || status.Release.Generation < admitted {
 		return
 	}
@@ -132,17 +134,17 @@ func (t *tally) refresh(ctx context.Context, key client.ObjectKey) {
 		t.missed.WithLabelValues(now.reason).Inc()
 	}
 	if missed || status.Release.Generation > admitted || diagnose.Settled(status) {
-		delete(t.unproven, key)
+		delete(t.awaited, key)
 	}
 }
 
 func (t *tally) forget(ctx context.Context, key client.ObjectKey) {
 	release, err := t.reader.Get(ctx, cluster.HelmReleaseKind, key.Namespace, key.Name)
 	t.mu.Lock()
-	_, had := t.standings[key]
-	delete(t.standings, key)
+	_, had := t.summaries[key]
+	delete(t.summaries, key)
 	if release == nil && err == nil {
-		delete(t.unproven, key)
+		delete(t.awaited, key)
 	}
 	t.mu.Unlock()
 	if had && release != nil {
@@ -163,10 +165,10 @@ func (t *tally) Collect(metrics chan<- prometheus.Metric) {
 	if !t.leading() {
 		return
 	}
-	applications, stuck := map[standing]float64{}, map[string]float64{}
+	applications, stuck := map[summary]float64{}, map[string]float64{}
 	t.mu.Lock()
-	for _, s := range t.standings {
-		applications[standing{state: s.state, reason: s.reason}]++
+	for _, s := range t.summaries {
+		applications[summary{state: s.state, reason: s.reason}]++
 		if s.stuck {
 			stuck[s.reason]++
 		}

@@ -37,7 +37,7 @@ var namespacedTriggers = []schema.GroupKind{cluster.PodKind, cluster.ClaimKind, 
 
 // changed is called for every change in the cluster, so it does little.
 func (s *scheduler) changed(change cluster.Change) {
-	if !s.leading.Load() {
+	if !s.leading() {
 		return
 	}
 	if change.Kind == cluster.PolicyKind || change.Kind == cluster.RuleKind {
@@ -57,7 +57,7 @@ func (s *scheduler) changed(change cluster.Change) {
 		}
 		return
 	case change.Kind == cluster.DefinitionKind:
-		// Its status informers may have changed.
+		// The definition names the objects that decide its applications' status.
 		for namespace := range s.known {
 			s.enqueue(namespace, pace{delay: wait.Jitter(time.Second, float64(len(s.known))*sweepGap.Seconds()), priority: whenIdle})
 		}
@@ -76,22 +76,22 @@ func (s *scheduler) changed(change cluster.Change) {
 	}
 }
 
-// unscheduled says whether the scheduler has had a pod before it and not placed it. A pod that has
-// only just been made may count too, which costs a pass.
+// unscheduled says whether a pod has no node. That is also true of a pod that was just created,
+// which only costs an extra pass.
 func (s *scheduler) unscheduled(change cluster.Change) bool {
 	pod := s.source.View().Pod(change.Namespace, change.Name)
 	return pod != nil && pod.Node == "" && !pod.Finished
 }
 
 func (s *scheduler) diagnosisRemoved(namespace string) {
-	if s.leading.Load() {
+	if s.leading() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.enqueue(namespace, soon)
 	}
 }
 
-// enqueue needs mu. The queue keeps the earlier of two times.
+// enqueue must be called with mu held. If the namespace is queued already, the earlier time wins.
 func (s *scheduler) enqueue(namespace string, p pace) {
 	after := max(p.delay, time.Until(s.known[namespace].at.Add(p.gap)))
 	s.queue.AddWithOpts(priorityqueue.AddOpts{After: after, Priority: &p.priority}, namespace)

@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
+	"github.com/headroom-k8s/headroom/internal/panics"
 	"github.com/headroom-k8s/headroom/internal/reason"
 	"github.com/headroom-k8s/headroom/internal/render"
 )
@@ -30,7 +31,10 @@ type Metrics struct {
 func New(registry prometheus.Registerer, ages func() map[string]time.Duration) *Metrics {
 	with := promauto.With(registry)
 	registry.MustRegister(cacheAges(ages))
-	metrics := &Metrics{
+	with.NewCounterFunc(prometheus.CounterOpts{
+		Name: "headroom_panics_total", Help: "Panics that were recovered. The log has the stack of each.",
+	}, func() float64 { return float64(panics.Count()) })
+	return &Metrics{
 		decisions: with.NewCounterVec(prometheus.CounterOpts{
 			Name: "headroom_decisions_total", Help: "Decisions, by the reason of their worst finding.",
 		}, []string{"entry", "verdict", "reason", "kind"}),
@@ -47,7 +51,6 @@ func New(registry prometheus.Registerer, ages func() map[string]time.Duration) *
 			Name: "headroom_certificate_expiry_timestamp_seconds", Help: "When the serving certificate expires.",
 		}),
 	}
-	return metrics
 }
 
 // Decided counts one decision. kind must come from a bounded set.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -24,6 +25,28 @@ func TestTheAPIServerRestarts(t *testing.T) {
 	late := shared.newTenant(t, "late")
 	sandbox.Must(t, late.AwaitAnswer(sandbox.Order(kind, "app", "{weight: 3Gi}"), v1alpha1.VerdictDeny, "exceeds tenant quota"))
 	s.finish()
+}
+
+func TestTheAPIServerHangsForLongerThanTheLease(t *testing.T) {
+	// The lease lasts 15 s. A leader tries to renew it for 10 s, and then to release it for another 10 s.
+	const hang, hangs = 25 * time.Second, 3
+	for _, replicas := range []string{"replicas=1", "replicas=2"} {
+		t.Run(replicas, func(t *testing.T) {
+			shared.reinstall(t, replicas)
+			s := shared.startStream(t)
+			awaitLeader(t)
+			for range hangs {
+				sandbox.Must(t, shared.APIServer.Hang(hang))
+				awaitLeader(t)
+				expectDiagnosis(t, shared)
+			}
+			if terms := strings.Count(shared.headroom.Log(), `"msg":"leading"`); terms <= hangs {
+				t.Errorf("there were %d terms, so a hang did not end one", terms)
+			}
+			// Nothing restarts a replica, so these checks are answered by the processes that were there at first.
+			s.finish()
+		})
+	}
 }
 
 func TestTheChartServerFails(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+	"time"
 )
 
 // watchdogScript outlives its parent. Each line on its input lists the running programs; when the
@@ -198,6 +199,19 @@ func (p *Process) Stop(signal syscall.Signal) int {
 	_ = cmd.Process.Signal(signal)
 	<-exited
 	return cmd.ProcessState.ExitCode()
+}
+
+// Hang stops the program for a while with SIGSTOP. Its connections stay open and get no answer.
+func (p *Process) Hang(duration time.Duration) error {
+	cmd, _ := p.current()
+	if !p.Running() {
+		return fmt.Errorf("%s is not running", p.Name)
+	}
+	if err := cmd.Process.Signal(syscall.SIGSTOP); err != nil {
+		return err
+	}
+	time.Sleep(duration)
+	return cmd.Process.Signal(syscall.SIGCONT)
 }
 
 // Kill ends the program with SIGKILL.

@@ -19,6 +19,7 @@ import (
 
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/manifest"
+	"github.com/headroom-k8s/headroom/internal/panics"
 )
 
 const (
@@ -206,6 +207,10 @@ func (c *Cache) notify(change cluster.Change) {
 	subscribers := c.subscribers
 	c.mu.RUnlock()
 	for _, notify := range subscribers {
-		notify(change)
+		func() {
+			// Subscribers run in a watcher's goroutine, and admission depends on the watchers.
+			defer panics.Recover("handling a change", nil)
+			notify(change)
+		}()
 	}
 }

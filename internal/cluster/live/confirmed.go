@@ -12,6 +12,7 @@ import (
 
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/manifest"
+	"github.com/headroom-k8s/headroom/internal/panics"
 )
 
 // confirmRounds are read in order. Quotas come first, so that every object in a quota's use is also
@@ -44,12 +45,13 @@ func (c *Cache) confirm(ctx context.Context, cached *cluster.View, namespace str
 }
 
 // reread replaces a store's objects in one namespace. A kind that may no longer be listed becomes unknown.
-func (c *Cache) reread(ctx context.Context, kind schema.GroupKind, namespace string, store cluster.Store) error {
+func (c *Cache) reread(ctx context.Context, kind schema.GroupKind, namespace string, store cluster.Store) (err error) {
+	defer panics.Recover("reading past the cache", &err)
 	if cluster.ClusterScoped(kind) {
 		namespace = metav1.NamespaceAll
 	}
 	gone := sets.New(store.Keys(namespace)...)
-	_, err := eachListed(ctx, typedListWatch(c.typed[kind.Group], kind, namespace).ListWithContext, func(item runtime.Object) error {
+	_, err = eachListed(ctx, typedListWatch(c.typed[kind.Group], kind, namespace).ListWithContext, func(item runtime.Object) error {
 		object := item.(metav1.Object)
 		gone.Delete(keyOf(object))
 		_, err := store.Put(object)

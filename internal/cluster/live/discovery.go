@@ -15,6 +15,7 @@ import (
 	"k8s.io/client-go/discovery"
 
 	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/panics"
 )
 
 const (
@@ -79,7 +80,8 @@ func (d *discoverer) refresh(ctx context.Context) error {
 	}
 }
 
-func (d *discoverer) discover(ctx context.Context) error {
+func (d *discoverer) discover(ctx context.Context) (err error) {
+	defer panics.Recover("discovery", &err)
 	ctx, cancel := context.WithTimeout(ctx, discoveryTimeout)
 	defer cancel()
 	version, err := d.client.ServerVersionWithContext(ctx)

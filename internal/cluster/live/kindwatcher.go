@@ -18,6 +18,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/panics"
 )
 
 // retry is quicker than client-go's own, since decisions are made on what is cached meanwhile.
@@ -106,13 +107,14 @@ func (w *kindWatcher) expireIfStale() {
 	}
 }
 
-func (w *kindWatcher) put(item any) (cluster.Key, bool, error) {
+func (w *kindWatcher) put(item any) (k cluster.Key, changed bool, err error) {
+	defer panics.Recover("caching an object", &err)
 	object, ok := item.(metav1.Object)
 	if !ok {
 		return cluster.Key{}, false, fmt.Errorf("%T is not an object", item)
 	}
-	k := keyOf(object)
-	changed, err := w.store.Put(object)
+	k = keyOf(object)
+	changed, err = w.store.Put(object)
 	return k, changed, err
 }
 
