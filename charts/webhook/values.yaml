@@ -132,6 +132,8 @@ monitoring:
     enabled: false
     # Often enough for the alerts' five-minute windows.
     interval: 30s
+    # Where cozystack-api runs. On Cozystack it is scraped too, for HeadroomFailingOpen. Empty turns that off.
+    cozystackNamespace: cozy-system
     # Whatever your Prometheus selects on.
     labels: {}
   alerts:

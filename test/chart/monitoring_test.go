@@ -6,10 +6,14 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 const monitored = `monitoring:
@@ -24,6 +28,72 @@ func TestMonitoringIsOptional(t *testing.T) {
 			t.Errorf("%s must be rendered only when enabled", key)
 		}
 	}
+}
+
+const apiScrape = "VMPodScrape/headroom-cozystack-api"
+
+var cozystackAPIs = []string{"cozystack.io/v1alpha1", "operator.victoriametrics.com/v1beta1"}
+
+type podScrape struct {
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              struct {
+		Selector            metav1.LabelSelector
+		PodMetricsEndpoints []struct {
+			Port      string
+			TLSConfig struct {
+				ServerName string
+				CA         struct{ Secret corev1.SecretKeySelector }
+			}
+			MetricRelabelConfigs []struct{ Regex string }
+		}
+	}
+}
+
+func TestOnCozystackTheCounterOfFailingOpenIsScraped(t *testing.T) {
+	for why, all := range map[string]documents{
+		"monitoring is off":        render(t, "", cozystackAPIs...),
+		"there is no Cozystack":    render(t, monitored, cozystackAPIs[1]),
+		"there is no operator":     render(t, monitored, cozystackAPIs[0]),
+		"the namespace is cleared": render(t, "monitoring: {serviceMonitor: {enabled: true, cozystackNamespace: ''}}", cozystackAPIs...),
+	} {
+		if all[apiScrape] != "" {
+			t.Errorf("cozystack-api is scraped although %s", why)
+		}
+	}
+	all := render(t, monitored, cozystackAPIs...)
+	kept := parse[podScrape](t, all[apiScrape]).Spec.PodMetricsEndpoints[0].MetricRelabelConfigs[0].Regex
+	if !strings.Contains(all["PrometheusRule/headroom"], "increase("+kept+"{") {
+		t.Errorf("the scrape keeps %s, which no alert reads", kept)
+	}
+}
+
+func TestTheScrapeFitsCozystacksOwnChart(t *testing.T) {
+	checkout := os.Getenv("COZYSTACK_CHECKOUT")
+	if checkout == "" {
+		t.Skip("COZYSTACK_CHECKOUT is not set")
+	}
+	theirs := documents{}
+	for _, name := range []string{"deployment.yaml", "certmanager.yaml"} {
+		text, err := os.ReadFile(filepath.Join(checkout, "packages/system/cozystack-api/templates", name))
+		if err != nil {
+			t.Fatal(err)
+		}
+		theirs.add(t, regexp.MustCompile(`{{.*}}`).ReplaceAllString(string(text), "1"))
+	}
+	deployment := get[appsv1.Deployment](t, theirs, "Deployment/cozystack-api")
+	certificate := parse[struct {
+		Spec struct {
+			SecretName string
+			DNSNames   []string
+		}
+	}](t, theirs["Certificate/cozystack-api"]).Spec
+	scrape := parse[podScrape](t, render(t, monitored, cozystackAPIs...)[apiScrape])
+	endpoint := scrape.Spec.PodMetricsEndpoints[0]
+	equal(t, deployment.Namespace, scrape.Namespace)
+	equal(t, deployment.Spec.Template.Labels, scrape.Spec.Selector.MatchLabels)
+	equal(t, deployment.Spec.Template.Spec.Containers[0].Ports[0].Name, endpoint.Port)
+	equal(t, certificate.SecretName, endpoint.TLSConfig.CA.Secret.Name)
+	equal(t, true, slices.Contains(certificate.DNSNames, endpoint.TLSConfig.ServerName))
 }
 
 func promtool(t *testing.T, files map[string][]byte, args ...string) {

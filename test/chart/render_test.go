@@ -2,6 +2,7 @@
 package chart
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -16,14 +17,17 @@ import (
 // documents holds YAML by Kind/name.
 type documents map[string]string
 
-func tryRender(t *testing.T, namespace, values string) (documents, error) {
+// tryRender renders for a cluster that serves apis besides the built-in ones.
+func tryRender(t *testing.T, namespace, values string, apis ...string) (documents, error) {
 	t.Helper()
 	chart, err := loader.Load("../../charts/webhook")
 	if err != nil {
 		t.Fatal(err)
 	}
 	release := common.ReleaseOptions{Name: "headroom", Namespace: namespace, IsInstall: true}
-	merged, err := util.ToRenderValues(chart, parse[map[string]any](t, values), release, common.DefaultCapabilities)
+	capabilities := common.DefaultCapabilities.Copy()
+	capabilities.APIVersions = slices.Concat(capabilities.APIVersions, apis)
+	merged, err := util.ToRenderValues(chart, parse[map[string]any](t, values), release, capabilities)
 	if err != nil {
 		return nil, err
 	}
@@ -40,9 +44,9 @@ func tryRender(t *testing.T, namespace, values string) (documents, error) {
 	return all, nil
 }
 
-func render(t *testing.T, values string) documents {
+func render(t *testing.T, values string, apis ...string) documents {
 	t.Helper()
-	all, err := tryRender(t, "ops", values)
+	all, err := tryRender(t, "ops", values, apis...)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -11,8 +11,18 @@ groups:
           description: >-
             Orders are admitted unchecked, and `kubectl headroom check` fails. Look at
             `kubectl describe pods -n cozy-headroom -l app.kubernetes.io/name=headroom`.
+      # Each API server counts its own calls, and on Cozystack it is cozystack-api that calls for applications.
+      # The counter first appears at 1, which increase() does not see; the second half does.
       - alert: HeadroomFailingOpen
-        expr: sum by (name) (increase(apiserver_admission_webhook_fail_open_count{name=~".+\\.headroom\\.cozystack\\.io"}[10m])) > 0
+        expr: |-
+          sum by (name) (
+            increase(apiserver_admission_webhook_fail_open_count{name=~".+\\.headroom\\.cozystack\\.io"}[10m]) > 0
+            or (
+              (apiserver_admission_webhook_fail_open_count{name=~".+\\.headroom\\.cozystack\\.io"} > 0
+                unless apiserver_admission_webhook_fail_open_count offset 10m)
+              and on (job, instance) (up offset 10m == 1)
+            )
+          )
         for: 5m
         labels: {severity: warning}
         annotations:
@@ -58,6 +68,14 @@ groups:
           description: >-
             Once it expires, orders are admitted unchecked. See why it is not renewed with
             `kubectl describe certificate headroom -n cozy-headroom`, or replace your own Secret; no restart is needed.
+      - alert: HeadroomPanicking
+        expr: sum(increase(headroom_panics_total[15m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: Headroom has recovered from a bug.
+          description: >-
+            An order may have gone unchecked, or a Diagnosis may be out of date. Report the lines with "panicked"
+            in `kubectl logs -n cozy-headroom -l app.kubernetes.io/component=server --tail=-1`.
       - alert: HeadroomApplicationStuck
         expr: max by (reason) (headroom_applications_stuck) > 0
         for: 10m

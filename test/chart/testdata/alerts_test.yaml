@@ -9,6 +9,9 @@ tests:
       - {series: 'up{job="headroom",pod="b"}', values: 0x60}
       - {series: 'apiserver_admission_webhook_fail_open_count{name="applications.headroom.cozystack.io"}', values: 3x60}
       - {series: 'apiserver_admission_webhook_fail_open_count{name="other.example.com"}', values: 0+1x60}
+      - {series: 'up{job="cozy-system/headroom-cozystack-api",instance="a"}', values: 1x60}
+      - {series: 'apiserver_admission_webhook_fail_open_count{job="cozy-system/headroom-cozystack-api",instance="a",name="applications.headroom.cozystack.io"}', values: 3x60}
+      - {series: headroom_panics_total, values: 0x60}
       - {series: 'headroom_decisions_total{verdict="allow"}', values: 0+100x60}
       - {series: 'headroom_unchecked_total{code="Deadline"}', values: 0+5x60}
       - {series: 'headroom_decision_duration_seconds_bucket{entry="application",le="1"}', values: 0+100x60}
@@ -25,6 +28,7 @@ tests:
     input_series:
       - {series: 'up{job="headroom",pod="a"}', values: 0x60}
       - {series: 'apiserver_admission_webhook_fail_open_count{name="applications.headroom.cozystack.io"}', values: 0+1x60}
+      - {series: headroom_panics_total, values: 0x20 1x40}
       - {series: 'headroom_decisions_total{verdict="warn"}', values: 0+100x60}
       - {series: 'headroom_unchecked_total{code="Deadline"}', values: 0+25x60}
       - {series: 'headroom_decision_duration_seconds_bucket{entry="application",le="1"}', values: 0+90x60}
@@ -77,6 +81,13 @@ tests:
             exp_annotations:
               summary: Headroom's certificate has under a week left.
               description: Once it expires, orders are admitted unchecked. See why it is not renewed with `kubectl describe certificate headroom -n ops`, or replace your own Secret; no restart is needed.
+      - alertname: HeadroomPanicking
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: Headroom has recovered from a bug.
+              description: An order may have gone unchecked, or a Diagnosis may be out of date. Report the lines with "panicked" in `kubectl logs -n ops -l app.kubernetes.io/component=server --tail=-1`.
       - alertname: HeadroomApplicationStuck
         eval_time: 30m
         exp_alerts:
@@ -84,3 +95,17 @@ tests:
             exp_annotations:
               summary: Applications are stuck.
               description: 2 stuck with ImagePullFailed. `kubectl headroom diagnose -A` names them, and `kubectl headroom explain ImagePullFailed` gives the recovery.
+
+  - name: one order that cozystack-api lets through fires, and the alert then ends
+    interval: 1m
+    input_series:
+      - {series: 'up{job="headroom",pod="a"}', values: 1x60}
+      - {series: 'up{job="kube-apiserver",instance="k"}', values: 1x60}
+      - {series: 'up{job="cozy-system/headroom-cozystack-api",instance="a"}', values: 1x60}
+      - {series: 'apiserver_admission_webhook_fail_open_count{job="cozy-system/headroom-cozystack-api",instance="a",name="applications.headroom.cozystack.io"}', values: _x20 1x40}
+    promql_expr_test:
+      - expr: ALERTS{alertstate="firing"}
+        eval_time: 27m
+        exp_samples:
+          - {labels: 'ALERTS{alertname="HeadroomFailingOpen",alertstate="firing",name="applications.headroom.cozystack.io",severity="warning"}', value: 1}
+      - {expr: ALERTS, eval_time: 40m, exp_samples: []}
