@@ -15,6 +15,7 @@ import (
 
 func main() {
 	render.ServeIfWorker()
+	cli.RedirectLogs(os.Stderr)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)

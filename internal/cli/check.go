@@ -55,8 +55,8 @@ Exit status: 0 when they may be applied; 1 when one is denied (with --strict, al
 	flags.BoolVarP(&c.all, "all-namespaces", "A", false, "with --existing, judge every namespace")
 	flags.BoolVar(&c.strict, "strict", false, "fail on warnings too")
 	flags.StringVarP(&c.format, "output", "o", report.Formats[0], "one of "+strings.Join(report.Formats, ", "))
-	// These fail only for a flag that does not exist.
 	flags.BoolP("recursive", "R", true, "accepted for kubectl's sake: directories are always read at any depth")
+	// These calls fail only for a flag that does not exist.
 	_ = flags.MarkHidden("recursive")
 	_ = command.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(report.Formats, cobra.ShellCompDirectiveNoFileComp))
 	return command
@@ -146,8 +146,8 @@ func (s *session) liveChecker() (*checker.Live, error) {
 	return checker.NewLive(config)
 }
 
-// localChecker judges a snapshot, or else the cluster as the user may read it: a Review can carry
-// neither a chart nor a draft policy.
+// localChecker judges in this process, against a snapshot or against what the user may read of the
+// cluster. --chart and --policy need it, because a Review cannot pass them to the server.
 func (c *checkCommand) localChecker(ctx context.Context) (*checker.Local, error) {
 	var options checker.Options
 	var err error

@@ -13,7 +13,7 @@ import (
 	"github.com/headroom-k8s/headroom/internal/manifest"
 )
 
-// namespace is -n, else the kubeconfig's, else "default".
+// namespace returns the value of -n, or else the kubeconfig's namespace, or else "default".
 func (s *session) namespace() string {
 	if *s.kube.Namespace != "" {
 		return *s.kube.Namespace
@@ -24,8 +24,8 @@ func (s *session) namespace() string {
 	return "default"
 }
 
-// restConfig refuses kubectl's last resort, a server on localhost:8080, which in a pipeline without a
-// kubeconfig is some other program or none.
+// restConfig fails when no cluster is configured. kubectl would try localhost:8080, but in a pipeline
+// that port is closed or belongs to another program.
 func (s *session) restConfig() (*rest.Config, error) {
 	config, err := s.kube.ToRESTConfig()
 	if err != nil {

@@ -21,8 +21,8 @@ import (
 )
 
 const (
-	watchEvery = 2 * time.Second
-	logTimeout = 5 * time.Second
+	pollInterval = 2 * time.Second
+	logTimeout   = 5 * time.Second
 )
 
 type diagnoseCommand struct {
@@ -77,7 +77,7 @@ func (c *diagnoseCommand) run(ctx context.Context, args []string) error {
 	if err := c.connect(); err != nil {
 		return err
 	}
-	found, err := c.look(ctx)
+	found, err := c.diagnose(ctx)
 	if err != nil {
 		return err
 	}
@@ -85,7 +85,7 @@ func (c *diagnoseCommand) run(ctx context.Context, args []string) error {
 		return err
 	}
 	if c.watch {
-		if found, err = c.keepLooking(ctx, out, found); err != nil {
+		if found, err = c.poll(ctx, out, found); err != nil {
 			return err
 		}
 	}
@@ -146,7 +146,7 @@ func (c *diagnoseCommand) connect() error {
 	return err
 }
 
-func (c *diagnoseCommand) look(ctx context.Context) ([]v1alpha1.DiagnosisStatus, error) {
+func (c *diagnoseCommand) diagnose(ctx context.Context) ([]v1alpha1.DiagnosisStatus, error) {
 	if c.target != nil {
 		status, err := diagnose.One(ctx, c.reader, *c.target, c.options)
 		if err != nil {
@@ -173,7 +173,7 @@ func (c *diagnoseCommand) print(ctx context.Context, out *printer.Printer, found
 	return out.One(c.Out, status, now)
 }
 
-// addLog fetches the end of the log that the best cause points at.
+// addLog fetches the end of the log of the container that the first cause names.
 func (c *diagnoseCommand) addLog(ctx context.Context, status *v1alpha1.DiagnosisStatus) {
 	if c.pods == nil || c.tail == 0 || len(status.Causes) == 0 || status.Causes[0].Container == nil {
 		return
@@ -187,20 +187,20 @@ func (c *diagnoseCommand) addLog(ctx context.Context, status *v1alpha1.Diagnosis
 	}
 }
 
-// keepLooking polls, since a tenant may watch few of the kinds that it reads. It outlasts errors,
-// and returns the last answer when it is interrupted.
-func (c *diagnoseCommand) keepLooking(ctx context.Context, out *printer.Printer, last []v1alpha1.DiagnosisStatus) ([]v1alpha1.DiagnosisStatus, error) {
+// poll implements --watch by polling, because a tenant may not watch every kind that it may read. It
+// continues after errors, and returns the last diagnoses when it is interrupted.
+func (c *diagnoseCommand) poll(ctx context.Context, out *printer.Printer, last []v1alpha1.DiagnosisStatus) ([]v1alpha1.DiagnosisStatus, error) {
 	var lastError string
-	for pause := watchEvery; ; {
+	for pause := pollInterval; ; {
 		select {
 		case <-ctx.Done():
 			return last, nil
 		case <-time.After(pause):
 		}
 		started := time.Now()
-		found, err := c.look(ctx)
-		// A large cluster is asked less often.
-		pause = max(watchEvery, 4*time.Since(started))
+		found, err := c.diagnose(ctx)
+		// The pause grows with the time that a diagnosis takes, to spare a large cluster.
+		pause = max(pollInterval, 4*time.Since(started))
 		if err != nil {
 			if ctx.Err() == nil && err.Error() != lastError {
 				_, _ = fmt.Fprintln(c.ErrOut, "warning:", err)
@@ -208,7 +208,7 @@ func (c *diagnoseCommand) keepLooking(ctx context.Context, out *printer.Printer,
 			lastError = err.Error()
 			continue
 		}
-		if lastError = ""; !bytes.Equal(printer.Gist(found), printer.Gist(last)) {
+		if lastError = ""; !bytes.Equal(printer.Fingerprint(found), printer.Fingerprint(last)) {
 			if err := errors.Join(out.Separate(c.Out), c.print(ctx, out, found)); err != nil {
 				return nil, err
 			}

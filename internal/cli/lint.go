@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -14,6 +13,7 @@ import (
 	"github.com/headroom-k8s/headroom/internal/lint"
 	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/render"
+	"github.com/headroom-k8s/headroom/internal/terminal"
 	"github.com/headroom-k8s/headroom/internal/text"
 	"github.com/headroom-k8s/headroom/internal/values"
 )
@@ -81,9 +81,7 @@ func (f *lintFlags) run(command *cobra.Command, s *session, path string) error {
 		return err
 	}
 	if f.output == "json" {
-		encoder := json.NewEncoder(s.Out)
-		encoder.SetIndent("", "  ")
-		err = encoder.Encode(report)
+		err = terminal.WriteJSON(s.Out, report)
 	} else {
 		err = report.WriteText(s.Out)
 	}

@@ -9,6 +9,8 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
+
+	"github.com/headroom-k8s/headroom/internal/terminal"
 )
 
 // The exit statuses.
@@ -18,10 +20,11 @@ const (
 	exitUnusable = 2
 )
 
-// errFinding ends a command that has printed a denial or a cause.
+// errFinding makes a command exit with status 1 after it has printed a denial or a cause.
 var errFinding = errors.New("the report has a finding")
 
-// session is what every command shares: the terminal and kubectl's connection flags.
+// session holds what every command shares: kubectl's connection flags, and streams that escape all
+// that is written to them. Commands never write to os.Stdout or os.Stderr.
 type session struct {
 	genericiooptions.IOStreams
 	kube *genericclioptions.ConfigFlags
@@ -29,6 +32,7 @@ type session struct {
 
 // Run runs the plugin and returns its exit status.
 func Run(ctx context.Context, args []string, streams genericiooptions.IOStreams) int {
+	streams.Out, streams.ErrOut = terminal.NewWriter(streams.Out), terminal.NewWriter(streams.ErrOut)
 	kube := genericclioptions.NewConfigFlags(true)
 	// Here --cluster names a snapshot; --context still picks a kubeconfig entry.
 	kube.ClusterName = nil

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,7 +13,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/discovery"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
@@ -24,6 +22,7 @@ import (
 	"github.com/headroom-k8s/headroom/internal/checker"
 	"github.com/headroom-k8s/headroom/internal/cluster/live"
 	"github.com/headroom-k8s/headroom/internal/diagnose"
+	"github.com/headroom-k8s/headroom/internal/terminal"
 	"github.com/headroom-k8s/headroom/internal/web"
 )
 
@@ -129,18 +128,13 @@ func (c *uiCommand) serve(ctx context.Context, shown *web.Cluster) error {
 	}
 	_, _ = fmt.Fprintln(c.Out, server.URL())
 	_, _ = fmt.Fprintf(c.ErrOut, "Showing %s at that address. Ctrl-C stops it.\n", shown.Name)
-	if c.open && watchedByPerson(c.Out) {
+	if c.open && terminal.IsTerminal(c.Out) {
 		go openBrowser(server.URL())
 	}
 	return server.Serve(ctx)
 }
 
-func watchedByPerson(out io.Writer) bool {
-	file, ok := out.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
-}
-
-// openBrowser may fail unnoticed, since the address is printed too.
+// openBrowser ignores failures, since the address is also printed.
 func openBrowser(address string) {
 	switch {
 	case runtime.GOOS == "darwin":

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -9,36 +8,44 @@ import (
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
 	"github.com/headroom-k8s/headroom/internal/manifest"
+	"github.com/headroom-k8s/headroom/internal/terminal"
 )
 
-// The escapes of GitHub's workflow commands, so that no text can end an annotation or start a command.
+// These are the escapes of GitHub's workflow commands. They keep text from ending a property or an annotation.
 var (
 	escapeData     = strings.NewReplacer("%", "%25", "\n", "%0A")
 	escapeProperty = strings.NewReplacer("%", "%25", "\n", "%0A", ":", "%3A", ",", "%2C")
 )
 
-func (p Printer) writeGitHub(out *bytes.Buffer, report *v1alpha1.Report) {
+func (p Printer) writeGitHub(out *terminal.Writer, report *v1alpha1.Report) error {
+	var annotations []string
 	for _, result := range report.Results {
 		for _, finding := range result.Findings {
 			level := "warning"
 			if p.Fails(v1alpha1.Verdict(finding.Severity)) {
 				level = "error"
 			}
-			writeAnnotation(out, level, finding.Reason+" for "+subject(result), finding)
+			annotations = append(annotations, annotation(level, finding.Reason+" for "+subject(result), finding))
 		}
 		for _, finding := range result.Audited {
-			writeAnnotation(out, "notice", finding.Reason+" (audit) for "+subject(result), finding)
+			annotations = append(annotations, annotation("notice", finding.Reason+" (audit) for "+subject(result), finding))
 		}
 	}
-	fmt.Fprintln(out, p.summary(report))
+	for _, command := range annotations {
+		if err := out.WriteWorkflowCommand(command); err != nil {
+			return err
+		}
+	}
+	_, err := fmt.Fprintln(out, p.summary(report))
+	return err
 }
 
-func writeAnnotation(out *bytes.Buffer, level, title string, finding v1alpha1.Finding) {
-	out.WriteString("::" + level + " ")
+func annotation(level, title string, finding v1alpha1.Finding) string {
+	location := ""
 	if file := repositoryPath(finding); file != "" {
-		fmt.Fprintf(out, "file=%s,line=%d,", escapeProperty.Replace(printable(file)), max(finding.Line, 1))
+		location = fmt.Sprintf("file=%s,line=%d,", escapeProperty.Replace(file), max(finding.Line, 1))
 	}
-	fmt.Fprintf(out, "title=%s::%s\n", escapeProperty.Replace(printable(title)), escapeData.Replace(printable(finding.Message)))
+	return fmt.Sprintf("%s %stitle=%s::%s", level, location, escapeProperty.Replace(title), escapeData.Replace(finding.Message))
 }
 
 // repositoryPath is empty for a finding that is in no file.

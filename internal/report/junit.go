@@ -1,7 +1,6 @@
 package report
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/xml"
 	"fmt"
@@ -9,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
+	"github.com/headroom-k8s/headroom/internal/terminal"
 )
 
 const suiteName = "headroom"
@@ -47,7 +47,7 @@ func (p Printer) junitCases(report *v1alpha1.Report) []junitCase {
 		if len(result.Findings)+len(result.Audited) == 0 {
 			cases = append(cases, junitCase{Class: subject(result), Name: "allowed"})
 		}
-		// Test viewers keep one case of each name.
+		// Names are made unique, because test viewers show only one case of each name.
 		seen := map[string]int{}
 		for i, finding := range slices.Concat(result.Findings, result.Audited) {
 			name := strings.TrimSpace(cmp.Or(finding.Code, finding.Reason) + " " + finding.Field)
@@ -84,7 +84,7 @@ func newCase(class, name string, finding v1alpha1.Finding) (junitCase, *junitFai
 	return testCase, failure
 }
 
-func writeJUnit(out *bytes.Buffer, cases []junitCase) error {
+func writeJUnit(out *terminal.Writer, cases []junitCase) error {
 	var suites junitSuites
 	suites.Suite.Name, suites.Suite.Tests, suites.Suite.Cases = suiteName, len(cases), cases
 	for _, testCase := range cases {
@@ -96,6 +96,8 @@ func writeJUnit(out *bytes.Buffer, cases []junitCase) error {
 		}
 	}
 	data, err := xml.MarshalIndent(suites, "", "  ")
-	out.WriteString(xml.Header + string(data) + "\n")
+	if err == nil {
+		_, err = fmt.Fprintf(out, "%s%s\n", xml.Header, data)
+	}
 	return err
 }

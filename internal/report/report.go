@@ -3,16 +3,13 @@ package report
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
-	"unicode"
-
-	"sigs.k8s.io/yaml"
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
+	"github.com/headroom-k8s/headroom/internal/terminal"
 )
 
 // Formats are the names that NewPrinter takes, the default first.
@@ -37,43 +34,35 @@ func (p Printer) Fails(verdict v1alpha1.Verdict) bool {
 	return verdict == v1alpha1.VerdictDeny || (p.strict && verdict == v1alpha1.VerdictWarn)
 }
 
-// Print writes a report.
+// Print writes a report. Every format is given a terminal.Writer, so it escapes only its own syntax.
 func (p Printer) Print(w io.Writer, report *v1alpha1.Report) error {
-	var out bytes.Buffer
-	var err error
+	out := terminal.NewWriter(w)
 	switch p.format {
 	case "json":
-		encoder := json.NewEncoder(&out)
-		encoder.SetEscapeHTML(false)
-		encoder.SetIndent("", "  ")
-		err = encoder.Encode(report)
+		return terminal.WriteJSON(out, report)
 	case "yaml":
-		var data []byte
-		data, err = yaml.Marshal(report)
-		out.Write(data)
+		return terminal.WriteYAML(out, report)
 	case "junit":
-		err = writeJUnit(&out, p.junitCases(report))
+		return writeJUnit(out, p.junitCases(report))
 	case "github":
-		p.writeGitHub(&out, report)
-	default:
-		p.writeText(&out, report)
+		return p.writeGitHub(out, report)
 	}
-	if err == nil {
-		_, err = out.WriteTo(w)
-	}
+	var page bytes.Buffer
+	p.writeText(&page, report)
+	_, err := page.WriteTo(out)
 	return err
 }
 
-// PrintError puts a failure to get a report where a pipeline shows findings. Other formats print nothing.
+// PrintError reports a check that could not run, in the formats that pipelines display. Other formats
+// print nothing. Write errors are dropped, since the caller is already reporting a failure.
 func (p Printer) PrintError(w io.Writer, failure error) {
-	var out bytes.Buffer
+	out := terminal.NewWriter(w)
 	switch p.format {
 	case "junit":
-		_ = writeJUnit(&out, errorCases(failure)) // The failure itself is what the caller reports.
+		_ = writeJUnit(out, errorCases(failure))
 	case "github":
-		writeAnnotation(&out, "error", "Headroom could not check", asFinding(failure))
+		_ = out.WriteWorkflowCommand(annotation("error", "Headroom could not check", asFinding(failure)))
 	}
-	_, _ = out.WriteTo(w)
 }
 
 func subject(result v1alpha1.Result) string {
@@ -103,14 +92,4 @@ func (p Printer) summary(report *v1alpha1.Report) string {
 		line += "; --strict fails on warnings"
 	}
 	return line + "."
-}
-
-// printable keeps text from files and clusters from moving a terminal's cursor.
-func printable(s string) string {
-	return strings.Map(func(r rune) rune {
-		if r != '\n' && unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, s)
 }

@@ -3,6 +3,8 @@ package report
 import (
 	"bytes"
 	"encoding/xml"
+	"errors"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -35,7 +37,7 @@ func printed(t *testing.T, format string, strict bool) string {
 }
 
 func TestAnnotationsKeepTextAsText(t *testing.T) {
-	want := `::warning file=a%3Ab.yaml,line=3,title=Unchecked for Database/x%2Cy in a::100%25 <b>&]]> %0A::stop-commands::x [2J
+	want := `::warning file=a%3Ab.yaml,line=3,title=Unchecked for Database/x%2Cy in a::100%25 <b>&]]>\u000d%0A::stop-commands::x\u001b[2J
 ::notice title=QuotaExceeded (audit) for Database/x%2Cy in a::Too much.
 0 denied, 1 warned, 0 allowed; 1 with audited findings.
 `
@@ -63,8 +65,20 @@ func TestJUnitFailsWarningsOnlyWhenStrict(t *testing.T) {
 	}
 }
 
-func TestTextHasNoControlCharacters(t *testing.T) {
-	if got := printed(t, "text", false); strings.ContainsAny(got, "\r\x1b") {
-		t.Errorf("%q", got)
+func TestNoFormatPrintsTextRaw(t *testing.T) {
+	const hostile = "a\x1b[2J\r\u009b\u202e ##[error]forged\n::error::forged"
+	raw := regexp.MustCompile(`(?m)[\x1b\r\x9b\x{202e}]|##\[|^\s*::error::forged`)
+	finding := v1alpha1.Finding{Reason: hostile, Code: hostile, Field: hostile, File: hostile, Message: hostile}
+	report := &v1alpha1.Report{Results: []v1alpha1.Result{{
+		Kind: hostile, Name: hostile, Findings: []v1alpha1.Finding{finding}, Notes: []string{hostile}, NotCounted: []string{hostile},
+		Quotas: []v1alpha1.QuotaUse{{Quota: hostile, Hard: hostile}},
+	}}}
+	for _, format := range Formats {
+		var out bytes.Buffer
+		printer := Printer{format: format}
+		printer.PrintError(&out, errors.New(hostile))
+		if err := printer.Print(&out, report); err != nil || raw.Match(out.Bytes()) || !strings.Contains(out.String(), "forged") {
+			t.Errorf("%s: %q, %v", format, &out, err)
+		}
 	}
 }

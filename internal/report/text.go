@@ -18,7 +18,7 @@ import (
 	"github.com/headroom-k8s/headroom/internal/units"
 )
 
-const mostNotCounted = 8
+const maxNotCounted = 8
 
 func (p Printer) writeText(out *bytes.Buffer, report *v1alpha1.Report) {
 	for _, result := range report.Results {
@@ -30,7 +30,7 @@ func (p Printer) writeText(out *bytes.Buffer, report *v1alpha1.Report) {
 			writeFinding(out, "audit", finding)
 		}
 		if len(result.NotCounted) > 0 {
-			writeIndented(out, "  ", "Not counted, for want of a FootprintRule: "+text.List(result.NotCounted, mostNotCounted)+".")
+			writeIndented(out, "  ", "Not counted, for want of a FootprintRule: "+text.List(result.NotCounted, maxNotCounted)+".")
 		}
 		for _, note := range result.Notes {
 			writeIndented(out, "  ", note)
@@ -61,7 +61,7 @@ func reasonOf(finding v1alpha1.Finding) string {
 }
 
 func writeIndented(out *bytes.Buffer, indent, lines string) {
-	for line := range strings.SplitSeq(printable(lines), "\n") {
+	for line := range strings.SplitSeq(lines, "\n") {
 		out.WriteString(indent + line + "\n")
 	}
 }
@@ -84,8 +84,7 @@ func writeComponents(out *bytes.Buffer, result v1alpha1.Result) {
 	writeTable(out, append(rows, append([]string{"total, once running", "", ""}, amounts(result.Footprint)...)))
 }
 
-// amounts gives the last four columns. OTHER has what is scarce: devices, hugepages, load balancers
-// and node ports.
+// amounts returns the last four columns. OTHER lists devices, hugepages, load balancers and node ports.
 func amounts(use map[string]string) []string {
 	amount := func(key string) string { return cmp.Or(readable(key, use[key], units.FormatUp), "-") }
 	pair := func(name string) string {

@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// A longer word is cut, since the work grows with its square.
-const longestCompared = 128
+// maxComparedLength bounds the words compared, since the time grows with the square of their length.
+const maxComparedLength = 128
 
 // Nearest returns the candidates, closest spelling first.
 func Nearest(word string, candidates []string) []string {
@@ -19,9 +19,9 @@ func Nearest(word string, candidates []string) []string {
 	return sorted
 }
 
-// Distance is the number of characters to add, remove or change to turn a into b, case aside.
+// Distance is the number of characters to add, remove or change to turn a into b, ignoring case.
 func Distance(a, b string) int {
-	from, to := []rune(strings.ToLower(Truncate(a, longestCompared))), []rune(strings.ToLower(Truncate(b, longestCompared)))
+	from, to := []rune(strings.ToLower(Truncate(a, maxComparedLength))), []rune(strings.ToLower(Truncate(b, maxComparedLength)))
 	row := make([]int, len(to)+1)
 	for j := range row {
 		row[j] = j

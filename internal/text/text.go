@@ -4,6 +4,7 @@ package text
 import (
 	"fmt"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -26,7 +27,9 @@ func Truncate(s string, limit int) string {
 
 // OneLine folds line breaks, control characters and runs of space into single spaces.
 func OneLine(s string) string {
-	return strings.Join(strings.FieldsFunc(s, func(r rune) bool { return r <= ' ' || (r >= 0x7f && r <= 0x9f) }), " ")
+	return strings.Join(strings.FieldsFunc(s, func(r rune) bool {
+		return r == ' ' || unicode.IsControl(r) || (r > unicode.MaxLatin1 && unicode.Is(unicode.Bidi_Control, r))
+	}), " ")
 }
 
 // Sentences is OneLine with a full stop wherever a line ended without one.

@@ -12,7 +12,7 @@ func TestWording(t *testing.T) {
 		{text.Truncate("привет", 12), "привет"},
 		{text.Truncate("привет", 8), "пр…"},
 		{text.Truncate("привет", 2), ""},
-		{text.OneLine(" a\r\n\tb \x1b[0m"), "a b [0m"},
+		{text.OneLine(" a\r\n\tb\u202e \x1b[0m"), "a b [0m"},
 		{text.Sentences("A.\n  b 2 × 1Gi\n  C."), "A. b 2 × 1Gi. C."},
 		{text.Count(1, "node") + ", " + text.Count(0, "node"), "1 node, 0 nodes"},
 		{text.List([]string{"a", "b", "c"}, 3), "a, b and c"},

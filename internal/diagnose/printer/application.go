@@ -11,19 +11,21 @@ import (
 // shortTimeline is how many moments the text format shows; wide shows all.
 const shortTimeline = 8
 
+var gap = span{plain, "  "}
+
 func (p *page) application(status *v1alpha1.DiagnosisStatus, now time.Time) {
-	head := p.paint(bold, status.Kind+"/"+status.Name) + p.paint(plain, " in "+status.Namespace+": ") + p.paint(styleOf(status.State), string(status.State))
+	head := []span{{bold, status.Kind + "/" + status.Name}, {plain, " in " + status.Namespace + ": "}, {styleOf(status.State), string(status.State)}}
 	if since := age(status, now); status.Stuck {
-		head += ", " + p.paint(red, "stuck") + " for " + since
+		head = append(head, span{plain, ", "}, span{red, "stuck"}, span{plain, " for " + since})
 	} else if since != "" {
-		head += ", not ready for " + since
+		head = append(head, span{plain, ", not ready for " + since})
 	}
-	p.line(head)
+	p.line(head...)
 	if status.Release != nil && status.Release.Progress != "" {
-		p.line(p.paint(plain, status.Release.Progress))
+		p.line(span{plain, status.Release.Progress})
 	}
 	if len(status.Causes) == 0 && status.NotReadySince != "" {
-		p.line("No fault was found: it may merely be starting.")
+		p.line(span{plain, "No fault was found: it may merely be starting."})
 	}
 	p.line()
 	p.tree(status.Tree, "", "")
@@ -41,34 +43,34 @@ func (p *page) application(status *v1alpha1.DiagnosisStatus, now time.Time) {
 
 func (p *page) heading(title string) {
 	p.line()
-	p.line(p.paint(bold, title+":"))
+	p.line(span{bold, title + ":"})
 }
 
 func (p *page) indented(s style, texts ...string) {
 	for _, text := range texts {
 		for line := range strings.SplitSeq(text, "\n") {
-			p.line("  ", p.paint(s, line))
+			p.line(gap, span{s, line})
 		}
 	}
 }
 
-func (p *page) tree(node v1alpha1.TreeNode, branch, trunk string) {
-	line := branch + p.paint(plain, node.Kind+"/"+node.Name)
+func (p *page) tree(node v1alpha1.TreeNode, prefix, childPrefix string) {
+	line := []span{{plain, prefix + node.Kind + "/" + node.Name}}
 	if node.State != "" {
-		line += "  " + p.paint(styleOf(node.State), string(node.State))
+		line = append(line, gap, span{styleOf(node.State), string(node.State)})
 	}
 	if node.Summary != "" {
-		line += "  " + p.paint(dim, node.Summary)
+		line = append(line, gap, span{dim, node.Summary})
 	}
 	if node.Cause != "" {
-		line += "  " + p.paint(red, "← "+node.Cause)
+		line = append(line, gap, span{red, "← " + node.Cause})
 	}
-	p.line(line)
+	p.line(line...)
 	for i, child := range node.Children {
 		if i == len(node.Children)-1 {
-			p.tree(child, trunk+"└─ ", trunk+"   ")
+			p.tree(child, childPrefix+"└─ ", childPrefix+"   ")
 		} else {
-			p.tree(child, trunk+"├─ ", trunk+"│  ")
+			p.tree(child, childPrefix+"├─ ", childPrefix+"│  ")
 		}
 	}
 }
@@ -79,7 +81,7 @@ func (p *page) cause(cause v1alpha1.Cause, best bool) {
 		title = "Cause: "
 	}
 	p.line()
-	p.line(p.paint(bold, title), p.paint(red, cause.Reason), p.paint(plain, fmt.Sprintf(" (%s, %s confidence)", cause.Code, cause.Confidence)))
+	p.line(span{bold, title}, span{red, cause.Reason}, span{plain, fmt.Sprintf(" (%s, %s confidence)", cause.Code, cause.Confidence)})
 	p.indented(plain, strings.ReplaceAll(cause.Message, "\n  ", "\n"))
 	if !best && p.format != "wide" {
 		return
@@ -100,7 +102,7 @@ func (p *page) cause(cause v1alpha1.Cause, best bool) {
 	for _, action := range cause.Actions {
 		p.indented(plain, action.Label)
 		if action.Command != "" {
-			p.line("    ", p.paint(cyan, action.Command))
+			p.line(gap, gap, span{cyan, action.Command})
 		}
 	}
 }
@@ -114,7 +116,7 @@ func (p *page) history(status *v1alpha1.DiagnosisStatus) {
 		p.heading("Timeline")
 	}
 	for _, moment := range moments {
-		p.line("  ", p.paint(dim, moment.Time.UTC().Format(time.RFC3339)), "  ", p.paint(plain, moment.Object+": "+moment.Message))
+		p.line(gap, span{dim, moment.Time.UTC().Format(time.RFC3339)}, gap, span{plain, moment.Object + ": " + moment.Message})
 	}
 	if p.format != "wide" {
 		return
@@ -123,7 +125,7 @@ func (p *page) history(status *v1alpha1.DiagnosisStatus) {
 		p.heading("Events")
 	}
 	for _, e := range status.Events {
-		p.line("  ", p.paint(dim, e.Time.UTC().Format(time.RFC3339)), "  ", p.paint(plain, e.Type+" "+e.Reason+" "+e.Object+": "+e.Message))
+		p.line(gap, span{dim, e.Time.UTC().Format(time.RFC3339)}, gap, span{plain, e.Type + " " + e.Reason + " " + e.Object + ": " + e.Message})
 	}
 	if status.Release != nil && status.Release.HelmLogs != "" {
 		p.heading("Last Helm logs")

@@ -9,13 +9,11 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
-	"golang.org/x/term"
 	"k8s.io/apimachinery/pkg/util/duration"
-	"sigs.k8s.io/yaml"
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
+	"github.com/headroom-k8s/headroom/internal/terminal"
 )
 
 // Formats are the values of --output; the first is the default.
@@ -37,8 +35,7 @@ func New(format string, colour bool) (*Printer, error) {
 
 // WantsColour says whether out is a terminal whose user has not turned colour off.
 func WantsColour(out io.Writer) bool {
-	file, ok := out.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	return terminal.IsTerminal(out) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 }
 
 // One writes an application's diagnosis.
@@ -46,10 +43,9 @@ func (p *Printer) One(out io.Writer, status *v1alpha1.DiagnosisStatus, now time.
 	if p.structured() {
 		return encode(out, p.format, status)
 	}
-	page := &page{Printer: p}
+	page := p.newPage(out)
 	page.application(status, now)
-	_, err := io.WriteString(out, page.String())
-	return err
+	return page.err
 }
 
 // Table writes a line for each application. For programs it writes {"items": [...]}.
@@ -57,30 +53,31 @@ func (p *Printer) Table(out io.Writer, all []v1alpha1.DiagnosisStatus, withNames
 	if p.structured() {
 		return encode(out, p.format, map[string][]v1alpha1.DiagnosisStatus{"items": all})
 	}
-	page := &page{Printer: p}
+	page := p.newPage(out)
 	page.table(all, withNamespace, now)
-	_, err := io.WriteString(out, page.String())
-	return err
+	return page.err
 }
 
-// Separate goes between two answers of a watch.
+// Separate writes the separator between two diagnoses of --watch.
 func (p *Printer) Separate(out io.Writer) error {
-	var err error
+	page := p.newPage(out)
 	if p.format == "yaml" {
-		_, err = io.WriteString(out, "---\n")
+		page.line(span{plain, "---"})
 	} else if !p.structured() {
-		_, err = fmt.Fprintf(out, "\n%s\n", p.paint(dim, "── "+time.Now().Format(time.TimeOnly)+" ──"))
+		page.line()
+		page.line(span{dim, "── " + time.Now().Format(time.TimeOnly) + " ──"})
 	}
-	return err
+	return page.err
 }
 
-// Gist differs between two answers when a watcher should see the second: a repeated event is no news.
-func Gist(all []v1alpha1.DiagnosisStatus) []byte {
-	gist := slices.Clone(all)
-	for i := range gist {
-		gist[i].Events, gist[i].Timeline, gist[i].NotReadySince = nil, nil, ""
+// Fingerprint changes when --watch should print again. It ignores events and times, which change
+// while the diagnosis stays the same.
+func Fingerprint(all []v1alpha1.DiagnosisStatus) []byte {
+	stable := slices.Clone(all)
+	for i := range stable {
+		stable[i].Events, stable[i].Timeline, stable[i].NotReadySince = nil, nil, ""
 	}
-	data, _ := json.Marshal(gist) // These types always encode.
+	data, _ := json.Marshal(stable) // These types always encode.
 	return data
 }
 
@@ -88,19 +85,12 @@ func (p *Printer) structured() bool { return p.format == "json" || p.format == "
 
 func encode[T any](out io.Writer, format string, value T) error {
 	if format == "yaml" {
-		data, err := yaml.Marshal(value)
-		if err == nil {
-			_, err = out.Write(data)
-		}
-		return err
+		return terminal.WriteYAML(out, value)
 	}
-	encoder := json.NewEncoder(out)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
+	return terminal.WriteJSON(out, value)
 }
 
-type style string
+type style = terminal.Colour
 
 const (
 	plain  style = ""
@@ -124,30 +114,47 @@ func styleOf(state v1alpha1.State) style {
 	return red
 }
 
-// paint is the only way in for text from the cluster, which must not steer the terminal.
-func (p *Printer) paint(s style, words string) string {
-	words = strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\t' {
-			return ' '
-		}
-		return r
-	}, words)
-	if !p.colour || s == plain || words == "" {
-		return words
-	}
-	return "\x1b[" + string(s) + "m" + words + "\x1b[0m"
+// span is text in one style.
+type span struct {
+	style style
+	text  string
 }
 
+// page writes lines, and keeps the first write error.
 type page struct {
 	*Printer
-	strings.Builder
+	out *terminal.Writer
+	err error
 }
 
-func (p *page) line(parts ...string) {
-	p.WriteString(strings.TrimRight(strings.Join(parts, ""), " ") + "\n")
+func (p *Printer) newPage(out io.Writer) *page {
+	return &page{Printer: p, out: terminal.NewWriter(out)}
 }
 
-// age is empty for an application that has no time of trouble.
+// line writes spans as one line, without trailing spaces.
+func (p *page) line(spans ...span) {
+	for len(spans) > 0 && strings.TrimRight(spans[len(spans)-1].text, " ") == "" {
+		spans = spans[:len(spans)-1]
+	}
+	for i, s := range spans {
+		if i == len(spans)-1 {
+			s.text = strings.TrimRight(s.text, " ")
+		}
+		p.write(s.style, strings.ReplaceAll(s.text, "\n", " "))
+	}
+	p.write(plain, "\n")
+}
+
+func (p *page) write(s style, text string) {
+	if !p.colour {
+		s = plain
+	}
+	if p.err == nil {
+		p.err = p.out.WriteColoured(s, text)
+	}
+}
+
+// age says how long an application has not been ready. It is empty for one that is ready.
 func age(status *v1alpha1.DiagnosisStatus, now time.Time) string {
 	since, err := time.Parse(time.RFC3339, status.NotReadySince)
 	if err != nil {

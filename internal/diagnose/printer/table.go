@@ -14,17 +14,12 @@ import (
 // maxCell keeps a row near a terminal's width; the wide format cuts nothing.
 const maxCell = 100
 
-type cell struct {
-	style style
-	text  string
-}
-
 func (p *page) table(all []v1alpha1.DiagnosisStatus, withNamespace bool, now time.Time) {
 	if len(all) == 0 {
-		p.line("No applications found.")
+		p.line(span{plain, "No applications found."})
 		return
 	}
-	rows := [][]cell{{{bold, "NAMESPACE"}, {bold, "APPLICATION"}, {bold, "STATE"}, {bold, "SINCE"}, {bold, "BLOCKED BY"}, {bold, "TO UNBLOCK"}}}
+	rows := [][]span{{{bold, "NAMESPACE"}, {bold, "APPLICATION"}, {bold, "STATE"}, {bold, "SINCE"}, {bold, "BLOCKED BY"}, {bold, "TO UNBLOCK"}}}
 	var notes []string
 	for i := range all {
 		rows = append(rows, p.row(&all[i], now))
@@ -41,10 +36,10 @@ func (p *page) table(all []v1alpha1.DiagnosisStatus, withNamespace bool, now tim
 		}
 	}
 	for _, row := range rows {
-		var parts []string
+		var parts []span
 		for i, c := range row {
 			if i > 0 || withNamespace {
-				parts = append(parts, p.paint(c.style, c.text), strings.Repeat(" ", widths[i]-utf8.RuneCountInString(c.text)+3))
+				parts = append(parts, c, span{plain, strings.Repeat(" ", widths[i]-utf8.RuneCountInString(c.text)+3)})
 			}
 		}
 		p.line(parts...)
@@ -55,8 +50,8 @@ func (p *page) table(all []v1alpha1.DiagnosisStatus, withNamespace bool, now tim
 	}
 }
 
-func (p *page) row(status *v1alpha1.DiagnosisStatus, now time.Time) []cell {
-	state, blocker, wayOut := string(status.State), "-", "-"
+func (p *page) row(status *v1alpha1.DiagnosisStatus, now time.Time) []span {
+	state, blocker, remedy := string(status.State), "-", "-"
 	if status.Stuck {
 		state += " (stuck)"
 	}
@@ -65,14 +60,14 @@ func (p *page) row(status *v1alpha1.DiagnosisStatus, now time.Time) []cell {
 		headline, _, _ := strings.Cut(cause.Message, "\n")
 		blocker = cause.Reason + ": " + headline
 		if len(cause.Actions) > 0 {
-			wayOut = cause.Actions[0].Label
+			remedy = cause.Actions[0].Label
 		}
 	}
 	if p.format != "wide" {
-		blocker, wayOut = text.Truncate(blocker, maxCell), text.Truncate(wayOut, maxCell)
+		blocker, remedy = text.Truncate(blocker, maxCell), text.Truncate(remedy, maxCell)
 	}
-	return []cell{
+	return []span{
 		{plain, status.Namespace}, {plain, status.Kind + "/" + status.Name}, {styleOf(status.State), state},
-		{plain, cmp.Or(age(status, now), "-")}, {plain, blocker}, {plain, wayOut},
+		{plain, cmp.Or(age(status, now), "-")}, {plain, blocker}, {plain, remedy},
 	}
 }
