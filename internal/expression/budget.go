@@ -1,0 +1,89 @@
+package expression
+
+import (
+	"context"
+	"fmt"
+	"time"
+)
+
+const (
+	// MaxBytes is the memory that one Budget may spend.
+	MaxBytes = 32 << 20
+	// A Budget that spends more than smallBytes waits to be one of maxLargeBudgets. That bounds the
+	// memory of the whole process, while ordinary expressions never wait.
+	smallBytes      = 256 << 10
+	maxLargeBudgets = 2
+
+	maxTime = 10 * time.Second
+)
+
+var (
+	// ErrMemory is the error of a step that would take a Budget past MaxBytes.
+	ErrMemory = fmt.Errorf("it exceeds the CEL memory limit of %dMi", MaxBytes>>20)
+	errTime   = fmt.Errorf("it exceeds the CEL time limit of %s", maxTime)
+
+	largeBudgets = make(chan struct{}, maxLargeBudgets)
+)
+
+// Budget is the memory and time of one or more evaluations on one goroutine. Bytes are estimated
+// before they are allocated. After its first error, a Budget refuses everything.
+//
+// Evaluations that nest must share a Budget, or the inner one could wait for the outer one.
+type Budget struct {
+	ctx    context.Context
+	cancel context.CancelFunc
+	spent  int64
+	large  bool
+	err    error
+}
+
+// NewBudget returns a Budget that the caller must close.
+func NewBudget(ctx context.Context) *Budget {
+	b := &Budget{}
+	b.ctx, b.cancel = context.WithTimeoutCause(ctx, maxTime, errTime)
+	return b
+}
+
+// Close lets a Budget that is waiting go on.
+func (b *Budget) Close() {
+	b.cancel()
+	if b.large {
+		b.large = false
+		<-largeBudgets
+	}
+}
+
+// Spend charges for memory that the caller is about to allocate.
+func (b *Budget) Spend(bytes int64) error {
+	err := b.borrow(bytes)
+	if err == nil {
+		b.spent += bytes
+	}
+	return err
+}
+
+// borrow makes room for memory that is garbage by the next step.
+func (b *Budget) borrow(bytes int64) error {
+	switch {
+	case b.err != nil, bytes <= smallBytes-b.spent:
+	case bytes > MaxBytes-b.spent:
+		b.err = ErrMemory
+	case b.large:
+		return b.interrupted()
+	default:
+		select {
+		case largeBudgets <- struct{}{}:
+			b.large = true
+		case <-b.ctx.Done():
+			return b.interrupted()
+		}
+	}
+	return b.err
+}
+
+func (b *Budget) interrupted() error {
+	if b.err == nil && b.ctx.Err() != nil {
+		b.err = fmt.Errorf("operation interrupted: %w", context.Cause(b.ctx))
+	}
+	return b.err
+}
