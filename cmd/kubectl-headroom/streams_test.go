@@ -48,10 +48,10 @@ func TestErrorsAreEscaped(t *testing.T) {
 
 func TestTheAPIServersWordsAreEscaped(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Content-Type", "application/json")
+		w.Header().Set("Content-Type", "text/plain")
 		w.Header().Set("Warning", "299 - \"old\u202e ##[error]\"")
 		w.WriteHeader(http.StatusInternalServerError)
-		_, _ = fmt.Fprint(w, `{"apiVersion":"v1","kind":"Status","status":"Failure","code":500,"message":"\u001b[2J\n::error::forged"}`)
+		_, _ = fmt.Fprint(w, "\x1b[2J\n::error::forged")
 	}))
 	defer server.Close()
 	out := output(t, "", "ui", "--server", server.URL)
