@@ -14,20 +14,20 @@ const (
 	bytesPerNode = 256
 )
 
-var plans = newPlanCache()
+var plans = newPlanCache(maxCachedBytes)
 
 // planCache keeps the most recently used plans, up to a total size.
 type planCache struct {
 	// compiling admits one compilation at a time, since parsing a long expression takes megabytes.
 	compiling sync.Mutex
 
-	mutex sync.Mutex
-	plans *simplelru.LRU[Program, *plan]
-	bytes int
+	mutex           sync.Mutex
+	plans           *simplelru.LRU[Program, *plan]
+	bytes, maxBytes int
 }
 
-func newPlanCache() *planCache {
-	c := &planCache{}
+func newPlanCache(maxBytes int) *planCache {
+	c := &planCache{maxBytes: maxBytes}
 	// NewLRU fails only for a size below 1.
 	c.plans, _ = simplelru.NewLRU(math.MaxInt, func(program Program, evicted *plan) { c.bytes -= cachedBytes(program, evicted) })
 	return c
@@ -53,7 +53,7 @@ func (c *planCache) get(program Program) (*plan, error) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	c.plans.Add(program, compiled)
-	for c.bytes += cachedBytes(program, compiled); c.bytes > maxCachedBytes; {
+	for c.bytes += cachedBytes(program, compiled); c.bytes > c.maxBytes; {
 		c.plans.RemoveOldest()
 	}
 	return compiled, nil

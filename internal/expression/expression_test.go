@@ -50,7 +50,7 @@ func TestEveryWayToGrowStopsBeforeItAllocates(t *testing.T) {
 		"replace":               "spec.note.replace('y', spec.note)",
 		"replace of nothing":    "spec.note.replace('', spec.note, -1)",
 		"a discarded error":     "spec.note.replace('y', spec.note) == '' || true",
-		"split":                 "spec.big.replace('y', 'yyyy', 1).replace('', spec.names[0], -1).split('')",
+		"split":                 "(spec.big + spec.big + spec.big).split('')",
 		"format":                "'%s'.format([" + shared + "])",
 		"format of numbers":     "'%s'.format([[1e308]" + strings.Repeat(".map(x, [x, x])", 16) + "])",
 		"adding strings":        doubled("spec.note", "x + x"),
@@ -61,7 +61,7 @@ func TestEveryWayToGrowStopsBeforeItAllocates(t *testing.T) {
 		"converting":            "spec.list.map(x, bytes(spec.big))",
 		"errors that quote":     "spec.list.exists_one(x, timestamp(spec.big) > timestamp(0))",
 		"long literals":         "spec.list.map(x, [" + strings.Repeat("1,", 3000) + "])",
-		"loops that are free":   "[spec.list]" + strings.Repeat(".map(x, x + x)", 9) + "[0].filter(x, false)",
+		"loops that are free":   "[spec.list]" + ".map(x, x.map(y, x.filter(z, false)))",
 		"copies of keys":        strings.Repeat("spec.wide.exists(x, ", 40) + "true" + strings.Repeat(")", 40),
 		"copies of maps":        "spec.list.map(x, [1].transformMapEntry(i, v, spec.wide))",
 		"comparing":             shared + " == " + shared,
@@ -180,11 +180,13 @@ func TestLargeBudgetsTakeTurns(t *testing.T) {
 }
 
 func TestProgramsOutliveTheCache(t *testing.T) {
+	defer func(shared *planCache) { plans = shared }(plans)
+	plans = newPlanCache(4 * bytesPerPlan)
 	first, _, err := language.Compile("1 + 1")
 	for i := 0; err == nil && i < 12; i++ {
-		_, _, err = language.Compile(fmt.Sprintf("[%d%s]", i, strings.Repeat(",1+1", 2000)))
+		_, _, err = language.Compile(fmt.Sprint(i))
 	}
-	if _, cached := plans.find(first); err != nil || cached || plans.bytes > maxCachedBytes {
+	if _, cached := plans.find(first); err != nil || cached || plans.bytes > plans.maxBytes {
 		t.Fatalf("%d bytes are cached: %v", plans.bytes, err)
 	}
 	budget := NewBudget(t.Context())

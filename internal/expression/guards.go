@@ -19,7 +19,7 @@ const (
 	bytesPerListItem  = 48
 	bytesPerMap       = 384
 	bytesPerMapEntry  = 96
-	bytesPerIteration = 64 // CEL's cost tracker keeps two values from each iteration.
+	bytesPerIteration = 64 // This also ends a loop whose steps have no CEL cost.
 
 	bytesPerPatternByte  = 256
 	bytesPerUnicodeClass = 16 << 10

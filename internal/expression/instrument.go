@@ -56,19 +56,21 @@ type instrumentation struct {
 	rewriter
 	language *Language
 	// wrappers holds the added calls by their IDs, and operands counts them.
-	wrappers map[int64]operand
+	wrappers map[int64]*operand
 	operands int
 }
 
 func instrument(tree *ast.AST, language *Language) *instrumentation {
-	in := &instrumentation{rewriter: newRewriter(tree), language: language, wrappers: map[int64]operand{}}
+	in := &instrumentation{rewriter: newRewriter(tree), language: language, wrappers: map[int64]*operand{}}
 	ast.PostOrderVisit(tree.Expr(), ast.NewExprVisitor(func(e ast.Expr) {
 		switch e.Kind() {
 		case ast.CallKind:
 			in.call(e)
 		case ast.ComprehensionKind:
 			loop := e.AsComprehension()
-			in.replaceLoopParts(e, in.guarded(guardRange, loop.IterRange())[0], loop.AccuInit(), in.guarded(guardIteration, loop.LoopCondition())[0])
+			condition := in.guarded(guardIteration, loop.LoopCondition())[0]
+			in.wrappers[condition.ID()].startsIteration = true
+			in.replaceLoopParts(e, in.guarded(guardRange, loop.IterRange())[0], loop.AccuInit(), condition)
 		case ast.ListKind:
 			items := e.AsList().Elements()
 			for _, i := range e.AsList().OptionalIndices() {
@@ -107,7 +109,7 @@ func (in *instrumentation) call(e ast.Expr) {
 func (in *instrumentation) guarded(check guard, operands ...ast.Expr) []ast.Expr {
 	first, wrapped := in.operands, make([]ast.Expr, len(operands))
 	for i, each := range operands {
-		wrapper := operand{first: first, slot: in.operands}
+		wrapper := &operand{first: first, slot: in.operands}
 		if i == len(operands)-1 {
 			wrapper.check = check
 		}
@@ -124,7 +126,7 @@ func (in *instrumentation) decorate(step interpreter.InterpretableV2) (interpret
 	case interpreter.InterpretableCall:
 		if wrapper, added := in.wrappers[typed.ID()]; added {
 			wrapper.InterpretableCall, wrapper.value = typed, typed.Args()[0]
-			return &wrapper, nil
+			return wrapper, nil
 		}
 	case interpreter.InterpretableConstructor:
 		parts := int64(len(typed.InitVals()))
@@ -144,6 +146,17 @@ type operand struct {
 	first, slot int
 	// check is set on the last operand only.
 	check guard
+	// startsIteration is set on a loop's condition.
+	startsIteration bool
+}
+
+// Args tells CEL's cost tracker which values to drop from its stack. A loop's condition names itself
+// too, which drops the previous iteration. Otherwise a loop would take quadratic time.
+func (o *operand) Args() []interpreter.InterpretableV2 {
+	if o.startsIteration {
+		return []interpreter.InterpretableV2{o, o.value}
+	}
+	return o.InterpretableCall.Args()
 }
 
 func (o *operand) Exec(frame *interpreter.ExecutionFrame) ref.Val {
