@@ -22,18 +22,10 @@ const (
 	Group      = "apps.cozystack.io"
 	APIVersion = Group + "/v1alpha1"
 	GroupLabel = Group + "/application.group"
-	KindLabel  = Group + "/application.kind"
-	NameLabel  = Group + "/application.name"
 
 	// PlatformSecret holds the platform's values in every tenant namespace, under PlatformKey.
 	PlatformSecret = "cozystack-values"
 	PlatformKey    = "values.yaml"
-)
-
-// What helm-controller puts on every object of a release.
-const (
-	ReleaseNameLabel      = "helm.toolkit.fluxcd.io/name"
-	ReleaseNamespaceLabel = "helm.toolkit.fluxcd.io/namespace"
 )
 
 // Definition is the part of an ApplicationDefinition that Headroom reads.

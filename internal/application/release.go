@@ -2,8 +2,6 @@ package application
 
 import (
 	"bytes"
-	"cmp"
-	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"reflect"
@@ -13,6 +11,7 @@ import (
 
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/manifest"
+	"github.com/headroom-k8s/headroom/internal/ownership"
 	"github.com/headroom-k8s/headroom/internal/values"
 )
 
@@ -48,7 +47,7 @@ func FromApplication(object *manifest.Object, definition *Definition) (*Release,
 	}
 	stored := &helmv2.HelmRelease{Spec: helmv2.HelmReleaseSpec{ValuesFrom: platformValues}}
 	stored.Namespace, stored.Name = object.Meta.Namespace, object.Meta.Name
-	stored.Labels = map[string]string{GroupLabel: Group, KindLabel: object.Kind, NameLabel: object.Meta.Name}
+	stored.Labels = map[string]string{GroupLabel: Group, ownership.ApplicationKindLabel: object.Kind, ownership.ApplicationNameLabel: object.Meta.Name}
 	if definition != nil {
 		stored.Name = definition.ReleaseName(object.Meta.Name)
 		stored.Spec.ChartRef = definition.Spec.Release.ChartRef
@@ -74,7 +73,7 @@ func FromHelmRelease(object *manifest.Object, definitions []*Definition) (*Relea
 		Kind: cluster.HelmReleaseKind.Kind, Namespace: stored.Namespace, Name: stored.Name,
 		ValuesField: "spec.values", Stored: stored, Values: decoded.values,
 	}
-	if definition := Find(definitions, stored.Labels[KindLabel]); definition != nil && release.storesApplicationOf(definition) {
+	if definition := Find(definitions, stored.Labels[ownership.ApplicationKindLabel]); definition != nil && release.storesApplicationOf(definition) {
 		release.Definition = definition
 	}
 	return release, nil
@@ -100,7 +99,7 @@ func (r *Release) storesApplicationOf(definition *Definition) bool {
 	spec := &r.Stored.Spec
 	source, ok := r.ChartRef()
 	return ok && source == definition.ChartRef(r.Namespace) &&
-		r.Stored.Name == definition.ReleaseName(r.Stored.Labels[NameLabel]) &&
+		r.Stored.Name == definition.ReleaseName(r.Stored.Labels[ownership.ApplicationNameLabel]) &&
 		spec.TargetNamespace == "" && spec.ReleaseName == "" &&
 		(len(spec.ValuesFrom) == 0 || slices.Equal(spec.ValuesFrom, platformValues))
 }
@@ -111,7 +110,7 @@ func (r *Release) AsApplication() *Release {
 		return r
 	}
 	renamed := *r
-	renamed.Kind, renamed.Name, renamed.ValuesField = r.Definition.Kind(), r.Stored.Labels[NameLabel], "spec"
+	renamed.Kind, renamed.Name, renamed.ValuesField = r.Definition.Kind(), r.Stored.Labels[ownership.ApplicationNameLabel], "spec"
 	return &renamed
 }
 
@@ -148,28 +147,15 @@ func (r *Release) IsApplication() bool {
 }
 
 // Owns is the labels that Cozystack puts on the application's pods, claims and Services.
-func (r *Release) Owns() map[string]string {
-	kind, name := r.Stored.Labels[KindLabel], r.Stored.Labels[NameLabel]
-	if kind == "" || name == "" {
-		return nil
-	}
-	return map[string]string{KindLabel: kind, NameLabel: name}
-}
+func (r *Release) Owns() map[string]string { return ownership.ApplicationLabels(r.Stored) }
 
-// HelmName is .Release.Name: helm-controller shortens a long one with a hash.
-func (r *Release) HelmName() string {
-	const longest, hashed = 53, 6
-	name := r.Stored.GetReleaseName()
-	if len(name) <= longest {
-		return name
-	}
-	sum := sha256.Sum256([]byte(name))
-	return fmt.Sprintf("%s-%x", name[:longest-2*hashed-1], sum[:hashed])
-}
+// HelmName is .Release.Name.
+func (r *Release) HelmName() string { return ownership.HelmName(r.Stored) }
 
 // Parent is the HelmRelease whose chart made this one; the name is empty when there is none.
 func (r *Release) Parent() (namespace, name string) {
-	return cmp.Or(r.Stored.Labels[ReleaseNamespaceLabel], r.Namespace), r.Stored.Labels[ReleaseNameLabel]
+	parent, _ := ownership.AppliedBy(&r.Stored.ObjectMeta)
+	return parent.Namespace, parent.Name
 }
 
 // Patched says whether post-renderers change more than images.

@@ -4,11 +4,12 @@ import (
 	"slices"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/footprint"
+	"github.com/headroom-k8s/headroom/internal/ownership"
 )
 
 // holdings is what an order already has in the cluster.
@@ -85,14 +86,14 @@ func (h *holdings) findPods(view *cluster.View, prev *plan, namespace string, ow
 		if pod.Finished || pod.Terminating {
 			continue
 		}
-		if at := slices.IndexFunc(finders, func(f podFinder) bool { return f.finds(pod) }); at >= 0 {
+		if at := slices.IndexFunc(finders, func(f podFinder) bool { return f.workload.OwnsPod(pod.Name, pod.Owner, &pod.Labels) }); at >= 0 {
 			h.pods[finders[at].id()] = append(h.pods[finders[at].id()], pod)
 		} else if !pod.OfJob() {
 			others = append(others, pod)
 		}
 	}
 	// An operator may label its pods otherwise than its rule says, but it names them after their source.
-	lost := slices.DeleteFunc(finders, func(f podFinder) bool { return f.ownerKind() != "" || len(h.pods[f.id()]) > 0 })
+	lost := slices.DeleteFunc(finders, func(f podFinder) bool { return f.workload.BuiltIn() || len(h.pods[f.id()]) > 0 })
 	for _, pod := range others {
 		namedAfter := func(f podFinder) bool { return len(owns) == 0 && strings.Contains(pod.Name, f.Source.Name) }
 		if (len(owns) > 0 && pod.Labels.Contain(owns)) || slices.ContainsFunc(lost, namedAfter) {
@@ -130,38 +131,10 @@ func (h *holdings) all() []*cluster.Pod {
 // podFinder recognises the pods of one set.
 type podFinder struct {
 	*podSet
-	selector labels.Selector
+	workload ownership.Workload
 }
 
 func newPodFinder(set *podSet) podFinder {
-	selector, err := metav1.LabelSelectorAsSelector(set.Selector)
-	if err != nil || selector.Empty() {
-		selector = labels.Nothing()
-	}
-	return podFinder{set, selector}
-}
-
-// ownerKind is the controller of a built-in workload's pods, and empty for an operator's.
-func (f podFinder) ownerKind() string {
-	switch group, kind := f.Source.Group, f.Source.Kind; {
-	case group == "apps" && kind == "Deployment":
-		return "ReplicaSet"
-	case group == "apps", group == "batch", group == "":
-		return kind
-	}
-	return ""
-}
-
-// finds asks for the owner too where it knows it, since the selectors of two workloads may overlap.
-func (f podFinder) finds(pod *cluster.Pod) bool {
-	switch kind := f.ownerKind(); {
-	case kind == cluster.PodKind.Kind:
-		return pod.Name == f.Source.Name
-	case kind == "" || pod.Owner.Kind == "":
-		return f.selector.Matches(pod.Labels)
-	case pod.Owner == cluster.Owner{Kind: f.Source.Kind, Name: f.Source.Name}:
-		return true
-	}
-	hash, named := strings.CutPrefix(pod.Owner.Name, f.Source.Name+"-")
-	return f.Source.Kind == "Deployment" && pod.Owner.Kind == "ReplicaSet" && named && !strings.Contains(hash, "-") && f.selector.Matches(pod.Labels)
+	kind := schema.GroupKind{Group: set.Source.Group, Kind: set.Source.Kind}
+	return podFinder{set, ownership.NewWorkload(kind, set.Source.Name, set.Selector)}
 }

@@ -6,6 +6,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	resourcehelper "k8s.io/component-helpers/resource"
+
+	"github.com/headroom-k8s/headroom/internal/ownership"
 )
 
 // Pod is what the scheduler and the quota see of a stored pod.
@@ -15,16 +17,13 @@ type Pod struct {
 	Node   string
 	Labels Labels
 	// Owner is the pod's controller; its Kind is Node for a static pod.
-	Owner Owner
+	Owner ownership.Controller
 	*Demand
 	// Finished pods are on no node's list and use no quota but count/pods. Their Demand says what they did use.
 	Finished bool
 	// Terminating pods hold their resources until they are gone.
 	Terminating bool
 }
-
-// Owner names a controller in the pod's namespace. It is empty for a bare pod.
-type Owner struct{ Kind, Name string }
 
 // OfJob says whether the pod leaves by itself once its work is done.
 func (p *Pod) OfJob() bool { return p.Owner.Kind == "Job" }
@@ -67,7 +66,7 @@ func NewPod(pod *corev1.Pod) *Pod {
 		Terminating: pod.DeletionTimestamp != nil,
 	}
 	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
-		compact.Owner = Owner{Kind: names.share(owner.Kind, owner.Kind), Name: names.share(owner.Name, owner.Name)}
+		compact.Owner = ownership.Controller{Kind: names.share(owner.Kind, owner.Kind), Name: names.share(owner.Name, owner.Name)}
 	}
 	demand := newDemand(pod)
 	compact.Demand = demands.share(demand.identity(), demand)

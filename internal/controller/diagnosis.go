@@ -14,6 +14,7 @@ import (
 	"github.com/headroom-k8s/headroom/internal/application"
 	"github.com/headroom-k8s/headroom/internal/diagnose"
 	"github.com/headroom-k8s/headroom/internal/manifest"
+	"github.com/headroom-k8s/headroom/internal/ownership"
 	"github.com/headroom-k8s/headroom/internal/reason"
 )
 
@@ -46,8 +47,8 @@ func (r *reconciler) store(ctx context.Context, release *helmv2.HelmRelease, def
 	wanted.OwnerReferences = []metav1.OwnerReference{{
 		APIVersion: helmv2.GroupVersion.String(), Kind: helmv2.HelmReleaseKind, Name: release.Name, UID: release.UID, Controller: new(true),
 	}}
-	for _, label := range []string{application.KindLabel, application.NameLabel} {
-		metav1.SetMetaDataLabel(&wanted.ObjectMeta, label, release.Labels[label])
+	for label, value := range ownership.ApplicationLabels(release) {
+		metav1.SetMetaDataLabel(&wanted.ObjectMeta, label, value)
 	}
 	if definition != nil {
 		metav1.SetMetaDataAnnotation(&wanted.ObjectMeta, v1alpha1.KindNamesAnnotation, kindNames(definition))

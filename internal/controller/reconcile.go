@@ -16,6 +16,7 @@ import (
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/diagnose"
 	"github.com/headroom-k8s/headroom/internal/manifest"
+	"github.com/headroom-k8s/headroom/internal/ownership"
 	"github.com/headroom-k8s/headroom/internal/panics"
 )
 
@@ -55,7 +56,7 @@ func (r *reconciler) reconcile(ctx context.Context, namespace string, before out
 	})
 	var errs []error
 	for _, object := range releases {
-		if !diagnose.IsApplication(object) {
+		if !ownership.IsApplication(object) {
 			continue
 		}
 		if r.options.Diagnose {

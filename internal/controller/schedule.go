@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 
 	"github.com/headroom-k8s/headroom/internal/cluster"
-	"github.com/headroom-k8s/headroom/internal/diagnose"
+	"github.com/headroom-k8s/headroom/internal/ownership"
 	"github.com/headroom-k8s/headroom/internal/panics"
 )
 
@@ -104,7 +104,7 @@ func (s *scheduler) sweep(ctx context.Context) {
 	releases, _ := s.source.List(ctx, cluster.HelmReleaseKind, "")
 	known := map[string]outcome{}
 	for _, release := range releases {
-		if diagnose.IsApplication(release) {
+		if ownership.IsApplication(release) {
 			known[release.Meta.Namespace] = outcome{}
 		}
 	}
@@ -112,7 +112,7 @@ func (s *scheduler) sweep(ctx context.Context) {
 	s.known, s.troubled, s.parents = known, map[string]bool{}, map[string][]string{}
 	s.mu.Unlock()
 	for i, release := range releases {
-		if !diagnose.IsApplication(release) {
+		if !ownership.IsApplication(release) {
 			continue
 		}
 		if s.writer.looksSettled(ctx, release) {

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/ownership"
 	"github.com/headroom-k8s/headroom/internal/reason"
 	"github.com/headroom-k8s/headroom/internal/text"
 )
@@ -23,7 +24,7 @@ func (x *explainer) waitsForStorage(it *item, said string) (*finding, bool) {
 	f := &finding{rank: rankStorage, edit: true, headline: it.title() + " cannot get its volumes" + because(said)}
 	var pending []*item
 	for _, name := range claimsOf(it) {
-		if claim := x.items[ref{cluster.ClaimKind, it.Meta.Namespace, name}]; claim != nil && claim.unwell() {
+		if claim := x.items[ownership.NewRef(cluster.ClaimKind, it.Meta.Namespace, name)]; claim != nil && claim.unwell() {
 			pending = append(pending, claim)
 		}
 	}
@@ -32,7 +33,7 @@ func (x *explainer) waitsForStorage(it *item, said string) (*finding, bool) {
 	case match != nil:
 		f.code, f.fix = reason.ClaimMissing, "Create the claim, or name one that exists."
 		f.headline = fmt.Sprintf("%s mounts claim %s, which %s.", it.title(), match[1], map[string]string{"not found": "does not exist", "is being deleted": "is being deleted"}[match[2]])
-		if claim := x.items[ref{cluster.ClaimKind, it.Meta.Namespace, match[1]}]; claim != nil && !claim.terminating() {
+		if claim := x.items[ownership.NewRef(cluster.ClaimKind, it.Meta.Namespace, match[1])]; claim != nil && !claim.terminating() {
 			return nil, true
 		}
 	case containsAny(said, "unbound immediate persistentvolumeclaims", "unbound persistentvolumeclaims", "binding volumes", "non-existent persistentvolume"):

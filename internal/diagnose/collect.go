@@ -13,13 +13,14 @@ import (
 	"github.com/headroom-k8s/headroom/internal/capacity"
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/manifest"
+	"github.com/headroom-k8s/headroom/internal/ownership"
 	"github.com/headroom-k8s/headroom/internal/text"
 )
 
 // Evidence is everything that Explain reads about one application.
 type Evidence struct {
 	root  *item
-	items map[ref]*item
+	items map[ownership.Ref]*item
 	// informed, when not nil, are the objects that the definition's status informers name.
 	informed []*item
 	// resource is how kubectl names the application's kind.
@@ -39,19 +40,19 @@ type Evidence struct {
 type Collector struct {
 	store     store
 	options   Options
-	spaces    map[string]*space
+	graphs    map[string]*ownership.Graph
 	events    map[string]map[eventTarget][]event
 	catalogue []*application.Definition
-	nested    map[ref][]*manifest.Object
+	nested    map[ownership.Ref][]*manifest.Object
 	views     map[viewScope]*cluster.View
 }
 
 // NewCollector returns a Collector that has read nothing yet.
 func NewCollector(reader cluster.Reader, options Options) *Collector {
 	return &Collector{
-		store:   store{reader: reader, answers: map[ref]answer{}},
+		store:   store{reader: reader, answers: map[ownership.Ref]answer{}},
 		options: options.withDefaults(),
-		spaces:  map[string]*space{},
+		graphs:  map[string]*ownership.Graph{},
 		events:  map[string]map[eventTarget][]event{},
 		views:   map[viewScope]*cluster.View{},
 	}
@@ -65,7 +66,7 @@ type builder struct {
 
 // Collect walks from a HelmRelease down to its pods, claims and nodes. What cannot be read becomes a note.
 func (c *Collector) Collect(ctx context.Context, release *manifest.Object) *Evidence {
-	b := &builder{c, &Evidence{items: map[ref]*item{}, nodes: map[string]*corev1.Node{}, forTenant: c.options.ForTenant}}
+	b := &builder{c, &Evidence{items: map[ownership.Ref]*item{}, nodes: map[string]*corev1.Node{}, forTenant: c.options.ForTenant}}
 	b.root = b.add(nil, release)
 	b.growRelease(ctx, b.root)
 	b.addDependencies(ctx)
@@ -104,16 +105,16 @@ func (b *builder) couldNotRead(kind schema.GroupKind) {
 }
 
 func (b *builder) mayRead(namespace string) bool {
-	return !b.forTenant || withinTenant(b.root.Meta.Namespace, namespace)
+	return !b.forTenant || ownership.WithinTenant(b.root.Meta.Namespace, namespace)
 }
 
 // add returns nil for an object that is in the tree already.
 func (b *builder) add(parent *item, object *manifest.Object) *item {
-	if b.items[refOf(object)] != nil {
+	if b.items[ownership.RefOf(object)] != nil {
 		return nil
 	}
 	it := &item{Object: object, kind: object.GroupKind(), parent: parent}
-	b.items[refOf(object)] = it
+	b.items[ownership.RefOf(object)] = it
 	if parent != nil {
 		it.outside = parent.outside
 		parent.children = append(parent.children, it)
@@ -121,7 +122,7 @@ func (b *builder) add(parent *item, object *manifest.Object) *item {
 	return it
 }
 
-func (b *builder) addAbsent(parent *item, at ref) *item {
+func (b *builder) addAbsent(parent *item, at ownership.Ref) *item {
 	if it := b.add(parent, absentObject(at)); it != nil {
 		it.absent = true
 	}
@@ -153,9 +154,9 @@ func (b *builder) growRelease(ctx context.Context, release *item) {
 // namespacesOf lists where a release puts objects.
 func (b *builder) namespacesOf(release *item) []string {
 	namespaces := []string{release.release().GetReleaseNamespace()}
-	for _, at := range expected(release) {
-		if at.kind == cluster.HelmReleaseKind || slices.Contains(builtinKinds, at.kind) || slices.Contains(operatorKinds, at.kind) {
-			namespaces = append(namespaces, at.namespace)
+	for _, at := range ownership.Inventory(release.release()) {
+		if at.Kind == cluster.HelmReleaseKind || slices.Contains(builtinKinds, at.Kind) || slices.Contains(operatorKinds, at.Kind) {
+			namespaces = append(namespaces, at.Namespace)
 		}
 	}
 	slices.Sort(namespaces)
@@ -164,59 +165,87 @@ func (b *builder) namespacesOf(release *item) []string {
 
 func (b *builder) growNamespace(ctx context.Context, release *item, namespace string) {
 	custom := b.customKinds(release)
-	s := b.space(ctx, namespace, custom)
+	graph, inventory := b.graph(ctx, namespace, custom), ownership.Inventory(release.release())
 	for _, kind := range slices.Concat(builtinKinds, custom) {
 		_, err := b.store.list(ctx, kind, namespace)
 		needed := !isCustom(kind) || slices.Contains(operatorKinds, kind) &&
-			slices.ContainsFunc(expected(release), func(at ref) bool { return at.kind == kind })
+			slices.ContainsFunc(inventory, func(at ownership.Ref) bool { return at.Kind == kind })
 		if err != nil && needed {
 			b.couldNotRead(kind)
 		}
 	}
-	var tops []*manifest.Object
-	for _, object := range s.objects {
-		if !b.made(ctx, release, object) {
-			continue
-		}
-		top := s.top(object)
-		if owner, ok := claimant(top); (!ok || owner == refOf(release.Object)) && !slices.Contains(tops, top) {
-			tops = append(tops, top)
-		}
-	}
+	owner := ownership.NewRelease(release.release())
+	owner.Messages = lastWords(release)
+	owner.Siblings, _ = b.store.list(ctx, cluster.HelmReleaseKind, release.Meta.Namespace)
+	roots := graph.Roots(owner)
 	// Operators' objects come first, and claims after the pods that mount them.
-	slices.SortStableFunc(tops, func(x, y *manifest.Object) int {
+	slices.SortStableFunc(roots, func(x, y *manifest.Object) int {
 		return cmp.Or(cmp.Compare(slices.Index(builtinKinds, x.GroupKind()), slices.Index(builtinKinds, y.GroupKind())),
 			cmp.Compare(x.String(), y.String()))
 	})
-	for _, top := range tops {
-		b.grow(s, release, top)
+	for _, root := range roots {
+		b.grow(graph, release, root)
 	}
-	for _, at := range expected(release) {
-		gone := at.namespace == namespace && slices.Contains(statefulKinds, at.kind) && s.byRef[at] == nil
-		if gone && isTrue(release.ready) && !slices.Contains(b.unread, at.kind) {
+	for _, at := range inventory {
+		gone := at.Namespace == namespace && slices.Contains(statefulKinds, at.Kind) && graph.Get(at) == nil
+		if gone && isTrue(release.ready) && !slices.Contains(b.unread, at.Kind) {
 			b.addAbsent(release, at)
 		}
 	}
 }
 
+// customKinds chooses the operators' kinds that may hold a release's objects.
+func (b *builder) customKinds(release *item) []schema.GroupKind {
+	if kinds, fixed := b.store.fixedKinds(); fixed {
+		return slices.DeleteFunc(kinds, func(kind schema.GroupKind) bool { return !isCustom(kind) })
+	}
+	inventory := ownership.Inventory(release.release())
+	kinds := slices.DeleteFunc(slices.Clone(operatorKinds), func(kind schema.GroupKind) bool {
+		return len(inventory) > 0 && !slices.ContainsFunc(inventory, func(at ownership.Ref) bool { return at.Kind.Group == kind.Group })
+	})
+	for _, at := range inventory {
+		if isCustom(at.Kind) && at.Namespace != "" && !slices.Contains(kinds, at.Kind) {
+			kinds = append(kinds, at.Kind)
+		}
+	}
+	return kinds
+}
+
+// graph returns a namespace's objects of the built-in kinds, of the given ones, and of the custom kinds that own those.
+func (c *Collector) graph(ctx context.Context, namespace string, custom []schema.GroupKind) *ownership.Graph {
+	if c.graphs[namespace] == nil {
+		c.graphs[namespace] = &ownership.Graph{}
+	}
+	c.graphs[namespace].Load(slices.Concat(builtinKinds, custom), func(kinds []schema.GroupKind) (objects []*manifest.Object) {
+		kinds = slices.DeleteFunc(kinds, func(kind schema.GroupKind) bool { return !isCustom(kind) && !slices.Contains(builtinKinds, kind) })
+		c.store.load(ctx, kinds, namespace)
+		for _, kind := range kinds {
+			listed, _ := c.store.list(ctx, kind, namespace)
+			objects = append(objects, listed...)
+		}
+		return objects
+	})
+	return c.graphs[namespace]
+}
+
 // grow adds an object with those that it owns, and the claims that it mounts.
-func (b *builder) grow(s *space, parent *item, object *manifest.Object) {
+func (b *builder) grow(graph *ownership.Graph, parent *item, object *manifest.Object) {
 	it := b.add(parent, object)
 	if it == nil {
 		return
 	}
-	owned := slices.Clone(s.owned[object])
+	owned := slices.Clone(graph.Dependents(object))
 	// The newest come first, so that a claim which revisions share sits under the one that is judged.
 	slices.SortStableFunc(owned, func(x, y *manifest.Object) int {
 		return cmp.Or(cmp.Compare(slices.Index(builtinKinds, x.GroupKind()), slices.Index(builtinKinds, y.GroupKind())),
 			cmp.Compare(revision(y), revision(x)), cmp.Compare(x.String(), y.String()))
 	})
 	for _, child := range owned {
-		b.grow(s, it, child)
+		b.grow(graph, it, child)
 	}
 	for _, name := range claimsOf(it) {
-		if claim := s.byRef[ref{cluster.ClaimKind, s.name, name}]; claim != nil {
-			b.grow(s, it, claim)
+		if claim := graph.Get(ownership.NewRef(cluster.ClaimKind, it.Meta.Namespace, name)); claim != nil {
+			b.grow(graph, it, claim)
 		}
 	}
 }

@@ -8,9 +8,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
-	"github.com/headroom-k8s/headroom/internal/application"
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/manifest"
+	"github.com/headroom-k8s/headroom/internal/ownership"
 )
 
 // maxDependencies bounds how many releases outside the application one diagnosis follows.
@@ -30,18 +30,18 @@ func (b *builder) storedDiagnosis(ctx context.Context, release *item) (*v1alpha1
 
 func (b *builder) nestedReleases(ctx context.Context, release *item) []*manifest.Object {
 	if _, fixed := b.store.fixedKinds(); fixed || b.store.everyNamespace {
-		return b.nestedAnywhere(ctx)[refOf(release.Object)]
+		return b.nestedAnywhere(ctx)[ownership.RefOf(release.Object)]
 	}
 	namespaces := append(b.namespacesOf(release), release.Meta.Namespace)
-	if labels := release.Meta.Labels; labels[application.KindLabel] == "Tenant" {
-		namespaces = append(namespaces, childNamespace(release.Meta.Namespace, labels[application.NameLabel]))
+	if app, _ := ownership.ApplicationOf(&release.Meta); app.Kind == "Tenant" {
+		namespaces = append(namespaces, ownership.TenantNamespace(release.Meta.Namespace, app.Name))
 	}
 	slices.Sort(namespaces)
 	var nested []*manifest.Object
 	for _, namespace := range slices.Compact(namespaces) {
 		releases, _ := b.store.list(ctx, cluster.HelmReleaseKind, namespace)
 		for _, object := range releases {
-			if owner, ok := claimant(object); ok && owner == refOf(release.Object) {
+			if owner, ok := ownership.ReleaseOf(&object.Meta); ok && owner == ownership.RefOf(release.Object) {
 				nested = append(nested, object)
 			}
 		}
@@ -49,12 +49,12 @@ func (b *builder) nestedReleases(ctx context.Context, release *item) []*manifest
 	return nested
 }
 
-func (c *Collector) nestedAnywhere(ctx context.Context) map[ref][]*manifest.Object {
+func (c *Collector) nestedAnywhere(ctx context.Context) map[ownership.Ref][]*manifest.Object {
 	if c.nested == nil {
-		c.nested = map[ref][]*manifest.Object{}
+		c.nested = map[ownership.Ref][]*manifest.Object{}
 		releases, _ := c.store.list(ctx, cluster.HelmReleaseKind, "")
 		for _, release := range releases {
-			if owner, ok := claimant(release); ok {
+			if owner, ok := ownership.ReleaseOf(&release.Meta); ok {
 				c.nested[owner] = append(c.nested[owner], release)
 			}
 		}
@@ -62,28 +62,28 @@ func (c *Collector) nestedAnywhere(ctx context.Context) map[ref][]*manifest.Obje
 	return c.nested
 }
 
-func sourceOf(release *item) ref {
+func sourceOf(release *item) ownership.Ref {
 	spec := release.release()
 	if chart := spec.Spec.ChartRef; chart != nil {
 		kind := schema.GroupKind{Group: cluster.HelmChartKind.Group, Kind: chart.Kind}
-		return ref{kind, cmp.Or(chart.Namespace, spec.Namespace), chart.Name}
+		return ownership.NewRef(kind, cmp.Or(chart.Namespace, spec.Namespace), chart.Name)
 	}
 	if chart := spec.Spec.Chart; chart != nil {
-		return ref{cluster.HelmChartKind, chart.GetNamespace(spec.Namespace), spec.GetHelmChartName()}
+		return ownership.NewRef(cluster.HelmChartKind, chart.GetNamespace(spec.Namespace), spec.GetHelmChartName())
 	}
-	return ref{}
+	return ownership.Ref{}
 }
 
 func (b *builder) addSource(ctx context.Context, release *item) {
 	at := sourceOf(release)
 	// Flux refuses some references, and what it refuses to read must not show here either.
-	if !slices.Contains(cluster.ChartSourceKinds, at.kind) || release.ready != nil && release.ready.Reason == reasonAccessDenied {
+	if !slices.Contains(cluster.ChartSourceKinds, at.Kind) || release.ready != nil && release.ready.Reason == reasonAccessDenied {
 		return
 	}
-	object, err := b.store.get(ctx, at.kind, at.namespace, at.name)
+	object, err := b.store.get(ctx, at.Kind, at.Namespace, at.Name)
 	switch _, fixed := b.store.fixedKinds(); {
 	case err != nil && !fixed:
-		b.couldNotRead(at.kind)
+		b.couldNotRead(at.Kind)
 	case err == nil && object == nil:
 		b.addAbsent(release, at)
 	case err == nil:
@@ -111,7 +111,7 @@ func (b *builder) addDependencies(ctx context.Context) {
 		}
 		done[waiting] = true
 		for _, dependency := range waiting.release().GetDependsOn() {
-			at := ref{cluster.HelmReleaseKind, cmp.Or(dependency.Namespace, waiting.Meta.Namespace), dependency.Name}
+			at := ownership.NewRef(cluster.HelmReleaseKind, cmp.Or(dependency.Namespace, waiting.Meta.Namespace), dependency.Name)
 			if b.items[at] == nil && followed < maxDependencies && b.addDependency(ctx, waiting, at) {
 				followed++
 			}
@@ -122,11 +122,11 @@ func (b *builder) addDependencies(ctx context.Context) {
 	}
 }
 
-func (b *builder) addDependency(ctx context.Context, waiting *item, at ref) bool {
-	if !b.mayRead(at.namespace) {
+func (b *builder) addDependency(ctx context.Context, waiting *item, at ownership.Ref) bool {
+	if !b.mayRead(at.Namespace) {
 		return false
 	}
-	object, _ := b.store.get(ctx, at.kind, at.namespace, at.name)
+	object, _ := b.store.get(ctx, at.Kind, at.Namespace, at.Name)
 	if object == nil || isTrue(FluxReady((&item{Object: object}).release(), nil)) {
 		return false
 	}

@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
-	"github.com/headroom-k8s/headroom/internal/application"
 	"github.com/headroom-k8s/headroom/internal/capacity"
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/manifest"
+	"github.com/headroom-k8s/headroom/internal/ownership"
 )
 
 // DefaultStuckAfter is how long an application may not work before it counts as stuck.
@@ -76,7 +76,7 @@ func All(ctx context.Context, reader cluster.Reader, namespace string, options O
 		}
 	}
 	for _, release := range releases {
-		if IsApplication(release) || release.Meta.Labels[application.ReleaseNameLabel] == "" {
+		if _, nested := ownership.AppliedBy(&release.Meta); ownership.IsApplication(release) || !nested {
 			all = append(all, *collector.Diagnose(ctx, release))
 		}
 	}
@@ -102,11 +102,6 @@ func urgency(status *v1alpha1.DiagnosisStatus) int {
 // Settled says whether an application works and its release has nothing left to do.
 func Settled(status *v1alpha1.DiagnosisStatus) bool {
 	return status.State == v1alpha1.StateReady && status.NotReadySince == ""
-}
-
-// IsApplication says whether a HelmRelease stores one of Cozystack's applications.
-func IsApplication(release *manifest.Object) bool {
-	return release.Meta.Labels[application.KindLabel] != "" && release.Meta.Labels[application.NameLabel] != ""
 }
 
 // Diagnose collects and explains one HelmRelease.

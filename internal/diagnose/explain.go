@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
-	"github.com/headroom-k8s/headroom/internal/application"
 	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/ownership"
 )
 
 const (
@@ -33,8 +33,8 @@ func Explain(evidence *Evidence, now time.Time, stuckAfter time.Duration) *v1alp
 		Causes: []v1alpha1.Cause{}, Timeline: x.timeline(roots), Events: x.recentEvents(),
 		Release: releaseStatus(x.root), Notes: slices.Clone(x.notes),
 	}
-	if labels := x.root.Meta.Labels; IsApplication(x.root.Object) {
-		status.Kind, status.Name = labels[application.KindLabel], labels[application.NameLabel]
+	if app, ok := ownership.ApplicationOf(&x.root.Meta); ok {
+		status.Kind, status.Name = app.Kind, app.Name
 	}
 	for _, root := range roots[:min(len(roots), maxCauses)] {
 		status.Causes = append(status.Causes, x.cause(root))

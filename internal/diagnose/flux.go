@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -163,4 +164,15 @@ func helmLogs(release *item) string {
 	}
 	_, logs, _ := strings.Cut(message, helmLogsMarker)
 	return strings.TrimSpace(logs)
+}
+
+var awaitedPattern = regexp.MustCompile(`\b([A-Z]\w+)/(?:[a-z0-9-]+/)?([a-z0-9][a-z0-9.-]*)(?: status| not ready)`)
+
+// awaited lists, as Kind/name, the objects that Helm's message says it waited for.
+func awaited(message string) []string {
+	var names []string
+	for _, match := range awaitedPattern.FindAllStringSubmatch(message, -1) {
+		names = append(names, match[1]+"/"+match[2])
+	}
+	return names
 }

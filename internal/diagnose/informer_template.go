@@ -11,6 +11,7 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 
 	"github.com/headroom-k8s/headroom/internal/application"
+	"github.com/headroom-k8s/headroom/internal/ownership"
 	"github.com/headroom-k8s/headroom/internal/values"
 )
 
@@ -31,7 +32,7 @@ func newTemplateData(definition *application.Definition, release *helmv2.HelmRel
 	}
 	spec := definition.Schema().Default(tree).Native()
 	return templateData{
-		"spec": spec, "Values": spec, "name": release.Labels[application.NameLabel], "namespace": release.Namespace,
+		"spec": spec, "Values": spec, "name": release.Labels[ownership.ApplicationNameLabel], "namespace": release.Namespace,
 		"Release": map[string]string{"Name": release.GetReleaseName(), "Namespace": release.GetReleaseNamespace()},
 	}
 }

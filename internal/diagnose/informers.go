@@ -13,6 +13,7 @@ import (
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
 	"github.com/headroom-k8s/headroom/internal/application"
 	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/ownership"
 	"github.com/headroom-k8s/headroom/internal/text"
 )
 
@@ -58,7 +59,7 @@ func (b *builder) addInformed(ctx context.Context, definition *application.Defin
 		if err == nil && rendered == "" {
 			continue
 		}
-		var at ref
+		var at ownership.Ref
 		if err == nil {
 			at, err = parseInformer(rendered, b.root.Meta.Namespace)
 		}
@@ -70,34 +71,34 @@ func (b *builder) addInformed(ctx context.Context, definition *application.Defin
 	}
 }
 
-func (b *builder) inform(ctx context.Context, at ref) {
-	s := b.space(ctx, at.namespace, nil)
-	if _, err := b.store.list(ctx, at.kind, at.namespace); err != nil {
-		b.couldNotRead(at.kind)
+func (b *builder) inform(ctx context.Context, at ownership.Ref) {
+	graph := b.graph(ctx, at.Namespace, nil)
+	if _, err := b.store.list(ctx, at.Kind, at.Namespace); err != nil {
+		b.couldNotRead(at.Kind)
 		return
 	}
-	if object := s.byRef[at]; object != nil {
-		b.grow(s, b.root, object)
+	if object := graph.Get(at); object != nil {
+		b.grow(graph, b.root, object)
 	} else {
 		b.addAbsent(b.root, at)
 	}
 	b.informed = append(b.informed, b.items[at])
 }
 
-func parseInformer(entry, home string) (ref, error) {
+func parseInformer(entry, home string) (ownership.Ref, error) {
 	parts := strings.Split(entry, "/")
 	if len(parts) == 2 {
 		parts = append([]string{home}, parts...)
 	}
 	if len(parts) != 3 || len(validation.IsDNS1123Label(parts[0])) > 0 || len(validation.IsDNS1123Subdomain(parts[2])) > 0 {
-		return ref{}, fmt.Errorf("%q is not [namespace/]type/name", entry)
+		return ownership.Ref{}, fmt.Errorf("%q is not [namespace/]type/name", entry)
 	}
 	kind, ok := informerKinds[strings.ToLower(parts[1])]
 	if !ok {
-		return ref{}, fmt.Errorf("%q is not deployment, statefulset, daemonset, service, ingress or pvc", parts[1])
+		return ownership.Ref{}, fmt.Errorf("%q is not deployment, statefulset, daemonset, service, ingress or pvc", parts[1])
 	}
-	if !withinTenant(home, parts[0]) {
-		return ref{}, fmt.Errorf("namespace %s is outside the tenant", parts[0])
+	if !ownership.WithinTenant(home, parts[0]) {
+		return ownership.Ref{}, fmt.Errorf("namespace %s is outside the tenant", parts[0])
 	}
-	return ref{kind, parts[0], parts[2]}, nil
+	return ownership.NewRef(kind, parts[0], parts[2]), nil
 }

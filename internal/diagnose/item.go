@@ -11,6 +11,7 @@ import (
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/manifest"
+	"github.com/headroom-k8s/headroom/internal/ownership"
 )
 
 // item is one object in an application's tree.
@@ -53,9 +54,9 @@ type health struct {
 
 func (h health) unwell() bool { return h.state != "" && h.state != v1alpha1.StateReady }
 
-func absentObject(at ref) *manifest.Object {
-	object := &manifest.Object{APIVersion: at.kind.WithVersion("v1").GroupVersion().String(), Kind: at.kind.Kind, JSON: []byte("{}")}
-	object.Meta.Namespace, object.Meta.Name = at.namespace, at.name
+func absentObject(at ownership.Ref) *manifest.Object {
+	object := &manifest.Object{APIVersion: at.Kind.WithVersion("v1").GroupVersion().String(), Kind: at.Kind.Kind, JSON: []byte("{}")}
+	object.Meta.Namespace, object.Meta.Name = at.Namespace, at.Name
 	return object
 }
 

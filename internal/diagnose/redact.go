@@ -14,7 +14,7 @@ func (x *explainer) hideNodes(status *v1alpha1.DiagnosisStatus) {
 	// A node may share its name with one of the application's objects, which must stay readable.
 	own := map[string]bool{status.Name: true, status.Namespace: true}
 	for at := range x.items {
-		own[at.name] = true
+		own[at.Name] = true
 	}
 	hide := func(s *string) {
 		*s = hostLike.ReplaceAllStringFunc(*s, func(word string) string {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
 	"github.com/headroom-k8s/headroom/internal/application"
+	"github.com/headroom-k8s/headroom/internal/ownership"
 	"github.com/headroom-k8s/headroom/internal/reason"
 	"github.com/headroom-k8s/headroom/internal/text"
 )
@@ -115,16 +116,16 @@ func (x *explainer) actions(f *finding) []v1alpha1.CauseAction {
 
 // target is the application as the diagnose command takes it.
 func (x *explainer) target() string {
-	if labels := x.root.Meta.Labels; IsApplication(x.root.Object) {
-		return strings.ToLower(labels[application.KindLabel]) + "/" + labels[application.NameLabel]
+	if app, ok := ownership.ApplicationOf(&x.root.Meta); ok {
+		return strings.ToLower(app.Kind) + "/" + app.Name
 	}
 	return "helmrelease/" + x.root.Meta.Name
 }
 
 // editable is the application as kubectl takes it, with the group, since kinds such as Ingress recur.
 func (x *explainer) editable() string {
-	if labels := x.root.Meta.Labels; IsApplication(x.root.Object) {
-		return cmp.Or(x.resource, strings.ToLower(labels[application.KindLabel])) + "." + application.Group + "/" + labels[application.NameLabel]
+	if app, ok := ownership.ApplicationOf(&x.root.Meta); ok {
+		return cmp.Or(x.resource, strings.ToLower(app.Kind)) + "." + application.Group + "/" + app.Name
 	}
 	return x.target()
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
 	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/ownership"
 )
 
 const (
@@ -177,7 +178,7 @@ func podReady(pod *corev1.Pod) bool {
 func podHealth(it *item) health {
 	pod := it.pod()
 	// A pod counts when nothing above it does.
-	h := health{counts: it.parent.isRelease() && !finished(pod) && it.Meta.Annotations[hookAnnotation] == "" && !ownedByJob(pod)}
+	h := health{counts: it.parent.isRelease() && !finished(pod) && it.Meta.Annotations[ownership.HookAnnotation] == "" && !ownedByJob(pod)}
 	if pod.Status.Phase == corev1.PodSucceeded {
 		return health{state: ready, summary: "Completed"}
 	}
@@ -193,7 +194,7 @@ func podHealth(it *item) health {
 }
 
 func ownedByJob(pod *corev1.Pod) bool {
-	return len(pod.OwnerReferences) > 0 && ownerKind(pod.OwnerReferences[0]) == jobKind
+	return len(pod.OwnerReferences) > 0 && ownership.KindOf(pod.OwnerReferences[0]) == jobKind
 }
 
 // podSummary is kubectl's STATUS column, except that it holds still between a container's retries.
@@ -246,7 +247,7 @@ func (e *Evidence) serviceHealth(it *item) health {
 	// A Service that selects no pod says nothing: operators keep some for roles that no pod has.
 	var selected []*item
 	for at, other := range e.items {
-		if at.kind == cluster.PodKind && at.namespace == it.Meta.Namespace && len(service.Spec.Selector) > 0 &&
+		if at.Kind == cluster.PodKind && at.Namespace == it.Meta.Namespace && len(service.Spec.Selector) > 0 &&
 			labels.SelectorFromValidatedSet(service.Spec.Selector).Matches(labels.Set(other.Meta.Labels)) && !ownedByJob(other.pod()) {
 			selected = append(selected, other)
 		}

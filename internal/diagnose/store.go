@@ -9,19 +9,15 @@ import (
 
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/manifest"
+	"github.com/headroom-k8s/headroom/internal/ownership"
 )
 
 // parallelLists bounds the requests that one diagnosis has in flight.
 const parallelLists = 8
 
-// ref names an object, or, without a name, the objects of a kind in a namespace.
-type ref struct {
-	kind            schema.GroupKind
-	namespace, name string
-}
-
-func refOf(object *manifest.Object) ref {
-	return ref{object.GroupKind(), object.Meta.Namespace, object.Meta.Name}
+// listKey stands for the objects of a kind in a namespace, or in all when it is empty.
+func listKey(kind schema.GroupKind, namespace string) ownership.Ref {
+	return ownership.Ref{Kind: kind, Namespace: namespace}
 }
 
 type answer struct {
@@ -34,11 +30,11 @@ type store struct {
 	reader cluster.Reader
 	// everyNamespace lists each kind once for the whole cluster.
 	everyNamespace bool
-	answers        map[ref]answer
+	answers        map[ownership.Ref]answer
 }
 
 func (s *store) get(ctx context.Context, kind schema.GroupKind, namespace, name string) (*manifest.Object, error) {
-	key := ref{kind, namespace, name}
+	key := ownership.NewRef(kind, namespace, name)
 	if name == "" {
 		return nil, cluster.ErrUnknown
 	}
@@ -53,7 +49,7 @@ func (s *store) get(ctx context.Context, kind schema.GroupKind, namespace, name 
 
 func (s *store) list(ctx context.Context, kind schema.GroupKind, namespace string) ([]*manifest.Object, error) {
 	s.load(ctx, []schema.GroupKind{kind}, namespace)
-	found := s.answers[ref{kind: kind, namespace: namespace}]
+	found := s.answers[listKey(kind, namespace)]
 	return found.objects, found.err
 }
 
@@ -62,14 +58,14 @@ func (s *store) load(ctx context.Context, kinds []schema.GroupKind, namespace st
 	if s.everyNamespace && namespace != "" {
 		s.load(ctx, kinds, "")
 		for _, kind := range kinds {
-			key := ref{kind: kind, namespace: namespace}
-			if _, ok := s.answers[key]; !ok && s.answers[ref{kind: kind}].err == nil {
+			key := listKey(kind, namespace)
+			if _, ok := s.answers[key]; !ok && s.answers[listKey(kind, "")].err == nil {
 				s.answers[key] = answer{}
 			}
 		}
 	}
 	missing := slices.DeleteFunc(slices.Clone(kinds), func(kind schema.GroupKind) bool {
-		_, ok := s.answers[ref{kind: kind, namespace: namespace}]
+		_, ok := s.answers[listKey(kind, namespace)]
 		return ok
 	})
 	found := make([]answer, len(missing))
@@ -84,7 +80,7 @@ func (s *store) load(ctx context.Context, kinds []schema.GroupKind, namespace st
 	}
 	running.Wait()
 	for i, kind := range missing {
-		s.answers[ref{kind: kind, namespace: namespace}] = found[i]
+		s.answers[listKey(kind, namespace)] = found[i]
 		if s.everyNamespace && namespace == "" {
 			s.splitByNamespace(kind, found[i].objects)
 		}
@@ -94,12 +90,12 @@ func (s *store) load(ctx context.Context, kinds []schema.GroupKind, namespace st
 func (s *store) splitByNamespace(kind schema.GroupKind, objects []*manifest.Object) {
 	groups := map[string][]*manifest.Object{}
 	for _, object := range objects {
-		s.answers[refOf(object)] = answer{objects: []*manifest.Object{object}}
+		s.answers[ownership.RefOf(object)] = answer{objects: []*manifest.Object{object}}
 		groups[object.Meta.Namespace] = append(groups[object.Meta.Namespace], object)
 	}
 	for namespace, group := range groups {
 		if namespace != "" {
-			s.answers[ref{kind: kind, namespace: namespace}] = answer{objects: group}
+			s.answers[listKey(kind, namespace)] = answer{objects: group}
 		}
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/headroom-k8s/headroom/internal/application"
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/manifest"
+	"github.com/headroom-k8s/headroom/internal/ownership"
 )
 
 const (
@@ -110,8 +111,8 @@ func (c *Collector) visibleApplications(ctx context.Context, namespace string, w
 	}
 	pods, _ := c.store.list(ctx, cluster.PodKind, namespace)
 	for _, pod := range pods {
-		if IsApplication(pod) {
-			add(Target{pod.Meta.Labels[application.KindLabel], pod.Meta.Namespace, pod.Meta.Labels[application.NameLabel]})
+		if app, ok := ownership.ApplicationOf(&pod.Meta); ok {
+			add(Target{app.Kind, pod.Meta.Namespace, app.Name})
 		}
 	}
 	return targets
@@ -148,7 +149,7 @@ func (c *Collector) partial(ctx context.Context, target Target) *v1alpha1.Diagno
 	standIn := helmv2.HelmRelease{
 		TypeMeta: metav1.TypeMeta{APIVersion: helmv2.GroupVersion.String(), Kind: helmv2.HelmReleaseKind},
 		ObjectMeta: metav1.ObjectMeta{Namespace: target.Namespace, Name: target.Name,
-			Labels: map[string]string{application.KindLabel: target.Kind, application.NameLabel: target.Name}},
+			Labels: map[string]string{ownership.ApplicationKindLabel: target.Kind, ownership.ApplicationNameLabel: target.Name}},
 	}
 	if object, _ := c.store.get(ctx, applicationKind(target.Kind), target.Namespace, target.Name); object != nil {
 		standIn.CreationTimestamp = object.Meta.CreationTimestamp

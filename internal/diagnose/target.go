@@ -9,6 +9,7 @@ import (
 	"github.com/headroom-k8s/headroom/internal/application"
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/manifest"
+	"github.com/headroom-k8s/headroom/internal/ownership"
 	"github.com/headroom-k8s/headroom/internal/text"
 )
 
@@ -33,15 +34,15 @@ func (c *Collector) releaseName(ctx context.Context, target Target) (string, err
 	definition := application.Find(definitions, target.Kind)
 	releases, err := c.store.list(ctx, cluster.HelmReleaseKind, target.Namespace)
 	for _, release := range releases {
-		kind := release.Meta.Labels[application.KindLabel]
+		kind := release.Meta.Labels[ownership.ApplicationKindLabel]
 		sameKind := definition == nil && spellsKind(target.Kind, kind) || definition != nil && definition.Kind() == kind
-		if sameKind && release.Meta.Labels[application.NameLabel] == target.Name {
+		if sameKind && release.Meta.Labels[ownership.ApplicationNameLabel] == target.Name {
 			return release.Meta.Name, nil
 		}
 	}
 	if definition != nil {
 		name := definition.ReleaseName(target.Name)
-		if slices.ContainsFunc(releases, func(r *manifest.Object) bool { return r.Meta.Name == name && IsApplication(r) }) {
+		if slices.ContainsFunc(releases, func(r *manifest.Object) bool { return r.Meta.Name == name && ownership.IsApplication(r) }) {
 			return "", notFound(target)
 		}
 		return name, nil
@@ -82,25 +83,8 @@ func (c *Collector) definitions(ctx context.Context) []*application.Definition {
 
 // Definition returns the definition of the application that a release stores, or nil.
 func (c *Collector) Definition(ctx context.Context, release *manifest.Object) *application.Definition {
-	if !IsApplication(release) {
+	if !ownership.IsApplication(release) {
 		return nil
 	}
-	return application.Find(c.definitions(ctx), release.Meta.Labels[application.KindLabel])
-}
-
-// withinTenant says whether namespace is home or, by Cozystack's naming, that of a tenant below it.
-func withinTenant(home, namespace string) bool {
-	const prefix, root = "tenant-", "tenant-root"
-	if home == root {
-		return strings.HasPrefix(namespace, prefix)
-	}
-	return namespace == home || strings.HasPrefix(home, prefix) && strings.HasPrefix(namespace, home+"-")
-}
-
-// childNamespace is the namespace that a Tenant application makes.
-func childNamespace(home, tenant string) string {
-	if home == "tenant-root" {
-		return "tenant-" + tenant
-	}
-	return home + "-" + tenant
+	return application.Find(c.definitions(ctx), release.Meta.Labels[ownership.ApplicationKindLabel])
 }

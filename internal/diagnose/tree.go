@@ -6,6 +6,7 @@ import (
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
 	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/ownership"
 	"github.com/headroom-k8s/headroom/internal/text"
 )
 
@@ -32,7 +33,7 @@ func (x *explainer) tree(status *v1alpha1.DiagnosisStatus, roots []*finding) v1a
 		}
 	}
 	release := w.node(x.root)
-	if !IsApplication(x.root.Object) {
+	if !ownership.IsApplication(x.root.Object) {
 		return release
 	}
 	top := v1alpha1.TreeNode{Kind: status.Kind, Namespace: status.Namespace, Name: status.Name, State: status.State, Children: []v1alpha1.TreeNode{release}}

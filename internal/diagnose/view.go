@@ -7,9 +7,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/headroom-k8s/headroom/internal/application"
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/manifest"
+	"github.com/headroom-k8s/headroom/internal/ownership"
 )
 
 // viewScope is how much of a live cluster a view is listed from.
@@ -32,7 +32,7 @@ func (b *builder) addView(ctx context.Context) {
 		return
 	}
 	if b.options.Capacity != nil {
-		b.capacity = b.options.Capacity(ctx, b.root.Meta.Namespace, b.root.Meta.Labels[application.KindLabel])
+		b.capacity = b.options.Capacity(ctx, b.root.Meta.Namespace, b.root.Meta.Labels[ownership.ApplicationKindLabel])
 	}
 	if b.options.View != nil {
 		b.view = b.options.View(ctx)

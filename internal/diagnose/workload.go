@@ -11,10 +11,10 @@ import (
 
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/manifest"
+	"github.com/headroom-k8s/headroom/internal/ownership"
 )
 
 const (
-	templateHashLabel  = "pod-template-hash"
 	revisionHashLabel  = "controller-revision-hash"
 	revisionAnnotation = "deployment.kubernetes.io/revision"
 	// maxTemplateClaims bounds the claims that are looked up for one StatefulSet.
@@ -176,7 +176,7 @@ func replaced(parent, child *item) bool {
 		})
 	case parent.kind == jobKind:
 		return parent.jobComplete()
-	case child.Meta.Annotations[hookAnnotation] != "":
+	case child.Meta.Annotations[ownership.HookAnnotation] != "":
 		// Helm keeps a failed hook until that hook runs again, however many upgrades have passed since.
 		return isTrue(parent.nearestRelease().ready)
 	case (parent.kind == statefulSetKind || parent.kind == daemonSetKind) && child.kind == cluster.PodKind:

@@ -4,9 +4,8 @@ import (
 	"strings"
 
 	"github.com/headroom-k8s/headroom/internal/manifest"
+	"github.com/headroom-k8s/headroom/internal/ownership"
 )
-
-const hookAnnotation = "helm.sh/hook"
 
 // timing says when Helm applies an object. The zero value is an ordinary object's.
 type timing struct {
@@ -28,7 +27,7 @@ func (t timing) of(own Lifetime) (Lifetime, Occasion) {
 // timingsOf is empty for delete, test and rollback hooks, which take no room when an order is
 // applied. A hook that runs both before and after counts as after, when room is scarcer.
 func timingsOf(object *manifest.Object) []timing {
-	events, isHook := object.Meta.Annotations[hookAnnotation]
+	events, isHook := object.Meta.Annotations[ownership.HookAnnotation]
 	if !isHook {
 		return []timing{{}}
 	}

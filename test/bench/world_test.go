@@ -17,6 +17,7 @@ import (
 	"github.com/headroom-k8s/headroom/internal/application"
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/manifest"
+	"github.com/headroom-k8s/headroom/internal/ownership"
 	"github.com/headroom-k8s/headroom/internal/render"
 	"github.com/headroom-k8s/headroom/test/sandbox"
 )
@@ -102,7 +103,7 @@ func benchPods(nodes int) func(int) runtime.Object {
 		pod.UID, pod.ResourceVersion = types.UID(fmt.Sprintf("%036d", i)), "1"
 		pod.Labels = map[string]string{
 			"app.kubernetes.io/name": "app", "app.kubernetes.io/instance": owner, "pod-template-hash": owner[6:],
-			application.GroupLabel: application.Group, application.KindLabel: "Database", application.NameLabel: fmt.Sprint("app-", set%5),
+			application.GroupLabel: application.Group, ownership.ApplicationKindLabel: "Database", ownership.ApplicationNameLabel: fmt.Sprint("app-", set%5),
 		}
 		pod.OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: owner, UID: pod.UID, Controller: new(true)}}
 		if set%3 == 0 {

@@ -1,0 +1,25 @@
+package ownership
+
+import "strings"
+
+// Cozystack names a tenant's namespace after its parent's, except below the root tenant.
+const (
+	tenantPrefix = "tenant-"
+	rootTenant   = "tenant-root"
+)
+
+// WithinTenant says whether namespace is home, or that of a tenant below it.
+func WithinTenant(home, namespace string) bool {
+	if home == rootTenant {
+		return strings.HasPrefix(namespace, tenantPrefix)
+	}
+	return namespace == home || strings.HasPrefix(home, tenantPrefix) && strings.HasPrefix(namespace, home+"-")
+}
+
+// TenantNamespace is the namespace that a Tenant application in home makes.
+func TenantNamespace(home, tenant string) string {
+	if home == rootTenant {
+		return tenantPrefix + tenant
+	}
+	return home + "-" + tenant
+}
