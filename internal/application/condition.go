@@ -50,10 +50,10 @@ func Holds(condition string, spec *values.Tree) (bool, error) {
 }
 
 // FieldsOf lists the paths below spec that a condition names.
-func FieldsOf(condition string) []string {
-	var fields []string
+func FieldsOf(condition string) []values.Path {
+	var fields []values.Path
 	for _, match := range specField.FindAllStringSubmatch(condition, -1) {
-		fields = append(fields, match[1])
+		fields = append(fields, values.ParsePath(match[1]))
 	}
 	return fields
 }

@@ -41,7 +41,7 @@ var platformValues = []helmv2.ValuesReference{{Kind: "Secret", Name: PlatformSec
 
 // FromApplication does what Cozystack's API does to store an application. definition may be nil.
 func FromApplication(object *manifest.Object, definition *Definition) (*Release, error) {
-	spec, err := values.ParseRecent(object.Field("spec"))
+	spec, err := values.Parse(object.Field("spec"))
 	if err != nil {
 		return nil, &ValuesError{Field: "spec", Cause: err}
 	}

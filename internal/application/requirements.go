@@ -5,19 +5,16 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
+	"github.com/headroom-k8s/headroom/internal/quantity"
 )
 
 const maxRequirementsBytes = 64 << 10
-
-// Parsing a quantity takes time that grows with its exponent.
-var hugeExponent = regexp.MustCompile(`"\s*[+-]?[0-9.]*[eE][+-]?[0-9]{4,}\s*"`)
 
 // ParseRequirements reads one requirement or a list of them, as YAML or JSON.
 func ParseRequirements(data []byte) ([]v1alpha1.Requirement, error) {
@@ -28,15 +25,15 @@ func ParseRequirements(data []byte) ([]v1alpha1.Requirement, error) {
 	if err != nil {
 		return nil, err
 	}
-	if hugeExponent.Match(converted) {
-		return nil, errors.New("a quantity's exponent is out of range")
-	}
 	var wrapped map[string]json.RawMessage
 	if json.Unmarshal(converted, &wrapped) == nil && len(wrapped) == 1 && wrapped["requirements"] != nil {
 		converted = wrapped["requirements"]
 	}
 	if bytes.HasPrefix(converted, []byte("{")) {
 		converted = fmt.Appendf(nil, "[%s]", converted)
+	}
+	if err := quantity.CheckJSON[[]v1alpha1.Requirement](converted); err != nil {
+		return nil, err
 	}
 	var requirements []v1alpha1.Requirement
 	decoder := json.NewDecoder(bytes.NewReader(converted))

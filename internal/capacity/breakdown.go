@@ -33,7 +33,7 @@ func blameFor(key corev1.ResourceName, parts []*charge) (source footprint.Ref, p
 	largest := parts[0]
 	switch which, name := splitKey(key); {
 	case largest.set != nil && name == corev1.ResourcePods:
-		path = largest.set.CountPath
+		path = largest.set.CountPath.String()
 	case largest.set != nil:
 		path = largest.set.blame(which, name)
 	case largest.claims != nil && largest.claims.path != "" && name == corev1.ResourceStorage:

@@ -29,8 +29,8 @@ func (p *plan) mountsOf(set *podSet) []mount {
 		}
 		namespace, name := set.Source.Namespace, volume.PersistentVolumeClaim.ClaimName
 		m := mount{name: name, stored: p.view.Claim(namespace, name), ordered: p.claimByID[claimID{namespace: namespace, name: name}]}
-		if set.SpecPath != "" {
-			m.path = fmt.Sprintf("%s.volumes[%d].persistentVolumeClaim.claimName", set.SpecPath, i)
+		if set.SpecPath.String() != "" {
+			m.path = fmt.Sprintf("%s.volumes[%d].persistentVolumeClaim.claimName", set.SpecPath.String(), i)
 		}
 		mounts = append(mounts, m)
 	}
@@ -57,7 +57,7 @@ func (t *trial) checkMounts() []finding {
 				problem.Code, problem.Outlook, problem.Got = reason.ClaimNotOrdered, NotNow, m.name
 				problem.Predicate, problem.Remedy = "mounts claim "+m.name+", which does not exist, so its pods will wait", "create the claim"
 			case set.count > 1 && set.Lifetime == footprint.Steady && slices.Contains(m.accessModes(), corev1.ReadWriteOncePod):
-				problem.Code, problem.Excess, problem.Path = reason.ClaimForOnePod, float64(set.count-1), set.CountPath
+				problem.Code, problem.Excess, problem.Path = reason.ClaimForOnePod, float64(set.count-1), set.CountPath.String()
 				problem.Predicate = fmt.Sprintf("has %d pods that mount claim %s, which is ReadWriteOncePod", set.count, m.name)
 				problem.Remedy = "give each pod a claim of its own"
 			default:

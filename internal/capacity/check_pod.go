@@ -108,8 +108,8 @@ func (t *trial) missingClasses(set *podSet) []finding {
 			Predicate: fmt.Sprintf("names %s %s, which was not found, so no pod would be made", kind.Kind, name),
 			Remedy:    "ask an administrator to create it",
 		}}
-		if set.SpecPath != "" {
-			f.Path = set.SpecPath + "." + field
+		if set.SpecPath.String() != "" {
+			f.Path = set.SpecPath.String() + "." + field
 		}
 		found = append(found, f)
 	}
@@ -137,7 +137,7 @@ func (t *trial) runtimeConflicts(set *podSet) []finding {
 	for _, key := range slices.Sorted(maps.Keys(spec.NodeSelector)) {
 		if value, selected := class.Scheduling.NodeSelector[key]; selected && value != spec.NodeSelector[key] {
 			found = append(found, finding{Problem: Problem{
-				Code: reason.PodInvalid, Key: "runtime-selector", Excess: 1, Path: set.SpecPath,
+				Code: reason.PodInvalid, Key: "runtime-selector", Excess: 1, Path: set.SpecPath.String(),
 				Predicate: fmt.Sprintf("selects nodes by %s=%s, and RuntimeClass %s demands another value", key, spec.NodeSelector[key], class.Name),
 				Remedy:    "remove " + key + " from the node selector",
 			}})

@@ -122,7 +122,7 @@ func (t *trial) stalledSurge(set *podSet, old []*cluster.Pod) *placement.Shortag
 func surgeWithoutNode(set *podSet, short *placement.Shortage) finding {
 	f := shortageFinding(short, 1, true)
 	f.Code, f.Surge, f.Key, f.Remedy = reason.SurgeHasNoNode, true, "surge/placement/"+set.key(), surgeRemedy+", or ask an administrator to free or add a node"
-	f.Source, f.Path, f.Subject = set.Source, set.SpecPath, set.subject()
+	f.Source, f.Path, f.Subject = set.Source, set.SpecPath.String(), set.subject()
 	f.Predicate, f.Details = "cannot roll out: no node takes its surge pod while the old pods run", []string{tallyOf(short)}
 	if short.Placed > 0 {
 		f.Details = []string{"With " + text.Count(short.Placed, "new pod") + " running, " + causesOf(short)}

@@ -121,7 +121,7 @@ func (c *claimSet) after(claim storedClaim) corev1.PersistentVolumeClaimSpec {
 
 func claimsOfClaim(view *cluster.View, claim *footprint.Claim) *claimSet {
 	claims := &claimSet{
-		claimID: claimID{namespace: claim.Source.Namespace, name: claim.Name}, source: claim.Source, path: claim.Path,
+		claimID: claimID{namespace: claim.Source.Namespace, name: claim.Name}, source: claim.Source, path: claim.Path.String(),
 		stage: stageOf(claim.Lifetime, claim.Source, ""), estimate: claim.Estimate, resizes: claim.Resizes, spec: claim.Spec, count: 1,
 	}
 	if stored := view.Claim(claims.namespace, claim.Name); stored != nil {
@@ -132,7 +132,7 @@ func claimsOfClaim(view *cluster.View, claim *footprint.Claim) *claimSet {
 
 func claimsOfTemplate(view *cluster.View, set *podSet, template *footprint.ClaimTemplate) *claimSet {
 	claims := &claimSet{
-		claimID: claimID{namespace: set.Source.Namespace, name: template.Name, owner: set.id()}, source: set.Source, path: template.Path,
+		claimID: claimID{namespace: set.Source.Namespace, name: template.Name, owner: set.id()}, source: set.Source, path: template.Path.String(),
 		stage: stageOf(set.Lifetime, set.Source, set.Component), estimate: cmp.Or(template.Estimate, set.Estimate),
 		resizes: template.Resizes, spec: template.Spec, count: set.count, nameless: template.NameFormat == "",
 	}

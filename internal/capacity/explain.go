@@ -8,6 +8,7 @@ import (
 	"github.com/headroom-k8s/headroom/internal/capacity/placement"
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/footprint"
+	"github.com/headroom-k8s/headroom/internal/values"
 )
 
 // ExplainPod says why a stored, unscheduled pod has no node, or returns nil when it finds one or
@@ -15,7 +16,7 @@ import (
 func ExplainPod(view *cluster.View, pod *corev1.Pod, options Options) *Problem {
 	written := &footprint.PodSet{
 		Source: footprint.Ref{Kind: cluster.PodKind.Kind, Namespace: pod.Namespace, Name: pod.Name}, Component: pod.Name, Count: 1,
-		Template: corev1.PodTemplateSpec{ObjectMeta: pod.ObjectMeta, Spec: pod.Spec}, SpecPath: "spec",
+		Template: corev1.PodTemplateSpec{ObjectMeta: pod.ObjectMeta, Spec: pod.Spec}, SpecPath: values.Keys("spec"),
 	}
 	// The pod was admitted when it was stored, so today's LimitRanges and classes do not change it.
 	set := &podSet{PodSet: written, admitted: admit(written, defaulters{}), count: 1}

@@ -25,14 +25,14 @@ func (a *admitted) largest(s side, name corev1.ResourceName) (*corev1.Container,
 // pathOf locates a slot in the set's source, or else the resources that lack it. An empty
 // container is the pod itself.
 func (s *podSet) pathOf(at slot) string {
-	path, resources := s.SpecPath, s.Template.Spec.Resources
+	path, resources := s.SpecPath.String(), s.Template.Spec.Resources
 	for field, containers := range map[string][]corev1.Container{"containers": s.Template.Spec.Containers, "initContainers": s.Template.Spec.InitContainers} {
 		if i := slices.IndexFunc(containers, func(c corev1.Container) bool { return c.Name == at.container }); i >= 0 {
 			path, resources = fmt.Sprintf("%s.%s[%d]", path, field, i), &containers[i].Resources
 		}
 	}
-	if s.SpecPath == "" || resources == nil {
-		return s.SpecPath
+	if s.SpecPath.String() == "" || resources == nil {
+		return s.SpecPath.String()
 	}
 	// A request that is not written comes from the limit.
 	for _, written := range [...]side{at.side, limits} {

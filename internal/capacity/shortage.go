@@ -95,13 +95,13 @@ func (s *seating) describe(short *placement.Shortage, sets []*podSet, today bool
 		count = 1
 	}
 	f := shortageFinding(short, count, today)
-	f.Key, f.Source, f.Subject, f.Path = "placement/"+set.key(), set.Source, set.subject(), set.SpecPath
+	f.Key, f.Source, f.Subject, f.Path = "placement/"+set.key(), set.Source, set.subject(), set.SpecPath.String()
 	switch {
 	case f.Resource != "" && f.Resource != corev1.ResourcePods:
 		f.Path = set.blame(requests, f.Resource)
 		f.Details = append(f.Details, set.suppliedLines(requests, f.Resource)...)
 	case short.Placed > 0:
-		f.Path = cmp.Or(set.CountPath, f.Path)
+		f.Path = cmp.Or(set.CountPath.String(), f.Path)
 	}
 	if len(sets) > 1 {
 		var names []string

@@ -16,6 +16,7 @@ import (
 	"github.com/headroom-k8s/headroom/internal/footprint"
 	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/preflight"
+	"github.com/headroom-k8s/headroom/internal/values"
 )
 
 // placed gives each object of a bundle its namespace, if its kind has one.
@@ -93,7 +94,7 @@ func finish(report *v1alpha1.Report, objects []*manifest.Object) *v1alpha1.Repor
 				finding := &findings[j]
 				object := cmp.Or(finding.Object, result.Kind+"/"+result.Name)
 				if origin := cmp.Or(origins[name{result.Namespace, object}], origins[name{"", object}]); origin != nil && finding.File == "" {
-					finding.File, finding.Line = origin.Locate(finding.Field)
+					finding.File, finding.Line = origin.Locate(values.ParsePath(finding.Field))
 				}
 			}
 		}

@@ -23,15 +23,15 @@ func applyAutoscalers(whole *Footprint, objects []*manifest.Object) {
 		if spec == nil {
 			continue
 		}
-		least := in.countAt("spec.minReplicas", spec.MinReplicas)
+		least := in.countAt(specPath.Child("minReplicas"), spec.MinReplicas)
 		most := max(least, int64(spec.MaxReplicas))
 		for i := range whole.PodSets {
 			set := &whole.PodSets[i]
-			if set.Count == 0 || set.CountPath != replicasPath || !targets(spec.ScaleTargetRef, object.Meta.Namespace, set.Source) {
+			if set.Count == 0 || !set.CountPath.Equal(replicasPath) || !targets(spec.ScaleTargetRef, object.Meta.Namespace, set.Source) {
 				continue
 			}
 			if count := min(max(set.Count, least), most); count != set.Count {
-				set.Count, set.CountPath = count, ""
+				set.Count, set.CountPath = count, nil
 				set.Rollout = rescaledRollout(set, objects)
 			}
 		}

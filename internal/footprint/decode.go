@@ -16,7 +16,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
+	"github.com/headroom-k8s/headroom/internal/quantity"
 	"github.com/headroom-k8s/headroom/internal/text"
+	"github.com/headroom-k8s/headroom/internal/values"
 )
 
 const aboveItsLimit = "is above its limit"
@@ -32,16 +34,16 @@ func decodeSpec[T any](in *reading) *T {
 		in.fail(err)
 		return nil
 	}
-	return decodeTree[T](object.Spec, "spec", in.refuse)
+	return decodeTree[T](object.Spec, specPath, in.refuse)
 }
 
 // decodeTree converts decoded JSON to a Kubernetes type. Where an ordinary decoder stops at the first
 // value that Kubernetes would refuse, it reports each with its path and mends it, so that the rest is still judged.
-func decodeTree[T any](tree any, path string, refuse func(Invalid)) *T {
+func decodeTree[T any](tree any, path values.Path, refuse func(Invalid)) *T {
 	typed := new(T)
-	reader := decoder{path: append(make([]string, 0, 16), path)}
+	reader := decoder{path: append(make(values.Path, 0, 16), path...)}
 	reader.decode(tree, reflect.ValueOf(typed).Elem())
-	slices.SortFunc(reader.invalid, func(a, b Invalid) int { return cmp.Compare(a.Path, b.Path) })
+	slices.SortFunc(reader.invalid, func(a, b Invalid) int { return a.Path.Compare(b.Path) })
 	for _, invalid := range reader.invalid {
 		refuse(invalid)
 	}
@@ -49,8 +51,8 @@ func decodeTree[T any](tree any, path string, refuse func(Invalid)) *T {
 }
 
 type decoder struct {
-	// path holds the steps to the value in hand: field names, and indexes such as "[0]".
-	path    []string
+	// path leads to the value that is being decoded.
+	path    values.Path
 	invalid []Invalid
 }
 
@@ -86,7 +88,7 @@ func (d *decoder) decode(value any, into reflect.Value) bool {
 	return true
 }
 
-func (d *decoder) below(step string, value any, into reflect.Value) bool {
+func (d *decoder) below(step values.Step, value any, into reflect.Value) bool {
 	d.path = append(d.path, step)
 	kept := d.decode(value, into)
 	d.path = d.path[:len(d.path)-1]
@@ -113,7 +115,7 @@ func (d *decoder) structure(value any, into reflect.Value) bool {
 	indexes := fieldIndexes(into.Type())
 	for name, field := range fields {
 		if index, known := indexes[name]; known {
-			d.below(name, field, into.FieldByIndex(index))
+			d.below(values.Step{Key: name}, field, into.FieldByIndex(index))
 		}
 	}
 	return ok || d.wrong(value, "is not an object", "")
@@ -125,7 +127,7 @@ func (d *decoder) dictionary(value any, into reflect.Value) bool {
 		into.Set(reflect.MakeMapWithSize(into.Type(), len(fields)))
 	}
 	for name, field := range fields {
-		if entry := reflect.New(into.Type().Elem()).Elem(); d.below(name, field, entry) {
+		if entry := reflect.New(into.Type().Elem()).Elem(); d.below(values.Step{Key: name}, field, entry) {
 			into.SetMapIndex(reflect.ValueOf(name).Convert(into.Type().Key()), entry)
 		}
 	}
@@ -138,7 +140,7 @@ func (d *decoder) list(value any, into reflect.Value) bool {
 		into.Set(reflect.MakeSlice(into.Type(), len(items), len(items)))
 	}
 	for i, item := range items {
-		d.below("["+strconv.Itoa(i)+"]", item, into.Index(i))
+		d.below(values.Step{Index: i, IsIndex: true}, item, into.Index(i))
 	}
 	return ok || d.wrong(value, "is not a list", "")
 }
@@ -171,15 +173,15 @@ func (d *decoder) quantity(value any, into *resource.Quantity) bool {
 		typed = display(value)
 	}
 	steps := len(d.path)
-	if invalid := Misspelling(typed, steps > 1 && d.path[steps-2] == "limits" && d.path[steps-1] == "memory"); invalid != nil {
+	if invalid := Misspelling(typed, steps > 1 && d.path[steps-2].Key == "limits" && d.path.Last() == "memory"); invalid != nil {
 		d.report(*invalid)
 		typed = invalid.Meant
 	}
-	quantity, ok := ParseQuantity(typed)
-	if quantity.Sign() < 0 {
+	amount, ok := quantity.Parse(typed)
+	if amount.Sign() < 0 {
 		return d.wrong(value, "is negative", "")
 	}
-	*into = quantity
+	*into = amount
 	return ok
 }
 
@@ -205,7 +207,7 @@ func (d *decoder) wrong(value any, problem, meant string) bool {
 }
 
 func (d *decoder) report(invalid Invalid, below ...string) {
-	invalid.Path = strings.ReplaceAll(strings.Join(slices.Concat(d.path, below), "."), ".[", "[")
+	invalid.Path = d.path.Join(values.Keys(below...))
 	d.invalid = append(d.invalid, invalid)
 }
 
@@ -230,7 +232,7 @@ func quoted(value any) string {
 	return ""
 }
 
-func shorten(value string) string { return text.Truncate(value, maxQuantityLength) }
+func shorten(value string) string { return text.Truncate(value, quantity.MaxLength) }
 
 var knownFields sync.Map // reflect.Type to map[string][]int
 

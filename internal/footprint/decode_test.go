@@ -29,7 +29,7 @@ func TestValidSpecsDecodeAsKubernetesDecodesThem(t *testing.T) {
 		if err != nil || kjson.Unmarshal(data, &tree) != nil {
 			t.Fatal(err)
 		}
-		got := decodeTree[appsv1.DeploymentSpec](tree, "spec", func(invalid Invalid) { t.Error(invalid) })
+		got := decodeTree[appsv1.DeploymentSpec](tree, specPath, func(invalid Invalid) { t.Error(invalid) })
 		if !equality.Semantic.DeepEqual(*got, want) {
 			equal(t, *got, want)
 		}

@@ -9,6 +9,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/headroom-k8s/headroom/internal/values"
 )
 
 // Footprint is what a set of objects will cause. It is cached and shared, so never changed once made.
@@ -77,9 +79,9 @@ type PodSet struct {
 	// Selector finds the running pods of this set. Nil when unknown.
 	Selector *metav1.LabelSelector
 	// SpecPath and CountPath locate the pod spec and the count in Source, when they are there.
-	SpecPath, CountPath string
+	SpecPath, CountPath values.Path
 	// ResourcePaths locates containers' resources in Source, by container, where SpecPath is empty.
-	ResourcePaths map[string]string
+	ResourcePaths map[string]values.Path
 	Lifetime      Lifetime
 	Occasion      Occasion
 	// Rollout is nil when pods are replaced without a surge.
@@ -109,7 +111,7 @@ type ClaimTemplate struct {
 	FirstOrdinal int64
 	Spec         corev1.PersistentVolumeClaimSpec
 	// Path locates Spec in the set's Source, when it is there.
-	Path string
+	Path values.Path
 	// Ephemeral claims live and die with their pod.
 	Ephemeral bool
 	// Resizes is set when the owner applies a changed size to claims that exist; a StatefulSet does not.
@@ -123,7 +125,7 @@ type Claim struct {
 	Name   string
 	Spec   corev1.PersistentVolumeClaimSpec
 	// Path locates Spec in Source, when it is there.
-	Path     string
+	Path     values.Path
 	Lifetime Lifetime
 	Occasion Occasion
 	// Resizes is set when a changed size is applied to the claim that exists.
@@ -154,7 +156,7 @@ type Counted struct {
 type Invalid struct {
 	Source Ref
 	// Path locates the value in Source.
-	Path  string
+	Path  values.Path
 	Value string
 	// Problem reads on from the field's name: "is not a quantity".
 	Problem string

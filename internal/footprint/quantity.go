@@ -4,21 +4,12 @@ import (
 	"regexp"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/api/resource"
+	"github.com/headroom-k8s/headroom/internal/quantity"
 )
 
-const (
-	// Parsing takes time and memory that grow with the exponent, so both are bounded first.
-	maxQuantityLength = 64
-	maxExponentDigits = 2
+const leastMemoryLimit = 1 << 20
 
-	leastMemoryLimit = 1 << 20
-)
-
-var (
-	exponentPattern = regexp.MustCompile(`^[+-]?[0-9.]*[eE][+-]?0*([0-9]+)$`)
-	amountPattern   = regexp.MustCompile(`^([0-9]+(?:[.,][0-9]+)?)\s*([A-Za-z]*)$`)
-)
+var amountPattern = regexp.MustCompile(`^([0-9]+(?:[.,][0-9]+)?)\s*([A-Za-z]*)$`)
 
 // unitsMeant maps the units that people type, in lower case, to those of Kubernetes.
 var unitsMeant = func() map[string]string {
@@ -37,38 +28,19 @@ var unitsMeant = func() map[string]string {
 	return units
 }()
 
-// ParseQuantity is resource.ParseQuantity for text that users wrote: it ignores surrounding space, as
-// the API server does, and refuses what would be slow to parse.
-func ParseQuantity(value string) (resource.Quantity, bool) {
-	value = strings.TrimSpace(value)
-	if outOfRange(value) {
-		return resource.Quantity{}, false
-	}
-	quantity, err := resource.ParseQuantity(value)
-	return quantity, err == nil
-}
-
-func outOfRange(value string) bool {
-	if len(value) > maxQuantityLength {
-		return true
-	}
-	if !strings.ContainsAny(value, "eE") {
-		return false
-	}
-	match := exponentPattern.FindStringSubmatch(value)
-	return match != nil && len(match[1]) > maxExponentDigits
-}
+// ParseQuantity forwards to quantity.Parse until its callers have moved.
+var ParseQuantity = quantity.Parse
 
 // Misspelling says what is wrong with a quantity as typed, or returns nil. Only Value, Problem,
 // Meant and Fault are set. memoryLimit also refuses amounts above 0 and under 1Mi.
 func Misspelling(value string, memoryLimit bool) *Invalid {
-	quantity, ok := ParseQuantity(value)
+	amount, ok := quantity.Parse(value)
 	switch {
-	case !ok && outOfRange(strings.TrimSpace(value)):
+	case !ok && quantity.CheckRange(value) != nil:
 		return &Invalid{Value: shorten(value), Problem: "is out of range for a quantity", Fault: BadQuantity}
 	case !ok:
 		return &Invalid{Value: shorten(value), Problem: "is not a quantity", Meant: quantityMeant(value), Fault: BadQuantity}
-	case memoryLimit && quantity.Sign() > 0 && quantity.CmpInt64(leastMemoryLimit) < 0:
+	case memoryLimit && amount.Sign() > 0 && amount.CmpInt64(leastMemoryLimit) < 0:
 		problem := "is under 1Mi, too little for any container to start"
 		if strings.HasSuffix(value, "m") {
 			problem = "is under 1Mi: m means thousandths of a byte"
@@ -95,7 +67,7 @@ func quantityMeant(value string) string {
 	if !ok {
 		return ""
 	}
-	if _, valid := ParseQuantity(number + unit); valid {
+	if _, valid := quantity.Parse(number + unit); valid {
 		return number + unit
 	}
 	if meant, known := unitsMeant[strings.ToLower(unit)]; known {
@@ -108,7 +80,7 @@ func quantityMeant(value string) string {
 func memoryMeant(value string) string {
 	const mostBareGibibytes = 64
 	number, unit, ok := splitAmount(value)
-	amount, parsed := ParseQuantity(number)
+	amount, parsed := quantity.Parse(number)
 	switch {
 	case !ok || !parsed:
 		return ""

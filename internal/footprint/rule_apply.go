@@ -14,6 +14,7 @@ import (
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
 	"github.com/headroom-k8s/headroom/internal/text"
+	"github.com/headroom-k8s/headroom/internal/values"
 )
 
 const maxCauseLength = 300
@@ -56,7 +57,7 @@ func (r *rule) apply(ctx context.Context, in *reading) {
 
 func (s *scope) podSet(pods v1alpha1.RulePods) PodSet {
 	set := PodSet{
-		Component: s.text(pods.Component), Count: s.count(pods.Count), CountPath: s.text(pods.CountPath),
+		Component: s.text(pods.Component), Count: s.count(pods.Count), CountPath: values.ParsePath(s.text(pods.CountPath)),
 		PerNode: s.holds(pods.PerNode), Estimate: s.text(pods.Estimate), Selector: selectorOf(s.labels(pods.Selector)),
 	}
 	if pods.Bootstrap {
@@ -113,14 +114,14 @@ func (s *scope) containers(containers []v1alpha1.RuleContainer, set *PodSet) []a
 	return list
 }
 
-func (s *scope) resourcePaths(podSpec any) map[string]string {
+func (s *scope) resourcePaths(podSpec any) map[string]values.Path {
 	fields, _ := podSpec.(map[string]any)
 	containers, _ := fields["containers"].([]any)
 	initContainers, _ := fields["initContainers"].([]any)
-	paths := map[string]string{}
+	paths := map[string]values.Path{}
 	for _, item := range slices.Concat(containers, initContainers) {
 		container, _ := item.(map[string]any)
-		if path := s.origins.ofMap(container["resources"]); path != "" {
+		if path := s.origins.ofMap(container["resources"]); path != nil {
 			paths[nameOf(item)] = path
 		}
 	}

@@ -14,6 +14,8 @@ import (
 	"github.com/google/cel-go/common/types/traits"
 	"github.com/google/cel-go/ext"
 	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/headroom-k8s/headroom/internal/quantity"
 )
 
 const (
@@ -37,7 +39,7 @@ var baseEnv = sync.OnceValues(func() (*cel.Env, error) {
 		function("placement", 1, 1, cel.DynType, placement),
 		function("sum", 1, 1, cel.IntType, sum),
 		function("amount", 1, 1, cel.DoubleType, amount),
-		function("quantity", 1, 1, cel.StringType, quantity),
+		function("quantity", 1, 1, cel.StringType, formatQuantity),
 	)
 })
 
@@ -190,12 +192,12 @@ func amount(args []any) (any, error) {
 	if invalid := Misspelling(typed, false); invalid != nil {
 		return nil, misspelt{*invalid}
 	}
-	parsed, _ := ParseQuantity(typed)
+	parsed, _ := quantity.Parse(typed)
 	return parsed.AsApproximateFloat64(), nil
 }
 
-// quantity writes an amount: small ones to a thousandth, large ones whole.
-func quantity(args []any) (any, error) {
+// formatQuantity writes an amount: small ones to a thousandth, large ones whole.
+func formatQuantity(args []any) (any, error) {
 	number, ok := args[0].(float64)
 	if whole, isWhole := args[0].(int64); isWhole {
 		number, ok = float64(whole), true

@@ -24,7 +24,7 @@ func (s *scope) addObjects(from v1alpha1.RuleObject) {
 	randomNames := from.Count != ""
 	for i, set := range made.PodSets {
 		set.Count, set.Estimate = times(set.Count, count), cmp.Or(set.Estimate, estimate)
-		set.SpecPath, set.CountPath, set.ResourcePaths = "", "", nil
+		set.SpecPath, set.CountPath, set.ResourcePaths = nil, nil, nil
 		if selector != nil || randomNames {
 			selectBy(&set, selector)
 		}
@@ -35,7 +35,7 @@ func (s *scope) addObjects(from v1alpha1.RuleObject) {
 			made.Claims = nil
 		}
 		for j := range set.Claims {
-			if set.Claims[j].Path = ""; randomNames {
+			if set.Claims[j].Path = nil; randomNames {
 				set.Claims[j].NameFormat = ""
 			}
 		}
@@ -45,7 +45,7 @@ func (s *scope) addObjects(from v1alpha1.RuleObject) {
 		made.Claims = nil
 	}
 	for _, claim := range made.Claims {
-		claim.Path, claim.Estimate = "", cmp.Or(claim.Estimate, estimate)
+		claim.Path, claim.Estimate = nil, cmp.Or(claim.Estimate, estimate)
 		s.in.addClaim(claim)
 	}
 	for _, set := range made.Services {

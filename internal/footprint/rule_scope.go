@@ -15,6 +15,7 @@ import (
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
 	"github.com/headroom-k8s/headroom/internal/manifest"
+	"github.com/headroom-k8s/headroom/internal/values"
 )
 
 const (
@@ -61,7 +62,7 @@ func (e *evaluation) refuse(invalid Invalid) {
 	}
 	for _, path := range paths[:min(len(paths), maxRefusals)] {
 		invalid.Path = path
-		known := func(other Invalid) bool { return other.Source == e.in.source && other.Path == path }
+		known := func(other Invalid) bool { return other.Source == e.in.source && other.Path.Equal(path) }
 		if !slices.ContainsFunc(e.in.into.Invalid, known) {
 			e.in.refuse(invalid)
 		}
@@ -197,7 +198,7 @@ func (s *scope) count(source v1alpha1.Expression) int64 {
 		return 1
 	}
 	if *read.Replicas < 0 {
-		s.refuse(Invalid{Path: "count.replicas", Value: display(value), Problem: "is negative", Fault: BadField})
+		s.refuse(Invalid{Path: values.Keys("count", "replicas"), Value: display(value), Problem: "is negative", Fault: BadField})
 	}
 	return int64(max(*read.Replicas, 0))
 }
@@ -212,7 +213,7 @@ func decodeResult[T any](s *scope, field string, value any) *T {
 	if s.err != nil {
 		return new(T)
 	}
-	return decodeTree[T](value, field, s.refuse)
+	return decodeTree[T](value, values.Keys(field), s.refuse)
 }
 
 // each yields the scope of every entry that a part stands for.

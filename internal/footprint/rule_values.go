@@ -5,7 +5,6 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
@@ -13,6 +12,7 @@ import (
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/headroom-k8s/headroom/internal/manifest"
+	"github.com/headroom-k8s/headroom/internal/values"
 )
 
 var errTooLarge = fmt.Errorf("a result has more than %d values", maxValues)
@@ -108,16 +108,16 @@ func (c *converter) measure(value any) {
 }
 
 // walkTree visits every value of decoded JSON with its path, in a fixed order.
-func walkTree(path string, value any, visit func(path string, value any)) {
+func walkTree(path values.Path, value any, visit func(path values.Path, value any)) {
 	visit(path, value)
 	switch typed := value.(type) {
 	case map[string]any:
 		for _, key := range slices.Sorted(maps.Keys(typed)) {
-			walkTree(path+"."+key, typed[key], visit)
+			walkTree(path.Child(key), typed[key], visit)
 		}
 	case []any:
 		for i, item := range typed {
-			walkTree(fmt.Sprintf("%s[%d]", path, i), item, visit)
+			walkTree(path.Index(i), item, visit)
 		}
 	}
 }
@@ -125,18 +125,18 @@ func walkTree(path string, value any, visit func(path string, value any)) {
 // origins finds where in an object's spec the values that a rule passed on came from.
 type origins struct {
 	spec any
-	maps map[uintptr]string
+	maps map[uintptr]values.Path
 }
 
 // ofMap is empty for a map that the rule built itself.
-func (o *origins) ofMap(value any) string {
+func (o *origins) ofMap(value any) values.Path {
 	fields, _ := value.(map[string]any)
 	if len(fields) == 0 {
-		return ""
+		return nil
 	}
 	if o.maps == nil {
-		o.maps = map[uintptr]string{}
-		walkTree("spec", o.spec, func(path string, value any) {
+		o.maps = map[uintptr]values.Path{}
+		walkTree(specPath, o.spec, func(path values.Path, value any) {
 			if _, isMap := value.(map[string]any); isMap {
 				o.maps[reflect.ValueOf(value).Pointer()] = path
 			}
@@ -146,14 +146,14 @@ func (o *origins) ofMap(value any) string {
 }
 
 // ofInvalid lists the fields that hold the invalid value and whose paths end most like its own.
-func (o *origins) ofInvalid(invalid Invalid) []string {
-	var paths []string
+func (o *origins) ofInvalid(invalid Invalid) []values.Path {
+	var paths []values.Path
 	best := 0
 	if invalid.aboveLimit() {
 		// The value is a fine quantity, which any other field may hold too.
 		best = 2 // requests and the resource
 	}
-	walkTree("spec", o.spec, func(path string, value any) {
+	walkTree(specPath, o.spec, func(path values.Path, value any) {
 		switch value.(type) {
 		case map[string]any, []any:
 			return
@@ -162,7 +162,7 @@ func (o *origins) ofInvalid(invalid Invalid) []string {
 			return
 		}
 		if shared := sharedEnding(path, invalid.Path); shared > best {
-			best, paths = shared, []string{path}
+			best, paths = shared, []values.Path{path}
 		} else if shared == best {
 			paths = append(paths, path)
 		}
@@ -170,8 +170,7 @@ func (o *origins) ofInvalid(invalid Invalid) []string {
 	return paths
 }
 
-func sharedEnding(a, b string) int {
-	left, right := strings.Split(a, "."), strings.Split(b, ".")
+func sharedEnding(left, right values.Path) int {
 	shared := 0
 	for shared < min(len(left), len(right)) && left[len(left)-1-shared] == right[len(right)-1-shared] {
 		shared++

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/headroom-k8s/headroom/internal/manifest"
+	"github.com/headroom-k8s/headroom/internal/values"
 )
 
 func ruleFor(name, group, kind, body string) string {
@@ -92,8 +93,8 @@ func TestRuleStopsWithItsContext(t *testing.T) {
 
 func TestOperatorPodsCanBeFoundAndTraced(t *testing.T) {
 	set := of(t, workload("databases.spotahome.com/v1", "RedisFailover", "sentinel: {resources: {limits: {cpu: 1}}}")).PodSets[1]
-	equal(t, set.ResourcePaths, map[string]string{"sentinel": "spec.sentinel.resources"})
-	equal(t, set.CountPath, "spec.sentinel.replicas")
+	equal(t, set.ResourcePaths, map[string]values.Path{"sentinel": values.Keys("spec", "sentinel", "resources")})
+	equal(t, set.CountPath.String(), "spec.sentinel.replicas")
 	equal(t, set.Rollout, &Rollout{MaxSurge: 1})
 	equal(t, set.Selector.MatchLabels, set.Template.Labels)
 	equal(t, set.Template.Labels["app.kubernetes.io/component"], "sentinel")

@@ -2,7 +2,6 @@ package footprint
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -13,12 +12,16 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/headroom-k8s/headroom/internal/values"
 )
 
-const (
-	templateSpecPath = "spec.template.spec"
-	replicasPath     = "spec.replicas"
-	ordinalMark      = "{i}"
+const ordinalMark = "{i}"
+
+var (
+	specPath         = values.Keys("spec")
+	templateSpecPath = specPath.Child("template", "spec")
+	replicasPath     = specPath.Child("replicas")
 )
 
 var (
@@ -57,7 +60,7 @@ func counted[Spec any](read func(*reading, *Spec)) func(*reading) {
 }
 
 // countAt reads a count that defaults to 1.
-func (in *reading) countAt(path string, count *int32) int64 {
+func (in *reading) countAt(path values.Path, count *int32) int64 {
 	if count == nil {
 		return 1
 	}
@@ -122,7 +125,7 @@ func readStatefulSet(in *reading, spec *appsv1.StatefulSetSpec) {
 	set := in.replicated(spec.Replicas, spec.Template, spec.Selector)
 	var first int64
 	if spec.Ordinals != nil {
-		first = in.countAt("spec.ordinals.start", &spec.Ordinals.Start)
+		first = in.countAt(specPath.Child("ordinals", "start"), &spec.Ordinals.Start)
 	}
 	// These labels differ from pod to pod, so several pods get a value that selects none of them.
 	ordinal := "n"
@@ -136,7 +139,7 @@ func readStatefulSet(in *reading, spec *appsv1.StatefulSetSpec) {
 	for i, claim := range spec.VolumeClaimTemplates {
 		set.Claims = append(set.Claims, ClaimTemplate{
 			Name: claim.Name, NameFormat: claim.Name + "-" + in.source.Name + "-" + ordinalMark, FirstOrdinal: first,
-			Spec: claimSpec(claim.Annotations, claim.Spec), Path: fmt.Sprintf("spec.volumeClaimTemplates[%d].spec", i),
+			Spec: claimSpec(claim.Annotations, claim.Spec), Path: specPath.Child("volumeClaimTemplates").Index(i).Child("spec"),
 		})
 		// The controller puts the claim in the place of a volume of the same name.
 		set.Template.Spec.Volumes = slices.DeleteFunc(set.Template.Spec.Volumes, func(volume corev1.Volume) bool {
@@ -165,7 +168,7 @@ func readDaemonSet(in *reading, spec *appsv1.DaemonSetSpec) {
 }
 
 func readJob(in *reading, spec *batchv1.JobSpec) {
-	set := in.jobPods(spec, "spec")
+	set := in.jobPods(spec, specPath)
 	set.Lifetime, set.Selector = Finite, spec.Selector
 	if spec.ManualSelector == nil || !*spec.ManualSelector {
 		addLabels(&set.Template, map[string]string{batchv1.JobNameLabel: in.source.Name, "job-name": in.source.Name})
@@ -175,7 +178,7 @@ func readJob(in *reading, spec *batchv1.JobSpec) {
 }
 
 func readCronJob(in *reading, spec *batchv1.CronJobSpec) {
-	set := in.jobPods(&spec.JobTemplate.Spec, "spec.jobTemplate.spec")
+	set := in.jobPods(&spec.JobTemplate.Spec, specPath.Child("jobTemplate", "spec"))
 	set.Lifetime = Periodic
 	if spec.Suspend != nil && *spec.Suspend {
 		set.Count = 0
@@ -186,11 +189,11 @@ func readCronJob(in *reading, spec *batchv1.CronJobSpec) {
 }
 
 // jobPods are the pods that a Job runs at once.
-func (in *reading) jobPods(spec *batchv1.JobSpec, path string) PodSet {
-	set := PodSet{Template: spec.Template, SpecPath: path + ".template.spec", CountPath: path + ".parallelism"}
+func (in *reading) jobPods(spec *batchv1.JobSpec, path values.Path) PodSet {
+	set := PodSet{Template: spec.Template, SpecPath: path.Child("template", "spec"), CountPath: path.Child("parallelism")}
 	set.Count = in.countAt(set.CountPath, spec.Parallelism)
 	if spec.Completions != nil {
-		set.Count = min(set.Count, in.countAt(path+".completions", spec.Completions))
+		set.Count = min(set.Count, in.countAt(path.Child("completions"), spec.Completions))
 	}
 	if spec.Suspend != nil && *spec.Suspend {
 		set.Count = 0
@@ -203,11 +206,11 @@ func (in *reading) jobPods(spec *batchv1.JobSpec, path string) PodSet {
 
 func readPod(in *reading, spec *corev1.PodSpec) {
 	meta := metav1.ObjectMeta{Name: in.object.Meta.Name, Labels: in.object.Meta.Labels, Annotations: in.object.Meta.Annotations}
-	in.addPods(PodSet{Count: 1, Template: corev1.PodTemplateSpec{ObjectMeta: meta, Spec: *spec}, SpecPath: "spec"})
+	in.addPods(PodSet{Count: 1, Template: corev1.PodTemplateSpec{ObjectMeta: meta, Spec: *spec}, SpecPath: specPath})
 }
 
 func readClaim(in *reading, spec *corev1.PersistentVolumeClaimSpec) {
-	in.addClaim(Claim{Name: in.source.Name, Spec: claimSpec(in.object.Meta.Annotations, *spec), Path: "spec", Resizes: true})
+	in.addClaim(Claim{Name: in.source.Name, Spec: claimSpec(in.object.Meta.Annotations, *spec), Path: specPath, Resizes: true})
 }
 
 func readService(in *reading, spec *corev1.ServiceSpec) {
@@ -230,8 +233,8 @@ func ephemeralClaims(set *PodSet) []ClaimTemplate {
 		}
 		template := volume.Ephemeral.VolumeClaimTemplate
 		claim := ClaimTemplate{Name: volume.Name, Spec: claimSpec(template.Annotations, template.Spec), Ephemeral: true}
-		if set.SpecPath != "" {
-			claim.Path = fmt.Sprintf("%s.volumes[%d].ephemeral.volumeClaimTemplate.spec", set.SpecPath, i)
+		if set.SpecPath != nil {
+			claim.Path = set.SpecPath.Child("volumes").Index(i).Child("ephemeral", "volumeClaimTemplate", "spec")
 		}
 		claims = append(claims, claim)
 	}

@@ -138,7 +138,7 @@ func reportRefusal(report *Report, o *order, err error) error {
 	const advice = "\n  Change the default, or pass what every order must state with --values."
 	if refusal, ok := errors.AsType[*render.SchemaError](err); ok {
 		for _, violation := range refusal.Violations {
-			report.add(Renders, Error, "values.yaml", "The schema refuses the defaults: "+cmp.Or(violation.Path, "values.yaml")+" "+violation.Message+"."+advice)
+			report.add(Renders, Error, "values.yaml", "The schema refuses the defaults: "+cmp.Or(violation.Path.String(), "values.yaml")+" "+violation.Message+"."+advice)
 		}
 		return nil
 	}

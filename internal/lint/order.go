@@ -90,7 +90,7 @@ func (o *order) render(ctx context.Context, renderer render.Renderer) (*render.O
 	})
 	// A chart with no definition need not be for Cozystack, so its schema may refuse these keys.
 	if refusal, ok := errors.AsType[*render.SchemaError](err); ok && len(o.Definitions) == 0 && o.platform == platformValues &&
-		slices.ContainsFunc(refusal.Violations, func(v render.Violation) bool { return v.Path == "_cluster" }) {
+		slices.ContainsFunc(refusal.Violations, func(v render.Violation) bool { return v.Path.String() == "_cluster" }) {
 		o.platform = "{}"
 		return o.render(ctx, renderer)
 	}

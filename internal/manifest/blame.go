@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/headroom-k8s/headroom/internal/text"
+	"github.com/headroom-k8s/headroom/internal/values"
 )
 
 const longestQuoted = 40
@@ -29,12 +30,12 @@ func DecodeAt[T any](object *Object) (*T, error) {
 	if strings.Contains(err.Error(), "quantit") {
 		problem = "is not a quantity"
 	}
-	return nil, object.Fault(path, fmt.Sprintf("%s: %s: %s %s", object, path, shown, problem))
+	return nil, object.Fault(path.String(), fmt.Sprintf("%s: %s: %s %s", object, path, shown, problem))
 }
 
 // blame narrows an object that fails down to one value that fails alone. The decoder's own errors name
 // no list index, and for a quantity or a time no field at all.
-func blame(object []byte, fails func([]byte) bool) (path string, value []byte) {
+func blame(object []byte, fails func([]byte) bool) (path values.Path, value []byte) {
 	var before, after []byte
 	value = object
 	try := func(open, child, end []byte) bool {
@@ -51,13 +52,13 @@ func blame(object []byte, fails func([]byte) bool) (path string, value []byte) {
 		}
 		for key, field := range members(parent) {
 			if try(append(appendString([]byte("{"), key), ':'), field.of(parent), []byte("}")) {
-				path += "." + key
+				path = path.Child(key)
 				return true
 			}
 		}
 		for i, item := range slices.Collect(elements(parent)) {
 			if try([]byte("["), item.of(parent), []byte("]")) {
-				path += fmt.Sprintf("[%d]", i)
+				path = path.Index(i)
 				return true
 			}
 		}
@@ -65,5 +66,5 @@ func blame(object []byte, fails func([]byte) bool) (path string, value []byte) {
 	}
 	for descend() {
 	}
-	return strings.TrimPrefix(path, "."), value
+	return path, value
 }

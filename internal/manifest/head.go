@@ -6,15 +6,20 @@ import (
 	"strings"
 
 	kjson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/headroom-k8s/headroom/internal/values"
 )
 
 // head is the JSON of the fields that every object is known by; nil where one is absent.
 type head struct{ apiVersion, kind, metadata, items []byte }
 
 // fieldError is a fault in one field of an object.
-type fieldError struct{ path, problem string }
+type fieldError struct {
+	path    values.Path
+	problem string
+}
 
-func (e *fieldError) Error() string { return e.path + " " + e.problem }
+func (e *fieldError) Error() string { return e.path.String() + " " + e.problem }
 
 func readHead(object []byte) (h head) {
 	for key, field := range members(object) {
@@ -38,13 +43,13 @@ func (h head) object(data []byte) (*Object, error) {
 	}
 	object := &Object{JSON: data}
 	var err error
-	if object.APIVersion, err = requiredText("apiVersion", h.apiVersion); err != nil {
+	if object.APIVersion, err = requiredText(values.Keys("apiVersion"), h.apiVersion); err != nil {
 		return nil, err
 	}
 	if strings.Count(object.APIVersion, "/") > 1 {
-		return nil, &fieldError{"apiVersion", fmt.Sprintf("must be group/version, not %q", object.APIVersion)}
+		return nil, &fieldError{values.Keys("apiVersion"), fmt.Sprintf("must be group/version, not %q", object.APIVersion)}
 	}
-	if object.Kind, err = requiredText("kind", h.kind); err != nil {
+	if object.Kind, err = requiredText(values.Keys("kind"), h.kind); err != nil {
 		return nil, err
 	}
 	if h.metadata != nil {
@@ -56,7 +61,7 @@ func (h head) object(data []byte) (*Object, error) {
 	return object, nil
 }
 
-func requiredText(path string, value []byte) (string, error) {
+func requiredText(path values.Path, value []byte) (string, error) {
 	if value == nil || value[0] == 'n' || string(value) == `""` {
 		return "", &fieldError{path, "is missing"}
 	}
@@ -66,7 +71,7 @@ func requiredText(path string, value []byte) (string, error) {
 	return unquote(value), nil
 }
 
-func checkText(path string, value []byte) error {
+func checkText(path values.Path, value []byte) error {
 	switch value[0] {
 	case '"', 'n':
 		return nil
@@ -80,10 +85,10 @@ func checkText(path string, value []byte) error {
 // metadataError finds the usual faults, an unquoted number or yes, and else falls back on the decoder's words.
 func metadataError(metadata []byte, decoding error) error {
 	if metadata[0] != '{' {
-		return &fieldError{"metadata", "must be a map, not " + describe(metadata)}
+		return &fieldError{values.Keys("metadata"), "must be a map, not " + describe(metadata)}
 	}
 	for key, field := range members(metadata) {
-		path, value := "metadata."+key, field.of(metadata)
+		path, value := values.Keys("metadata", key), field.of(metadata)
 		switch key {
 		case "name", "namespace", "generateName", "resourceVersion", "uid":
 			if err := checkText(path, value); err != nil {
@@ -94,11 +99,11 @@ func metadataError(metadata []byte, decoding error) error {
 				return &fieldError{path, "must be a map, not " + describe(value)}
 			}
 			for name, entry := range members(value) {
-				if err := checkText(path+"."+name, entry.of(value)); err != nil {
+				if err := checkText(path.Child(name), entry.of(value)); err != nil {
 					return err
 				}
 			}
 		}
 	}
-	return &fieldError{"metadata", "cannot be read: " + decoding.Error()}
+	return &fieldError{values.Keys("metadata"), "cannot be read: " + decoding.Error()}
 }

@@ -12,6 +12,10 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	kjson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/headroom-k8s/headroom/internal/quantity"
+	"github.com/headroom-k8s/headroom/internal/values"
 )
 
 // Object is a Kubernetes object of any kind. It is never changed once made, so caches may key
@@ -30,9 +34,8 @@ type Object struct {
 
 // Origin finds an object's fields in the file that it came from.
 type Origin interface {
-	// Locate returns the line of a path such as spec.users[0].name, or of its nearest ancestor
-	// that the file has.
-	Locate(path string) (file string, line int)
+	// Locate returns the line of a field, or of its nearest ancestor that the file has.
+	Locate(path values.Path) (file string, line int)
 }
 
 // FromJSON wraps one object.
@@ -63,6 +66,14 @@ func Decode[T any](object *Object) (*T, error) {
 		meta.SetNamespace(object.Meta.Namespace)
 	}
 	return typed, nil
+}
+
+func unmarshal[T any](data []byte) (*T, error) {
+	if err := quantity.CheckJSON[T](data); err != nil {
+		return nil, err
+	}
+	typed := new(T)
+	return typed, kjson.Unmarshal(data, typed)
 }
 
 // Shared is Decode done once for each object and type. Callers must not change the result.
@@ -116,6 +127,6 @@ func (o *Object) Fault(path, cause string) error {
 	if o.Origin == nil {
 		return errors.New(cause)
 	}
-	file, line := o.Origin.Locate(path)
+	file, line := o.Origin.Locate(values.ParsePath(path))
 	return &Error{File: file, Line: line, Cause: cause}
 }

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/headroom-k8s/headroom/internal/values"
 )
 
 // The limits on one file.
@@ -121,7 +123,7 @@ func (c *collector) add(value document, implied typeMeta) *Error {
 	}
 	object, err := head.object(value.json)
 	if err != nil {
-		var path string
+		var path values.Path
 		if field, ok := errors.AsType[*fieldError](err); ok {
 			path = field.path
 		}
@@ -131,7 +133,7 @@ func (c *collector) add(value document, implied typeMeta) *Error {
 		if head.items == nil || head.items[0] == 'n' {
 			return nil
 		}
-		items := document{head.items, locate(value.place, "items")}
+		items := document{head.items, locate(value.place, values.Keys("items"))}
 		if head.items[0] != '[' {
 			return faultAt(items.place.line(), "items must be a list, not %s", describe(head.items))
 		}

@@ -15,6 +15,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
 	kubeyaml "sigs.k8s.io/yaml"
+
+	"github.com/headroom-k8s/headroom/internal/values"
 )
 
 const (
@@ -24,7 +26,7 @@ const (
 	pod   = "apiVersion: v1\nkind: Pod\n"
 )
 
-func values(t *testing.T, text string) (decoded []any) {
+func decodedValues(t *testing.T, text string) (decoded []any) {
 	t.Helper()
 	objects, err := Parse("f", []byte(text))
 	if err != nil {
@@ -71,13 +73,13 @@ func savedForms() map[string]string {
 }
 
 func TestSavedFormsReadAlike(t *testing.T) {
-	want := values(t, clean)
+	want := decodedValues(t, clean)
 	if len(want) != 2 {
 		t.Fatalf("read %d objects, want 2", len(want))
 	}
 	for name, text := range savedForms() {
 		t.Run(name, func(t *testing.T) {
-			if diff := cmp.Diff(want, values(t, text)); diff != "" {
+			if diff := cmp.Diff(want, decodedValues(t, text)); diff != "" {
 				t.Error(diff)
 			}
 		})
@@ -96,7 +98,7 @@ func TestValuesReadAsKubectlReadsThem(t *testing.T) {
 		if err := kubeyaml.Unmarshal([]byte(text), &want); err != nil {
 			t.Fatalf("%s: %v", value, err)
 		}
-		if diff := cmp.Diff([]any{want}, values(t, text)); diff != "" {
+		if diff := cmp.Diff([]any{want}, decodedValues(t, text)); diff != "" {
 			t.Errorf("%s: %s", value, diff)
 		}
 	}
@@ -186,9 +188,9 @@ items:
 		}
 		for path, want := range map[string]int{
 			"": 4, "status.x": 4, "spec": 6, "spec.absent.x": 6, "spec.users[0].name": 8, "spec.users[1].name": 10, "spec.users[2]": 7,
-			"spec.limits.nvidia": 12, "spec.limits.nvidia.com/gpu": 13, `spec.limits["nvidia.com/gpu"]`: 13, "spec.limits[nvidia.com/gpu]": 13,
+			"spec.limits.nvidia": 12, `spec.limits["nvidia.com/gpu"]`: 13, "spec.limits[nvidia.com/gpu]": 13,
 		} {
-			if file, line := objects[0].Origin.Locate(path); file != "f" || line != want {
+			if file, line := objects[0].Origin.Locate(values.ParsePath(path)); file != "f" || line != want {
 				t.Errorf("%c: %s is at %s:%d, want line %d", text[0], path, file, line, want)
 			}
 		}
@@ -211,7 +213,7 @@ func TestReadWalksDirectories(t *testing.T) {
 	}
 	var files []string
 	for _, object := range objects {
-		file, _ := object.Origin.Locate("")
+		file, _ := object.Origin.Locate(nil)
 		files = append(files, file)
 	}
 	if diff := cmp.Diff([]string{"a/deep.JSON", "b.yaml", "<stdin>"}, files); diff != "" {
@@ -238,7 +240,7 @@ func FuzzParse(f *testing.F) {
 			if err != nil || again.String() != object.String() {
 				t.Fatalf("%s does not read back: %v", object.JSON, err)
 			}
-			if _, line := object.Origin.Locate(path); line < 1 {
+			if _, line := object.Origin.Locate(values.ParsePath(path)); line < 1 {
 				t.Fatalf("%s is at line %d", path, line)
 			}
 		}

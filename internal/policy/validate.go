@@ -15,6 +15,7 @@ import (
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
 	"github.com/headroom-k8s/headroom/internal/application"
 	"github.com/headroom-k8s/headroom/internal/manifest"
+	"github.com/headroom-k8s/headroom/internal/quantity"
 )
 
 const (
@@ -51,7 +52,7 @@ func Validate(object *manifest.Object) error {
 func decodeSpec(object *manifest.Object) (*v1alpha1.PolicySpec, error) {
 	var spec v1alpha1.PolicySpec
 	if raw := object.Field("spec"); len(raw) > 0 {
-		if err := manifest.CheckExponents[v1alpha1.PolicySpec](raw); err != nil {
+		if err := quantity.CheckJSON[v1alpha1.PolicySpec](raw); err != nil {
 			return nil, fmt.Errorf("spec: %w", err)
 		}
 		unknown, err := kjson.UnmarshalStrict(raw, &spec)

@@ -72,10 +72,10 @@ func (f failure) violation(violation render.Violation) capacity.Problem {
 		Key: fmt.Sprintf("schema/%s/%s/%s/%s", f.release.Name, violation.Path, violation.Keyword, leaf.Text),
 	}
 	if f.nested {
-		problem.Subject = "Value " + violation.Path + " of nested release " + f.release.Name
+		problem.Subject = "Value " + violation.Path.String() + " of nested release " + f.release.Name
 		return problem
 	}
-	problem.Path, problem.Subject = violation.Path, fieldName(f.release.ValuesField, violation.Path)
+	problem.Path, problem.Subject = violation.Path.String(), violation.Path.Under(f.release.ValuesField)
 	if !written {
 		return problem
 	}
@@ -133,9 +133,9 @@ func flaws(made *footprint.Footprint) []capacity.Problem {
 	var problems []capacity.Problem
 	for _, invalid := range made.Invalid {
 		problem := capacity.Problem{
-			Code: invalidCodes[invalid.Fault], Outlook: capacity.Never, Excess: 1, Source: invalid.Source, Path: invalid.Path,
+			Code: invalidCodes[invalid.Fault], Outlook: capacity.Never, Excess: 1, Source: invalid.Source, Path: invalid.Path.String(),
 			Key:     fmt.Sprintf("invalid/%s/%s/%s", invalid.Source, invalid.Path, invalid.Value),
-			Subject: fmt.Sprintf("%s of %s %s", withValue(invalid.Path, invalid.Value), invalid.Source.Kind, invalid.Source.Name),
+			Subject: fmt.Sprintf("%s of %s %s", withValue(invalid.Path.String(), invalid.Value), invalid.Source.Kind, invalid.Source.Name),
 			Got:     invalid.Value, Predicate: invalid.Problem,
 		}
 		if invalid.Meant != "" {
@@ -154,7 +154,7 @@ func flaws(made *footprint.Footprint) []capacity.Problem {
 func checked(ctx context.Context, view *cluster.View, order capacity.Order) []capacity.Problem {
 	return slices.DeleteFunc(capacity.Check(ctx, view, order), func(problem capacity.Problem) bool {
 		return problem.Resource != "" && slices.ContainsFunc(order.New.Invalid, func(invalid footprint.Invalid) bool {
-			return invalid.Source == problem.Source && invalid.Meant != "" && strings.HasSuffix(invalid.Path, "."+string(problem.Resource))
+			return invalid.Source == problem.Source && invalid.Meant != "" && invalid.Path.Last() == string(problem.Resource)
 		})
 	})
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/headroom-k8s/headroom/internal/reason"
 	"github.com/headroom-k8s/headroom/internal/suggest"
 	"github.com/headroom-k8s/headroom/internal/text"
+	"github.com/headroom-k8s/headroom/internal/values"
 )
 
 const (
@@ -162,7 +163,7 @@ func locate(result *v1alpha1.Result, objects ...*manifest.Object) {
 			finding := &findings[i]
 			at := max(0, slices.IndexFunc(objects, func(object *manifest.Object) bool { return object.String() == finding.Object }))
 			if finding.Object = objects[at].String(); objects[at].Origin != nil {
-				finding.File, finding.Line = objects[at].Origin.Locate(finding.Field)
+				finding.File, finding.Line = objects[at].Origin.Locate(values.ParsePath(finding.Field))
 			}
 		}
 	}

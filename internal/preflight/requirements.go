@@ -25,7 +25,7 @@ func defaulted(release *application.Release, facts *chartFacts) *values.Tree {
 	if facts == nil {
 		return release.Defaulted()
 	}
-	return release.Defaulted().OverDefaults(facts.defaults)
+	return release.Defaulted().Over(facts.defaults)
 }
 
 func (j *judgement) demandsOf(release *application.Release, built *build) demands {
@@ -94,7 +94,7 @@ func blame(problem *capacity.Problem, condition string, spec *values.Tree) {
 		if !ok {
 			continue
 		}
-		problem.Path, problem.Got = path, leaf.Text
+		problem.Path, problem.Got = path.String(), leaf.Text
 		if number, whole := leaf.Int(); whole {
 			for _, near := range []int64{number + 1, number - 1, number + 2, number - 2} {
 				if near > 0 {

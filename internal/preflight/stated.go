@@ -145,7 +145,7 @@ func (s *statement) breaksPattern(leaf values.Leaf) bool {
 }
 
 func (s *statement) refuse(leaf values.Leaf, invalid footprint.Invalid) {
-	invalid.Source, invalid.Path, invalid.Value = s.source(), leaf.Path.String(), leaf.Text
+	invalid.Source, invalid.Path, invalid.Value = s.source(), leaf.Path, leaf.Text
 	s.footprint.Invalid = append(s.footprint.Invalid, invalid)
 }
 

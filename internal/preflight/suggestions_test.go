@@ -40,7 +40,7 @@ func TestEverySuggestionPassesAndIsTheLargestThatDoes(t *testing.T) {
 			between(1, 6), []string{"small", "large", "huge"}[random.IntN(3)], between(1, 80), between(1, 5), memory)))
 		whole, _ := values.Parse(order.Object.JSON)
 		denialsWith := func(field, value string) []v1alpha1.Finding {
-			leaf, _ := whole.Find(field)
+			leaf, _ := whole.Find(values.ParsePath(field))
 			changed, _ := manifest.FromJSON(whole.With(leaf.Path, leaf.Like(value), nil).JSON())
 			return engine.Admit(t.Context(), preflight.Order{Object: changed}).Findings
 		}

@@ -22,6 +22,7 @@ const (
 	maxOutputBytes = 16 * mebibyte
 	maxObjects     = 10_000
 	maxLookups     = 1000
+	maxKeyBytes    = 256
 	maxViolations  = 100
 	maxErrorBytes  = 16 << 10
 	// maxIncludeDepth is Helm's own limit, so a chart that passes it fails in Flux too.

@@ -15,6 +15,8 @@ import (
 	helmchart "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
+
+	"github.com/headroom-k8s/headroom/internal/values"
 )
 
 // parsedWeight is about how many bytes of memory a byte of template, values or schema takes once parsed.
@@ -141,7 +143,7 @@ func (p *program) resolve(valuesJSON []byte) (*helmchart.Chart, common.Values, e
 func coalesceError(err error) error {
 	if rest, ok := strings.CutPrefix(err.Error(), "type mismatch on "); ok {
 		name, _, _ := strings.Cut(rest, ":")
-		return &SchemaError{Violations: []Violation{{Path: name, Keyword: "type", Message: "must be an object"}}}
+		return &SchemaError{Violations: []Violation{{Path: values.Keys(name), Keyword: "type", Message: "must be an object"}}}
 	}
 	return err
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/headroom-k8s/headroom/internal/manifest"
+	"github.com/headroom-k8s/headroom/internal/values"
 )
 
 // Chart is a verified chart archive. It is never changed once made.
@@ -80,7 +81,7 @@ type Renderer interface {
 // Violation is one value that the chart's schema refuses.
 type Violation struct {
 	// Path is below the values' root, such as users[0].name; empty for the root itself.
-	Path string
+	Path values.Path
 	// Keyword is the schema keyword that failed: type, enum, pattern, minimum, required and so on.
 	Keyword string
 	// Message reads on from the field's name: "must be an integer, not a string".
@@ -95,7 +96,7 @@ type SchemaError struct{ Violations []Violation }
 func (e *SchemaError) Error() string {
 	lines := make([]string, len(e.Violations))
 	for i, violation := range e.Violations {
-		lines[i] = strings.TrimSpace(violation.Path + " " + violation.Message)
+		lines[i] = strings.TrimSpace(violation.Path.String() + " " + violation.Message)
 	}
 	return strings.Join(lines, "; ")
 }

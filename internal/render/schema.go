@@ -11,6 +11,7 @@ import (
 	helmchart "helm.sh/helm/v4/pkg/chart/v2"
 
 	"github.com/headroom-k8s/headroom/internal/text"
+	"github.com/headroom-k8s/headroom/internal/values"
 )
 
 // valuesSchema is a compiled values.schema.json, or the reason why there is none.
@@ -47,18 +48,18 @@ func (s *valuesSchema) Load(url string) (any, error) {
 }
 
 // validate applies the schemas of a chart and its subcharts.
-func (p *program) validate(c *helmchart.Chart, values map[string]any) (skipped bool, err error) {
+func (p *program) validate(c *helmchart.Chart, given map[string]any) (skipped bool, err error) {
 	v := validation{program: p}
-	if err := v.chart(c, values, ""); err != nil {
+	if err := v.chart(c, given, nil); err != nil {
 		return false, err
 	}
 	if len(v.violations) == 0 {
 		return v.skipped, nil
 	}
 	slices.SortFunc(v.violations, func(a, b Violation) int {
-		return cmp.Or(strings.Compare(a.Path, b.Path), strings.Compare(a.Message, b.Message))
+		return cmp.Or(a.Path.Compare(b.Path), strings.Compare(a.Message, b.Message))
 	})
-	distinct := slices.CompactFunc(v.violations, func(a, b Violation) bool { return a.Path == b.Path && a.Message == b.Message })
+	distinct := slices.CompactFunc(v.violations, func(a, b Violation) bool { return a.Path.Equal(b.Path) && a.Message == b.Message })
 	return v.skipped, &SchemaError{Violations: distinct[:min(len(distinct), maxViolations)]}
 }
 
@@ -68,7 +69,7 @@ type validation struct {
 	skipped    bool
 }
 
-func (v *validation) chart(c *helmchart.Chart, values map[string]any, prefix string) error {
+func (v *validation) chart(c *helmchart.Chart, given map[string]any, prefix values.Path) error {
 	if len(c.Schema) > 0 {
 		schema, ok := v.program.schemas[&c.Schema[0]]
 		if !ok {
@@ -84,14 +85,14 @@ func (v *validation) chart(c *helmchart.Chart, values map[string]any, prefix str
 				Message:  "it is not a valid schema: " + text.Truncate(text.OneLine(schema.err.Error()), maxErrorBytes),
 			}
 		default:
-			if refusal, ok := errors.AsType[*jsonschema.ValidationError](schema.compiled.Validate(values)); ok {
-				v.violations = append(v.violations, violations(refusal, values, prefix)...)
+			if refusal, ok := errors.AsType[*jsonschema.ValidationError](schema.compiled.Validate(given)); ok {
+				v.violations = append(v.violations, violations(refusal, given, prefix)...)
 			}
 		}
 	}
 	for _, subchart := range c.Dependencies() {
-		if below, ok := values[subchart.Name()].(map[string]any); ok {
-			if err := v.chart(subchart, below, joinPath(prefix, subchart.Name())); err != nil {
+		if below, ok := given[subchart.Name()].(map[string]any); ok {
+			if err := v.chart(subchart, below, prefix.Child(subchart.Name())); err != nil {
 				return err
 			}
 		}

@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/headroom-k8s/headroom/internal/values"
 )
 
 func TestViolations(t *testing.T) {
@@ -31,6 +33,7 @@ func TestViolations(t *testing.T) {
 		{`{"items": {"required": ["name", "role"]}}`, `[{"name": "a", "role": "b"}, {}]`, "required", "x[1].name is required; x[1].role is required"},
 		{`{"additionalProperties": {"type": "string"}}`, `{"0": 1}`, "type", "x.0 must be a string, not a number"},
 		{`{"additionalProperties": false}`, `{"typo": "hunter2"}`, "additionalProperties", "x.typo is not a known field"},
+		{`{"additionalProperties": false}`, `{"nvidia.com/gpu": 1}`, "additionalProperties", "x[nvidia.com/gpu] is not a known field"},
 		{`{"not": {"type": "string"}}`, `"hunter2"`, "not", "x is not allowed"},
 		{`{"contains": {"const": 1}}`, `["hunter2"]`, "contains", "x does not match the chart's schema"},
 	} {
@@ -54,7 +57,7 @@ func TestSubchartSchemas(t *testing.T) {
 		"charts/db/values.schema.json": `{"properties": {"mode": {"enum": ["a", "b"]}}}`,
 	})
 	_, err := shared.Render(t.Context(), Request{Chart: chart, Values: []byte(`{"store": {"mode": "c"}}`)})
-	want := &SchemaError{[]Violation{{Path: "store.mode", Keyword: "enum", Message: "must be a or b", Allowed: []string{"a", "b"}}}}
+	want := &SchemaError{[]Violation{{Path: values.Keys("store", "mode"), Keyword: "enum", Message: "must be a or b", Allowed: []string{"a", "b"}}}}
 	if diff := cmp.Diff(error(want), err); diff != "" {
 		t.Error(diff)
 	}

@@ -12,26 +12,27 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
 
 	"github.com/headroom-k8s/headroom/internal/text"
+	"github.com/headroom-k8s/headroom/internal/values"
 )
 
 // violations words a refusal from the schema's side alone: the validator's own messages quote
 // the value, which may be the platform's or a password.
-func violations(refusal *jsonschema.ValidationError, values any, prefix string) []Violation {
-	path := fieldPath(prefix, refusal.InstanceLocation, values)
+func violations(refusal *jsonschema.ValidationError, given any, prefix values.Path) []Violation {
+	path := fieldPath(prefix, refusal.InstanceLocation, given)
 	switch k := refusal.ErrorKind.(type) {
 	case *kind.Schema, *kind.Group, *kind.Reference, *kind.AllOf:
 		var all []Violation
 		for _, cause := range refusal.Causes {
-			all = append(all, violations(cause, values, prefix)...)
+			all = append(all, violations(cause, given, prefix)...)
 		}
 		return all
 	case *kind.AnyOf:
-		return alternatives(refusal, values, prefix, "anyOf")
+		return alternatives(refusal, given, prefix, "anyOf")
 	case *kind.OneOf:
 		if len(k.Subschemas) > 0 {
 			return []Violation{{Path: path, Keyword: "oneOf", Message: "must match only one of the forms that the schema allows"}}
 		}
-		return alternatives(refusal, values, prefix, "oneOf")
+		return alternatives(refusal, given, prefix, "oneOf")
 	case *kind.Required:
 		return perProperty(path, k.Missing, "required", "is required")
 	case *kind.Dependency:
@@ -86,7 +87,6 @@ func demand(failed jsonschema.ErrorKind) string {
 	case *kind.UniqueItems:
 		return fmt.Sprintf("must not repeat an item, as [%d] and [%d] do", k.Duplicates[0], k.Duplicates[1])
 	}
-	return "does not match the chart's schema"
 }
 
 // alternatives reports the one alternative of the value's own type, if there is just one.
@@ -104,10 +104,10 @@ func alternatives(refusal *jsonschema.ValidationError, values any, prefix, keywo
 			candidates = append(candidates, cause)
 		}
 	}
-	path := fieldPath(prefix, refusal.InstanceLocation, values)
+	path := fieldPath(prefix, refusal.InstanceLocation, given)
 	switch {
 	case len(candidates) == 1:
-		return violations(candidates[0], values, prefix)
+		return violations(candidates[0], given, prefix)
 	case len(candidates) == 0 && len(types) > 0:
 		return []Violation{{Path: path, Keyword: "type", Message: typeDemand(types, got)}}
 	}
@@ -141,7 +141,7 @@ func typeDemand(want []string, got string) string {
 	return "must be " + strings.Join(names, " or ") + ", not " + actual
 }
 
-func choice(path, keyword string, want []any) Violation {
+func choice(path values.Path, keyword string, want []any) Violation {
 	const named = 12
 	allowed, shown := make([]string, len(want)), make([]string, len(want))
 	for i, value := range want {
@@ -162,10 +162,10 @@ func choice(path, keyword string, want []any) Violation {
 	return Violation{Path: path, Keyword: keyword, Message: message, Allowed: allowed}
 }
 
-func perProperty(path string, names []string, keyword, message string) []Violation {
+func perProperty(path values.Path, names []string, keyword, message string) []Violation {
 	all := make([]Violation, len(names))
 	for i, name := range names {
-		all[i] = Violation{Path: joinPath(path, name), Keyword: keyword, Message: message}
+		all[i] = Violation{Path: path.Child(text.Truncate(name, maxKeyBytes)), Keyword: keyword, Message: message}
 	}
 	return all
 }
@@ -176,23 +176,15 @@ func number(exact *big.Rat) string {
 }
 
 // fieldPath walks the values, since only they tell an index from a key that is a number.
-func fieldPath(path string, location []string, value any) string {
+func fieldPath(path values.Path, location []string, value any) values.Path {
 	for _, step := range location {
 		if list, ok := value.([]any); ok {
 			index, _ := strconv.Atoi(step)
-			path, value = path+"["+step+"]", list[index]
+			path, value = path.Index(index), list[index]
 			continue
 		}
 		object, _ := value.(map[string]any)
-		path, value = joinPath(path, step), object[step]
+		path, value = path.Child(text.Truncate(step, maxKeyBytes)), object[step]
 	}
 	return path
-}
-
-func joinPath(path, key string) string {
-	const maxKeyBytes = 256
-	if key = text.Truncate(key, maxKeyBytes); path == "" {
-		return key
-	}
-	return path + "." + key
 }

@@ -1,8 +1,8 @@
 package values
 
 import (
-	"encoding/json"
-	"maps"
+	"cmp"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,7 +15,7 @@ type Step struct {
 	IsIndex bool
 }
 
-// Path leads from a tree's root to a value.
+// Path leads from the root of an object or of its values to a field. Its methods never change it.
 type Path []Step
 
 // Keys makes a path of object keys.
@@ -30,6 +30,20 @@ func (p Path) Child(keys ...string) Path {
 	return child
 }
 
+// Index returns the path with a list index added.
+func (p Path) Index(index int) Path { return append(slices.Clip(p), Step{Index: index, IsIndex: true}) }
+
+// Join returns the path with another path added.
+func (p Path) Join(below Path) Path { return slices.Concat(p, below) }
+
+// Equal says whether both paths have the same steps.
+func (p Path) Equal(other Path) bool { return slices.Equal(p, other) }
+
+// Compare orders paths step by step: keys as text, and indexes as numbers.
+func (p Path) Compare(other Path) int {
+	return slices.CompareFunc(p, other, func(a, b Step) int { return cmp.Or(cmp.Compare(a.Key, b.Key), cmp.Compare(a.Index, b.Index)) })
+}
+
 // Last is the path's final key, or empty.
 func (p Path) Last() string {
 	if len(p) == 0 {
@@ -39,6 +53,7 @@ func (p Path) Last() string {
 }
 
 // Under spells the path below a field, as Kubernetes does: spec.users[0].limits[nvidia.com/gpu].
+// A key that holds a bracket or a quote is also quoted, so that ParsePath can read it back.
 func (p Path) Under(root string) string {
 	var text strings.Builder
 	text.WriteString(root)
@@ -46,7 +61,9 @@ func (p Path) Under(root string) string {
 		switch {
 		case step.IsIndex:
 			text.WriteString("[" + strconv.Itoa(step.Index) + "]")
-		case step.Key == "" || strings.ContainsAny(step.Key, ".[]"):
+		case strings.ContainsAny(step.Key, `[]"`):
+			text.WriteString("[" + strconv.Quote(step.Key) + "]")
+		case step.Key == "" || strings.Contains(step.Key, "."):
 			text.WriteString("[" + step.Key + "]")
 		case text.Len() == 0:
 			text.WriteString(step.Key)
@@ -59,142 +76,20 @@ func (p Path) Under(root string) string {
 
 func (p Path) String() string { return p.Under("") }
 
-// Type is the JSON type of a scalar.
-type Type string
+// stepPattern matches a quoted key, an index or a key in brackets, or a plain key.
+var stepPattern = regexp.MustCompile(`\[("(?:[^"\\]|\\.)*")\]|\[([^\]]*)\]|([^.\[]+)`)
 
-// The types of scalars.
-const (
-	String  Type = "string"
-	Number  Type = "number"
-	Boolean Type = "boolean"
-)
-
-// Scalar is a string, a number or a boolean.
-type Scalar struct {
-	Type Type
-	Text string
-}
-
-func scalarOf(node any) Scalar {
-	switch node := node.(type) {
-	case string:
-		return Scalar{Type: String, Text: node}
-	case json.Number:
-		return Scalar{Type: Number, Text: node.String()}
-	case bool:
-		return Scalar{Type: Boolean, Text: strconv.FormatBool(node)}
-	}
-	return Scalar{}
-}
-
-// Like returns text as a scalar of the same type where it can be one, and else as a string.
-func (s Scalar) Like(text string) Scalar {
-	if parsed, err := decode([]byte(text)); err == nil && scalarOf(parsed) == (Scalar{Type: s.Type, Text: text}) {
-		return Scalar{Type: s.Type, Text: text}
-	}
-	return Scalar{Type: String, Text: text}
-}
-
-// Int is the scalar as a whole number, if it is one.
-func (s Scalar) Int() (int64, bool) {
-	whole, err := strconv.ParseInt(s.Text, 10, 64)
-	return whole, err == nil && s.Type == Number
-}
-
-func (s Scalar) node() any {
-	switch s.Type {
-	case Number:
-		return json.Number(s.Text)
-	case Boolean:
-		return s.Text == "true"
-	}
-	return s.Text
-}
-
-// Leaf is a scalar and where it is.
-type Leaf struct {
-	Path Path
-	Scalar
-}
-
-// Leaves lists every scalar, in the order of sorted keys.
-func (t *Tree) Leaves() []Leaf { return appendLeaves(nil, nil, t.fields()) }
-
-func appendLeaves(leaves []Leaf, path Path, node any) []Leaf {
-	switch node := node.(type) {
-	case nil:
-	case object:
-		for _, key := range slices.Sorted(maps.Keys(node)) {
-			leaves = appendLeaves(leaves, path.Child(key), node[key])
-		}
-	case list:
-		for i, child := range node {
-			leaves = appendLeaves(leaves, append(slices.Clip(path), Step{Index: i, IsIndex: true}), child)
-		}
-	default:
-		leaves = append(leaves, Leaf{Path: path, Scalar: scalarOf(node)})
-	}
-	return leaves
-}
-
-// Find returns the leaf whose path is spelled so.
-func (t *Tree) Find(path string) (Leaf, bool) {
-	for _, leaf := range t.Leaves() {
-		if leaf.Path.String() == path {
-			return leaf, true
+// ParsePath is the inverse of String. It skips what is not a step, so a caller that must refuse
+// malformed text compares the result's spelling with it.
+func ParsePath(text string) (path Path) {
+	for _, match := range stepPattern.FindAllStringSubmatch(text, -1) {
+		if key, err := strconv.Unquote(match[1]); err == nil {
+			path = append(path, Step{Key: key})
+		} else if index, err := strconv.ParseUint(match[2], 10, 31); err == nil {
+			path = append(path, Step{Index: int(index), IsIndex: true})
+		} else {
+			path = append(path, Step{Key: match[2] + match[3]})
 		}
 	}
-	return Leaf{}, false
-}
-
-// Get returns the scalar at a path, or the zero Scalar.
-func (t *Tree) Get(path Path) Scalar { return scalarOf(at(t.fields(), path)) }
-
-func at(node any, path Path) any {
-	for _, step := range path {
-		node = child(node, step)
-	}
-	return node
-}
-
-func child(node any, step Step) any {
-	if items, ok := node.(list); ok && step.IsIndex && step.Index < len(items) {
-		return items[step.Index]
-	}
-	if fields, ok := node.(object); ok && !step.IsIndex {
-		return fields[step.Key]
-	}
-	return nil
-}
-
-// With returns the tree with one value set. Lists do not merge, so a list on the way that the tree
-// lacks is taken whole from defaults.
-func (t *Tree) With(path Path, value Scalar, defaults *Tree) *Tree {
-	root, _ := with(t.fields(), defaults.fields(), path, value).(object)
-	return &Tree{root: root}
-}
-
-func with(node, defaults any, path Path, value Scalar) any {
-	if len(path) == 0 {
-		return value.node()
-	}
-	step := path[0]
-	if step.IsIndex {
-		items, ok := node.(list)
-		if !ok {
-			items, _ = defaults.(list)
-		}
-		if step.Index >= len(items) {
-			return node
-		}
-		items = slices.Clone(items)
-		items[step.Index] = with(items[step.Index], child(defaults, step), path[1:], value)
-		return items
-	}
-	fields := object{}
-	if existing, ok := node.(object); ok {
-		maps.Copy(fields, existing)
-	}
-	fields[step.Key] = with(fields[step.Key], child(defaults, step), path[1:], value)
-	return fields
+	return path
 }

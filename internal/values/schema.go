@@ -1,7 +1,6 @@
 package values
 
 import (
-	"cmp"
 	"encoding/json"
 	"maps"
 )
@@ -88,11 +87,8 @@ func (s *Schema) Default(tree *Tree) *Tree {
 	if s == nil {
 		return tree
 	}
-	tree = cmp.Or(tree, &Tree{})
-	return tree.defaulted.with(s, func() object {
-		root, _ := s.fill(tree.fields()).(object)
-		return root
-	})
+	root, _ := s.fill(tree.fields()).(object)
+	return &Tree{root: root}
 }
 
 func (s *Schema) fill(node any) any {

@@ -4,7 +4,6 @@ package values
 
 import (
 	"bytes"
-	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -35,25 +34,6 @@ type Tree struct {
 	encode sync.Once
 	json   []byte
 	digest Digest
-
-	defaulted derived[Schema]
-	laid      derived[Tree]
-}
-
-// derived is the last tree that was made of another, with the second input.
-type derived[Input any] struct {
-	mu    sync.Mutex
-	input *Input
-	tree  *Tree
-}
-
-func (d *derived[Input]) with(input *Input, derive func() object) *Tree {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.tree == nil || d.input != input {
-		d.input, d.tree = input, &Tree{root: derive()}
-	}
-	return d.tree
 }
 
 // Digest is equal for trees that hold the same values.
@@ -141,12 +121,6 @@ func (t *Tree) Digest() Digest {
 		return sha256.Sum256(data)
 	}
 	return t.digest
-}
-
-// OverDefaults is Over for a base that lasts, such as a chart's defaults. It remembers its last result.
-func (t *Tree) OverDefaults(base *Tree) *Tree {
-	t = cmp.Or(t, &Tree{})
-	return t.laid.with(base, func() object { return overlay(base.fields(), t.fields()) })
 }
 
 // Over lays the tree over base as Flux merges values: objects key by key, all else replaced.

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"pgregory.net/rapid"
+
 	"github.com/headroom-k8s/headroom/internal/values"
 )
 
@@ -53,7 +55,7 @@ func TestOverMergesObjectsAndReplacesTheRest(t *testing.T) {
 
 func TestWithTakesAListWholeFromTheDefaults(t *testing.T) {
 	written, defaults := tree(t, "{a: 1}"), tree(t, "{pools: [{size: 1}, {size: 2, name: b}], other: 1}")
-	leaf, _ := defaults.Find("pools[1].size")
+	leaf, _ := defaults.Find(values.ParsePath("pools[1].size"))
 	expect(t, written.With(leaf.Path, leaf.Like("5"), defaults), `{"a":1,"pools":[{"size":1},{"name":"b","size":5}]}`)
 	expect(t, written.With(leaf.Path, leaf.Like("5m"), defaults), `{"a":1,"pools":[{"size":1},{"name":"b","size":"5m"}]}`)
 	expect(t, defaults, `{"other":1,"pools":[{"size":1},{"name":"b","size":2}]}`)
@@ -75,15 +77,19 @@ func TestDefaultsReachListsAndMaps(t *testing.T) {
 	expect(t, schema.Default(tree(t, `{list: [{}, {"n": 0}], map: {k: {}}}`)), `{"db":{"n":2},"list":[{"n":3},{"n":0}],"map":{"k":{"n":4}}}`)
 }
 
-func TestARecentSpecFollowsItsSchemaAndItsChart(t *testing.T) {
-	for _, size := range []string{"1", "2", "1"} {
-		spec, err := values.ParseRecent([]byte(`{"name":"a"}`))
-		if err != nil {
-			t.Fatal(err)
+func TestEveryPathReadsBack(t *testing.T) {
+	key := rapid.StringOf(rapid.RuneFrom([]rune("a0.[]\"\\ \n")))
+	rapid.Check(t, func(t *rapid.T) {
+		var path values.Path
+		for _, index := range rapid.SliceOf(rapid.IntRange(-9, 3)).Draw(t, "steps") {
+			if index >= 0 {
+				path = path.Index(index)
+			} else {
+				path = path.Child(key.Draw(t, "key"))
+			}
 		}
-		schema := values.ParseSchema([]byte(`{"properties":{"size":{"default":` + size + `}}}`))
-		expect(t, schema.Default(spec), `{"name":"a","size":`+size+`}`)
-		expect(t, spec.OverDefaults(tree(t, "disks: "+size)), `{"disks":`+size+`,"name":"a"}`)
-		expect(t, spec, `{"name":"a"}`)
-	}
+		if read := values.ParsePath(path.String()); !read.Equal(path) {
+			t.Fatalf("%s reads as %#v", path, read)
+		}
+	})
 }

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
-	"strconv"
 	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
@@ -111,18 +109,9 @@ func (c *Cluster) takeSuggestion(r *http.Request) (editedSpec, error) {
 	return editedSpec{Spec: rewriteSpec(request.Spec, spec.With(path, present.Like(request.Value), defaulted))}, nil
 }
 
-var pathStep = regexp.MustCompile(`\[([^\]]*)\]|\.([^.\[]+)`)
-
 // pathUnderSpec reads a field such as spec.users[0].limits[nvidia.com/gpu].
 func pathUnderSpec(field string) values.Path {
-	var path values.Path
-	for _, step := range pathStep.FindAllStringSubmatch(strings.TrimPrefix(field, "spec"), -1) {
-		if index, err := strconv.ParseUint(step[1], 10, 16); err == nil {
-			path = append(path, values.Step{Index: int(index), IsIndex: true})
-		} else {
-			path = append(path, values.Step{Key: step[1] + step[2]})
-		}
-	}
+	path := values.ParsePath(strings.TrimPrefix(field, "spec"))
 	if path.Under("spec") != field {
 		return nil
 	}

@@ -1,4 +1,4 @@
-package units
+package quantity
 
 import (
 	"math/rand/v2"
