@@ -127,7 +127,7 @@ func TestBrokenFilesNameLineAndCause(t *testing.T) {
 		pod + "spec: {{ .Values.spec }}\n":                  "f:3: found {{ }}: this looks like a template, so render it first",
 		pod + "spec: .inf\n":                                "f:3: .inf is not a number that Kubernetes can hold: put it in quotes if it is text",
 		pod + "spec: {<<: 1}\n":                             "f:3: << needs a map, or a list of maps",
-		pod + "metadata:\n  labels:\n    a.b/version: 1.0":  "f:5: metadata.labels.a.b/version must be text, not a number: put it in quotes",
+		pod + "metadata:\n  labels:\n    a.b/version: 1.0":  "f:5: metadata.labels[a.b/version] must be text, not a number: put it in quotes",
 		pod + "metadata:\n  name: no\n":                     "f:4: metadata.name must be text, not a boolean: put it in quotes",
 		pod + "metadata: []\n":                              "f:3: metadata must be a map, not a list",
 		clean + "---\nreplicas: 2\n":                        "f:14: not a Kubernetes object: apiVersion and kind are missing",

@@ -87,10 +87,11 @@ func demand(failed jsonschema.ErrorKind) string {
 	case *kind.UniqueItems:
 		return fmt.Sprintf("must not repeat an item, as [%d] and [%d] do", k.Duplicates[0], k.Duplicates[1])
 	}
+	return "does not match the chart's schema"
 }
 
 // alternatives reports the one alternative of the value's own type, if there is just one.
-func alternatives(refusal *jsonschema.ValidationError, values any, prefix, keyword string) []Violation {
+func alternatives(refusal *jsonschema.ValidationError, given any, prefix values.Path, keyword string) []Violation {
 	var types []string
 	var got string
 	var candidates []*jsonschema.ValidationError

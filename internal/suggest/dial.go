@@ -75,7 +75,7 @@ func nameRank(path values.Path, problem *capacity.Problem) int {
 func (s *Search) dials(problem *capacity.Problem) []dial {
 	var dials []dial
 	for _, leaf := range s.leaves {
-		if isUnmetByCluster(problem) && !slices.Contains(s.Switches, leaf.Path.String()) {
+		if isUnmetByCluster(problem) && !slices.ContainsFunc(s.Switches, leaf.Path.Equal) {
 			continue
 		}
 		for _, dial := range s.dialsOf(leaf, problem) {

@@ -23,7 +23,7 @@ type Space struct {
 	// Choices lists, smallest first, the objects that a field may name in place of this one. It may be nil.
 	Choices func(name string) []string
 	// Switches are the paths that decide which requirements apply.
-	Switches []string
+	Switches []values.Path
 	// Only, when set, limits the fields that are tried.
 	Only func(path values.Path) bool
 	// Original is the trial of Written.
