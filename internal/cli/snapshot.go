@@ -23,6 +23,7 @@ type snapshotCommand struct {
 	file, format string
 	include      []string
 	skipCharts   bool
+	keepValues   bool
 }
 
 func newSnapshot(s *session) *cobra.Command {
@@ -31,7 +32,8 @@ func newSnapshot(s *session) *cobra.Command {
 		Use:   "snapshot",
 		Short: "Save what check and diagnose read, without secrets, to use with --cluster",
 		Long: `Snapshot saves the whole cluster as far as you may read it, with its charts and policies. A kind that you may not list
-across the cluster is read in your namespace. Secrets, environment values, command lines and credentials are left out.`,
+across the cluster is read in your namespace. Secrets are left out, and other text is kept only where it is known
+to be harmless. The rest becomes stand-ins.`,
 		Example: `  kubectl headroom snapshot > snapshot.json
   kubectl headroom check -f apps/ --cluster snapshot.json`,
 		Args: cobra.NoArgs,
@@ -42,6 +44,7 @@ across the cluster is read in your namespace. Secrets, environment values, comma
 	flags.StringVarP(&c.format, "output", "o", "json", "json, or yaml, which is slower to read back")
 	flags.StringSliceVar(&c.include, "include", nil, "also save these kinds, as Kind.group")
 	flags.BoolVar(&c.skipCharts, "skip-charts", false, "leave out chart archives, which diagnose does not need")
+	flags.BoolVar(&c.keepValues, "keep-values", false, "keep releases' values and patches whole, with any credentials in them")
 	// This fails only for a flag that does not exist.
 	_ = command.RegisterFlagCompletionFunc("output", cobra.FixedCompletions([]string{"json", "yaml"}, cobra.ShellCompDirectiveNoFileComp))
 	return command
@@ -66,6 +69,9 @@ func (c *snapshotCommand) run(ctx context.Context) error {
 	}
 	if err := ctx.Err(); err != nil {
 		return err
+	}
+	if contents.KeepValues = c.keepValues; c.keepValues {
+		c.warn("--keep-values: the snapshot holds every credential in releases' values, patches and ConfigMaps; do not publish it")
 	}
 	write := contents.WriteJSON
 	if c.format == "yaml" {

@@ -14,7 +14,7 @@ import (
 
 // FormatVersion is the newest version of the snapshot format. It rises only with a change that an
 // older reader would misread.
-const FormatVersion = 1
+const FormatVersion = 2
 
 // The kinds that exist only in snapshot files.
 var (

@@ -86,7 +86,7 @@ func TestSnapshotIsNoEvidenceForWhatPeopleLeaveOut(t *testing.T) {
 func TestSnapshotRefusals(t *testing.T) {
 	const header = "apiVersion: headroom.cozystack.io/v1alpha1\nkind: Snapshot\n"
 	for text, want := range map[string]string{
-		header + "formatVersion: 2\napis: {new: shape}":                                                   "f:3: the snapshot has format version 2, and this kubectl-headroom reads up to 1: upgrade it, or take the snapshot again with this one",
+		header + "formatVersion: 3\napis: {new: shape}":                                                   "f:3: the snapshot has format version 3, and this kubectl-headroom reads up to 2: upgrade it, or take the snapshot again with this one",
 		`{apiVersion: v1, kind: ResourceQuota, metadata: {name: q}, spec: {hard: {pods: "1e-99999999"}}}`: `f:1: ResourceQuota/q: spec.hard.pods: "1e-99999999" is not a quantity`,
 		`{apiVersion: v1, kind: Node, metadata: {name: "1e99999999"}, spec: {podCIDR: "e-1234"}}`:         "<nil>",
 		header: "f:1: the snapshot's formatVersion must be a whole number from 1",

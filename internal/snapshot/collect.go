@@ -38,10 +38,12 @@ type Options struct {
 	Kinds []schema.GroupKind
 }
 
-// Contents is a cluster as it was read, secrets and all.
+// Contents is a cluster as it was read. Its credentials are scrubbed only when it is written.
 type Contents struct {
 	Header  cluster.Header
 	Objects []*manifest.Object
+	// KeepValues writes releases' values and patches, and the ConfigMaps that they take values from, as they are.
+	KeepValues bool
 }
 
 // Collect reads a cluster. A kind that the caller may not read is noted in the header; any other
@@ -74,7 +76,7 @@ func Collect(ctx context.Context, server Server, options Options) (*Contents, er
 	return &c.Contents, nil
 }
 
-// Source is the contents as the checks read them.
+// Source returns the contents, not scrubbed, for checks to read.
 func (c *Contents) Source() (*cluster.Snapshot, error) {
 	header, err := manifest.From(c.Header)
 	if err != nil {
@@ -146,7 +148,7 @@ func (c *collection) list(ctx context.Context, kind schema.GroupKind) (listing, 
 	return listing{objects: objects, narrowed: narrowed}, nil
 }
 
-// addValuesSources reads the ConfigMaps that releases take whole values from.
+// addValuesSources reads the ConfigMaps that releases take values from.
 func (c *collection) addValuesSources(ctx context.Context) error {
 	if c.read[cluster.ConfigMapKind] {
 		return nil
@@ -155,7 +157,7 @@ func (c *collection) addValuesSources(ctx context.Context) error {
 	for _, object := range c.Objects {
 		for _, ref := range valuesFrom(object) {
 			key := [2]string{object.Meta.Namespace, ref.Name}
-			if ref.Kind != cluster.ConfigMapKind.Kind || ref.TargetPath != "" || seen[key] {
+			if ref.Kind != cluster.ConfigMapKind.Kind || seen[key] {
 				continue
 			}
 			seen[key] = true

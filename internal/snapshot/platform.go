@@ -2,9 +2,6 @@ package snapshot
 
 import (
 	"encoding/json"
-	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -18,73 +15,67 @@ import (
 // platformSettings are the platform values, besides allocation ratios, that decide what charts make.
 var platformSettings = setOf("scheduling schedulingClass solver dns01-provider bundle-name expose-services")
 
-// platformRedactor keeps the shape of the platform's values, and of their content only what is
-// known to be a setting. Equal texts get equal stand-ins, as charts compare them.
-type platformRedactor struct {
-	namespaces map[string]bool
-	standIns   map[string]string
-}
+// platformKeyLevels is how deep the platform itself chooses the keys, as in _cluster.root-host.
+const platformKeyLevels = 2
 
-func newPlatformRedactor(objects []*manifest.Object) *platformRedactor {
-	r := &platformRedactor{namespaces: map[string]bool{}, standIns: map[string]string{}}
+func namespacesOf(objects []*manifest.Object) set {
+	namespaces := set{}
 	for _, object := range objects {
-		r.namespaces[object.Meta.Namespace] = true
+		namespaces[object.Meta.Namespace] = true
 		if object.GroupKind() == cluster.NamespaceKind {
-			r.namespaces[object.Meta.Name] = true
+			namespaces[object.Meta.Name] = true
 		}
 	}
-	return r
+	return namespaces
 }
 
-func (r *platformRedactor) redact(object *manifest.Object) ([]byte, error) {
+// platformValues keeps the shape of the platform's Secret. Of its content it keeps only settings, switches and namespaces.
+func (s *scrubber) platformValues(object *manifest.Object) (*cluster.PlatformValues, error) {
 	secret, err := manifest.Decode[corev1.Secret](object)
 	if err != nil {
 		return nil, err
 	}
-	saved := cluster.PlatformValues{
+	saved := &cluster.PlatformValues{
 		TypeMeta:   ownType(cluster.PlatformValuesKind),
 		ObjectMeta: metav1.ObjectMeta{Namespace: secret.Namespace, Name: secret.Name},
 		Files:      map[string]string{},
 	}
-	// Values that do not parse are left out, which the checks take the same way.
+	// Values that do not parse are left out. The checks treat missing and unparsable values alike.
 	if tree, err := decodeYAML(secret.Data[application.PlatformKey]); err == nil && tree != nil {
-		content, err := json.Marshal(r.value("", tree))
+		content, err := json.Marshal(s.platformValue(tree, place{}, 0))
 		if err != nil {
 			return nil, err
 		}
 		saved.Files[application.PlatformKey] = string(content)
 	}
-	return json.Marshal(saved)
+	return saved, nil
 }
 
-func (r *platformRedactor) value(key string, value any) any {
-	if platformSettings[key] || strings.HasSuffix(key, "-allocation-ratio") {
+func (s *scrubber) platformValue(value any, at place, level int) any {
+	if level == platformKeyLevels && (platformSettings[at.key] || strings.HasSuffix(at.key, "-allocation-ratio")) {
 		return value
 	}
 	switch value := value.(type) {
 	case fields:
-		for _, key := range slices.Sorted(maps.Keys(value)) {
-			value[key] = r.value(key, value[key])
+		saved := make(fields, len(value))
+		for key, child := range value {
+			scrubbed := s.platformValue(child, at.child(key), level+1)
+			if level >= platformKeyLevels {
+				key = s.key(key)
+			}
+			saved[key] = scrubbed
 		}
+		return saved
 	case items:
-		for i, item := range value {
-			value[i] = r.value(key, item)
-		}
+		return mapItems(value, func(item any) any { return s.platformValue(item, at, level) })
 	case json.Number:
 		if value != "0" {
-			return json.Number("1")
+			return s.standIn(value.String())
 		}
 	case string:
-		if value != "" && value != "true" && value != "false" && (!r.namespaces[value] || isCredential(key)) {
-			return r.standIn(value)
+		if value != "" && value != "true" && value != "false" && (!s.namespaces[value] || at.sensitive) {
+			return s.standIn(value)
 		}
 	}
 	return value
-}
-
-func (r *platformRedactor) standIn(text string) string {
-	if r.standIns[text] == "" {
-		r.standIns[text] = fmt.Sprintf("redacted-%d", len(r.standIns)+1)
-	}
-	return r.standIns[text]
 }

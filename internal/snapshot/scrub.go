@@ -1,233 +1,215 @@
 package snapshot
 
 import (
-	"bytes"
+	"crypto/rand"
 	"encoding/json"
-	"maps"
+	"reflect"
+	"regexp"
 	"strings"
 
-	"sigs.k8s.io/yaml"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/manifest"
+	"github.com/headroom-k8s/headroom/internal/text"
 )
 
-// Redacted stands for a value that a snapshot leaves out. It is a valid name, and long enough for a
-// schema that asks for a strong password.
-const Redacted = "redacted-by-headroom-snapshot"
-
-// Objects of any kind are scrubbed, so here they are untyped.
-type (
-	fields = map[string]any
-	items  = []any
-)
-
-func decode(data []byte) (fields, error) {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	var tree fields
-	err := decoder.Decode(&tree)
-	return tree, err
+// A scrubber replaces all that is not known to be harmless with stand-ins. It serves one file.
+type scrubber struct {
+	*vocabulary
+	// secret keys the stand-ins, and is never stored.
+	secret     []byte
+	keepValues bool
+	// selectorKeys holds the label keys that some selector uses.
+	selectorKeys set
+	namespaces   set
+	valuesFiles  map[valuesFile]string
 }
 
-func decodeYAML(text []byte) (fields, error) {
-	data, err := yaml.YAMLToJSON(text)
-	if err != nil {
-		return nil, err
+func newScrubber(contents *Contents) *scrubber {
+	s := &scrubber{
+		vocabulary: newVocabulary(contents.Header.APIs, contents.Objects), secret: []byte(rand.Text()), keepValues: contents.KeepValues,
+		selectorKeys: set{}, namespaces: namespacesOf(contents.Objects), valuesFiles: valuesFilesOf(contents.Objects),
 	}
-	return decode(data)
+	// A first pass learns every selector and reference, so that what is kept does not depend on the objects' order.
+	for _, object := range contents.Objects {
+		if object.GroupKind() == cluster.ChartArchiveKind {
+			s.learnArchive(object)
+		} else {
+			_, _ = s.scrub(object) // The second pass reports the error.
+		}
+	}
+	return s
 }
 
-// scrub returns an object's JSON without environment values, command lines and credentials.
-func scrub(object *manifest.Object, platform *platformRedactor) ([]byte, error) {
+func (s *scrubber) standIn(original string) string { return text.StandIn(s.secret, original) }
+
+// isConfiguration says whether a kind's spec is schemas and expressions, which checks need whole.
+func isConfiguration(kind schema.GroupKind) bool {
+	return kind == cluster.DefinitionKind || kind == cluster.PolicyKind || kind == cluster.RuleKind || kind == cluster.CRDKind
+}
+
+// scrub returns an object as a snapshot holds it, ready to be encoded.
+func (s *scrubber) scrub(object *manifest.Object) (any, error) {
 	kind := object.GroupKind()
 	switch kind {
 	case cluster.SecretKind:
-		return platform.redact(object)
+		return s.platformValues(object)
 	case cluster.ChartArchiveKind:
-		return object.JSON, nil
+		return json.RawMessage(object.JSON), nil
 	}
 	tree, err := decode(object.JSON)
 	if err != nil {
 		return nil, err
 	}
-	for key, value := range tree {
-		switch {
-		case key == "metadata":
-			metadata, _ := value.(fields)
-			delete(metadata, "managedFields")
-			scrubAnnotations(metadata["annotations"])
-		case key == "status", kind.Kind == "Event", kind.Kind == "Diagnosis":
-			tree[key] = maskMessages(value)
-		case kind == cluster.DefinitionKind, kind.Group == v1alpha1.Group:
-			// Schemas and expressions name credentials without holding any.
-		case kind == cluster.ConfigMapKind && (key == "data" || key == "binaryData"):
-			scrubFiles(value)
-		default:
-			tree[key] = scrubField(tree, key, false)
-		}
-	}
-	return json.Marshal(tree)
-}
-
-func scrubAnnotations(value any) {
-	annotations, _ := value.(fields)
-	for key, value := range annotations {
-		text, _ := value.(string)
-		switch {
-		case strings.HasPrefix(key, v1alpha1.Group+"/"):
-		case isCopyOfObject(key, text):
-			delete(annotations, key)
-		default:
-			annotations[key] = scrubField(annotations, key, false)
-		}
-	}
-}
-
-// isCopyOfObject knows the annotations in which kubectl and tools like it keep what they applied.
-func isCopyOfObject(key, value string) bool {
-	return strings.Contains(key, "last-applied") || strings.HasSuffix(key, "/applied") || strings.HasSuffix(key, "/original") ||
-		strings.Contains(value, `"spec":`)
-}
-
-// scrubFiles scrubs the files of a ConfigMap that hold Helm values, and hides any other.
-func scrubFiles(value any) {
-	files, _ := value.(fields)
-	for name, content := range maps.Clone(files) {
-		text, _ := content.(string)
-		delete(files, name)
-		if tree, err := decodeYAML([]byte(text)); err == nil {
-			if scrubbed, err := json.Marshal(scrubValue(tree, false)); err == nil {
-				files[name] = string(scrubbed)
-			}
-		}
-	}
-}
-
-// scrubField returns the scrubbed value of one field. Below a credential's key, hidden is set.
-func scrubField(parent fields, key string, hidden bool) any {
-	value := parent[key]
+	saved := s.structure(tree, typeOf(object), place{reported: kind.Kind == "Event"})
 	switch {
-	case key == "annotations":
-		scrubAnnotations(value)
+	case isConfiguration(kind):
+		copyFields(saved, tree, "spec")
+	case kind == cluster.ConfigMapKind:
+		delete(saved, "binaryData")
+		saved["data"] = s.configMapData(object, tree["data"])
+	case kind == cluster.HelmReleaseKind && s.keepValues:
+		copyFields(saved["spec"], tree["spec"], "values", "postRenderers")
+	case object.Meta.Namespace == "":
+		s.keepLabels(saved["metadata"], object.Meta.Labels)
+	}
+	return saved, nil
+}
+
+func copyFields(to, from any, keys ...string) {
+	target, _ := to.(fields)
+	source, _ := from.(fields)
+	for _, key := range keys {
+		if value, found := source[key]; found && target != nil {
+			target[key] = value
+		}
+	}
+}
+
+// typed scrubs a value whose Go type is known. Numbers and enums are what the type says they are.
+func (s *scrubber) typed(value any, t reflect.Type, at place) any {
+	if t = dereference(t); validatedTypes[t] {
 		return value
-	case key == "resources" && !isList(value), placementKeys[key]:
-		return scrubPlacement(value)
-	case isEnvironment(key):
-		return scrubEnvironment(value)
-	case isReference(parent, key), referenceKeys[key] && !isPassword(key):
-		return scrubValue(value, false)
-	case key == "value" && namesCredential(parent):
-		return scrubValue(value, true)
 	}
-	if _, isNumber := value.(json.Number); isNumber && isPassword(key) {
-		return Redacted
-	}
-	return scrubValue(value, hidden || isCredential(key) || commandKeys[key])
-}
-
-// scrubPlacement keeps labels and sizes whatever their keys, unless the key is plainly a password's.
-func scrubPlacement(value any) any {
 	switch value := value.(type) {
 	case fields:
-		for key, child := range value {
-			if _, isText := child.(string); isText && isPassword(key) && !strings.Contains(key, "/") {
-				value[key] = Redacted
-			} else {
-				value[key] = scrubPlacement(child)
+		if t.Kind() == reflect.Struct && !reflect.PointerTo(t).Implements(unmarshaler) {
+			return s.structure(value, t, at)
+		}
+		if t.Kind() == reflect.Map && validatedTypes[t.Elem()] {
+			for name := range value {
+				s.learnName(name)
 			}
+			return value
 		}
 	case items:
-		for i, item := range value {
-			value[i] = scrubPlacement(item)
-		}
-	case string:
-		return maskCredentials(value)
-	}
-	return value
-}
-
-func isList(value any) bool {
-	_, ok := value.(items)
-	return ok
-}
-
-func scrubValue(value any, hidden bool) any {
-	switch value := value.(type) {
-	case fields:
-		for key := range value {
-			value[key] = scrubField(value, key, hidden)
-		}
-	case items:
-		for i, item := range value {
-			value[i] = scrubValue(item, hidden)
-		}
-	case string:
-		// Charts branch on these three, and they are nobody's secret.
-		if value != "" && value != "true" && value != "false" && (hidden || holdsCredential(value)) {
-			return Redacted
-		}
-	}
-	return value
-}
-
-// scrubEnvironment hides the values of a list of variables, or of a map of them, and keeps names and references.
-func scrubEnvironment(value any) any {
-	switch value := value.(type) {
-	case items:
-		for i, item := range value {
-			if variable, ok := item.(fields); !ok {
-				value[i] = scrubValue(item, true)
-			} else if content, set := variable["value"]; set {
-				variable["value"] = hideAll(content)
-			}
-		}
-		return value
-	default:
-		return hideAll(value)
-	}
-}
-
-func hideAll(value any) any {
-	switch value := value.(type) {
-	case fields:
-		for key, child := range value {
-			value[key] = hideAll(child)
-		}
-	case items:
-		for i, item := range value {
-			value[i] = hideAll(item)
-		}
-	case string:
-		if value != "" {
-			return Redacted
+		if t.Kind() == reflect.Slice {
+			return mapItems(value, func(item any) any { return s.typed(item, t.Elem(), at) })
 		}
 	case json.Number:
-		return json.Number("0")
+		if t.Kind() != reflect.Struct {
+			return value
+		}
+	case string:
+		if t.Kind() == reflect.String && (t != plainString || isReference(at.key, value)) {
+			s.learnName(value)
+			return value
+		}
+	}
+	return s.untyped(value, at)
+}
+
+func (s *scrubber) structure(object fields, t reflect.Type, at place) fields {
+	saved, known := make(fields, len(object)), fieldsOf(t)
+	for key, value := range object {
+		below := at.child(key)
+		below.reported = at.reported || (key == "status" && at.key == "")
+		if special, ok := s.wellKnown(value, below); ok {
+			saved[key] = special
+		} else if field := known[key]; field == nil {
+			saved[s.key(key)] = s.untyped(value, below)
+		} else if key != "managedFields" {
+			saved[key] = s.typed(value, field, below)
+		}
+	}
+	return saved
+}
+
+var (
+	// referenceKeys are the typed fields, besides those that end in Name, that identify something.
+	referenceKeys = setOf("name namespace targetNamespace storageNamespace kind apiVersion apiGroup group key valuesKey valuesFiles targetPath " +
+		"type status reason action component reportingComponent reportingController finalizers resourceVersion currentRevision updateRevision " +
+		"provisioner driver image chart version chartVersion fieldPath resource serviceAccount id v clusterIP clusterIPs ip podIP externalIPs loadBalancerClass")
+	reference = regexp.MustCompile(`^[\w./:{}\[\]*^~+\\-]+(@sha256:[0-9a-f]{64})?$|^[\dvxX.*^~<>=|, -]+$`)
+)
+
+func isReference(key, value string) bool {
+	return (referenceKeys[key] || strings.HasSuffix(key, "Name")) && reference.MatchString(value) && !strings.Contains(value, "://")
+}
+
+// untyped scrubs a value of any shape: Helm values, or part of an operator's object.
+func (s *scrubber) untyped(value any, at place) any {
+	switch value := value.(type) {
+	case fields:
+		saved := make(fields, len(value))
+		for key, child := range value {
+			below := at.entry(value, key)
+			scrubbed, ok := s.wellKnown(child, below)
+			if !ok {
+				scrubbed = s.untyped(child, below)
+			}
+			// The name of an extended resource is needed even when no node offers it.
+			if !below.resourceList || !strings.Contains(key, "/") || !labelText.MatchString(key) {
+				key = s.key(key)
+			}
+			saved[key] = scrubbed
+		}
+		return saved
+	case items:
+		return mapItems(value, func(item any) any { return s.untyped(item, at) })
+	case json.Number:
+		if value != "0" && !s.keeps(value.String(), at) {
+			return s.standIn(value.String())
+		}
+	case string:
+		return s.text(value, at)
 	}
 	return value
 }
 
-// maskMessages keeps what controllers and containers said, less the credentials that they quote.
-func maskMessages(value any) any {
-	switch value := value.(type) {
-	case fields:
-		for key, child := range value {
-			if _, isText := child.(string); isText && isPassword(key) {
-				value[key] = Redacted
-			} else if isEnvironment(key) {
-				value[key] = scrubEnvironment(child)
-			} else {
-				value[key] = maskMessages(child)
-			}
-		}
-	case items:
-		for i, item := range value {
-			value[i] = maskMessages(item)
-		}
-	case string:
-		return maskCredentials(value)
+// entry is the place of a map's entry. In a pair of a name and a value, the name serves as the value's key.
+func (p place) entry(parent fields, key string) place {
+	below := p.child(key)
+	if name, isPair := parent["name"].(string); isPair && key == "value" {
+		below.sensitive = below.sensitive || isSensitive(name)
 	}
-	return value
+	return below
+}
+
+func (s *scrubber) text(value string, at place) string {
+	switch {
+	case s.keeps(value, at):
+		return value
+	case at.reported && !at.sensitive:
+		return s.message(value, at)
+	}
+	return s.standIn(value)
+}
+
+func (s *scrubber) key(key string) string {
+	if s.knowsWords(key) && !userInfo.MatchString(key) {
+		return key
+	}
+	return s.standIn(key)
+}
+
+// settingAnnotations are those whose values checks and diagnoses read.
+var settingAnnotations = set{
+	v1alpha1.RequirementsAnnotation: true, v1alpha1.StatusInformersAnnotation: true, v1alpha1.KindNamesAnnotation: true,
+	"helm.sh/hook": true, "helm.sh/hook-weight": true, "helm.sh/hook-delete-policy": true, "helm.sh/resource-policy": true,
+	"meta.helm.sh/release-name": true, "meta.helm.sh/release-namespace": true, "kubernetes.io/limit-ranger": true,
+	"deployment.kubernetes.io/revision": true, "deprecated.daemonset.template.generation": true,
+	"scheduler.alpha.kubernetes.io/node-selector": true, "scheduler.alpha.kubernetes.io/defaultTolerations": true,
 }

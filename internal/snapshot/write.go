@@ -18,7 +18,7 @@ import (
 	"github.com/headroom-k8s/headroom/internal/preflight"
 )
 
-// AddCharts downloads the chart of every source, and says of each that it could not get why not.
+// AddCharts downloads the chart of every source, and returns an error for each one that it could not get.
 func (c *Contents) AddCharts(ctx context.Context, charts preflight.Charts) []error {
 	var sources []*manifest.Object
 	seen := map[string]bool{}
@@ -60,39 +60,39 @@ func download(ctx context.Context, charts preflight.Charts, source *manifest.Obj
 func (c *Contents) WriteJSON(w io.Writer) error {
 	return c.write(w, layout{
 		open: `{"apiVersion":"v1","kind":"List","items":[` + "\n", between: ",\n", end: "\n]}\n",
-		encode: func(item []byte) ([]byte, error) { return item, nil },
+		encode: json.Marshal,
 	})
 }
 
 // WriteYAML writes the contents, scrubbed, as one document an item.
 func (c *Contents) WriteYAML(w io.Writer) error {
-	return c.write(w, layout{between: "---\n", encode: yaml.JSONToYAML})
+	return c.write(w, layout{between: "---\n", encode: yaml.Marshal})
 }
 
 type layout struct {
 	open, between, end string
-	encode             func(item []byte) ([]byte, error)
+	encode             func(item any) ([]byte, error)
 }
 
 func (c *Contents) write(w io.Writer, l layout) error {
 	// A bufio.Writer keeps its first error for Flush.
 	out := bufio.NewWriter(w)
-	put := func(before string, item []byte, err error) error {
-		if err == nil {
-			item, err = l.encode(item)
-		}
+	put := func(before string, item any) error {
+		encoded, err := l.encode(item)
 		_, _ = out.WriteString(before)
-		_, _ = out.Write(item)
+		_, _ = out.Write(encoded)
 		return err
 	}
-	header, err := json.Marshal(c.Header)
-	if err := put(l.open, header, err); err != nil {
+	if err := put(l.open, c.Header); err != nil {
 		return err
 	}
-	platform := newPlatformRedactor(c.Objects)
+	scrubber := newScrubber(c)
 	for _, object := range c.Objects {
-		item, err := scrub(object, platform)
-		if err := put(l.between, item, err); err != nil {
+		item, err := scrubber.scrub(object)
+		if err == nil {
+			err = put(l.between, item)
+		}
+		if err != nil {
 			return fmt.Errorf("%s: %w", object, err)
 		}
 	}
