@@ -29,7 +29,7 @@ type vocabulary struct {
 	words set
 	// texts may be whole values: names, members of enums, and what charts and rules compare values with.
 	texts set
-	// defaults are the pairs of a key and its default value in some chart or schema.
+	// defaults are the pairs of a key and its default, or a member of its enum, in some chart or schema.
 	defaults map[[2]string]bool
 	// numericKeys are those that an API type, a chart or a schema declares to hold a number.
 	numericKeys set
@@ -145,7 +145,7 @@ func (v *vocabulary) learnSchema(schema fields) {
 				v.learnName(value)
 			}
 		case fields:
-			v.learnDefaults(key, value["default"])
+			v.learnDefaults(key, items{value["default"], value["enum"]})
 			if value["type"] == "integer" || value["type"] == "number" {
 				v.numericKeys[key] = true
 			}
