@@ -4,7 +4,7 @@ package reason
 type Entry struct {
 	Meaning string
 	Causes  []string
-	// Recovery is in order. Commands stand in backquotes.
+	// Recovery lists the steps to take, in order. Commands are written in backquotes.
 	Recovery []string
 }
 

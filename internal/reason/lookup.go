@@ -23,7 +23,7 @@ func (r Reason) Codes() []Code {
 	return own
 }
 
-// Find returns the reason that has a name, or a code of that name, in any letter case.
+// Find looks a reason up by its name or by the name of one of its codes, ignoring case.
 func Find(name string) (Reason, bool) {
 	for _, r := range All() {
 		if strings.EqualFold(string(r), name) {
@@ -38,8 +38,8 @@ func Find(name string) (Reason, bool) {
 	return "", false
 }
 
-// ExplainCommand prints a reason's entry in the catalogue.
+// ExplainCommand returns the command that prints a reason's entry in the catalogue.
 func ExplainCommand(r Reason) string { return "kubectl headroom explain " + string(r) }
 
-// Pointer is the line that ends a message and leads to the catalogue.
+// Pointer returns the last line of a message, which tells the reader how to look the reason up.
 func Pointer(r Reason) string { return "More: " + ExplainCommand(r) }

@@ -1,7 +1,7 @@
 // Package reason is the catalogue of everything that Headroom can say is wrong.
 package reason
 
-// Reason is the kind of a fault. One is never renamed or removed.
+// Reason is the kind of a fault. Users' programs match on reasons, so none is ever renamed or removed.
 type Reason string
 
 // The reasons.
@@ -40,7 +40,7 @@ func (c Code) Reason() Reason { return c.reason }
 // String is the code as reports spell it.
 func (c Code) String() string { return c.name }
 
-// Meaning is one sentence for the catalogue.
+// Meaning is the sentence that explains the code in the catalogue.
 func (c Code) Meaning() string { return c.meaning }
 
 // Equal lets cmp compare codes.

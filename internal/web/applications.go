@@ -16,18 +16,18 @@ import (
 
 const (
 	maxLogs = 3
-	// maxOwnNamespaces bounds the requests made for a user who must ask namespace by namespace.
+	// maxOwnNamespaces limits how many namespaces are listed one by one, for a user who may not list them all at once.
 	maxOwnNamespaces = 20
 )
 
-type listing struct {
+type applicationList struct {
 	Now          time.Time `json:"now"`
-	Applications []summary `json:"applications"`
+	Applications []applicationRow `json:"applications"`
 	Note         string    `json:"note,omitempty"`
 }
 
-// summary is one row of the list.
-type summary struct {
+// applicationRow is one row of the list of applications.
+type applicationRow struct {
 	Kind          string         `json:"kind"`
 	Namespace     string         `json:"namespace"`
 	Name          string         `json:"name"`
@@ -38,7 +38,7 @@ type summary struct {
 	Message       string         `json:"message,omitempty"`
 }
 
-type detail struct {
+type applicationDetail struct {
 	Now       time.Time                 `json:"now"`
 	Diagnosis *v1alpha1.DiagnosisStatus `json:"diagnosis"`
 	Logs      []containerLog            `json:"logs"`
@@ -52,8 +52,8 @@ type containerLog struct {
 	Problem   string `json:"problem,omitempty"`
 }
 
-func (c *Cluster) applications(r *http.Request) (listing, error) {
-	list := listing{Now: c.Now(), Applications: []summary{}}
+func (c *Cluster) applications(r *http.Request) (applicationList, error) {
+	list := applicationList{Now: c.Now(), Applications: []applicationRow{}}
 	namespace, options := r.URL.Query().Get("namespace"), diagnose.Options{Now: list.Now}
 	all, err := diagnose.All(r.Context(), c.Reader, namespace, options)
 	if namespace == "" && apierrors.IsForbidden(err) {
@@ -64,11 +64,11 @@ func (c *Cluster) applications(r *http.Request) (listing, error) {
 	for i := range all {
 		list.Applications = append(list.Applications, summarize(&all[i]))
 	}
-	slices.SortStableFunc(list.Applications, func(a, b summary) int { return a.rank() - b.rank() })
+	slices.SortStableFunc(list.Applications, func(a, b applicationRow) int { return a.rank() - b.rank() })
 	return list, err
 }
 
-// ownApplications fails only when none of the user's namespaces can be read.
+// ownApplications diagnoses each of the user's namespaces in turn. It fails only when none of them can be read.
 func (c *Cluster) ownApplications(ctx context.Context, options diagnose.Options) (all []v1alpha1.DiagnosisStatus, readable []string, err error) {
 	namespaces := c.namespaces(ctx)
 	if len(namespaces) > maxOwnNamespaces {
@@ -86,8 +86,8 @@ func (c *Cluster) ownApplications(ctx context.Context, options diagnose.Options)
 	return nil, nil, err
 }
 
-func summarize(diagnosis *v1alpha1.DiagnosisStatus) summary {
-	row := summary{
+func summarize(diagnosis *v1alpha1.DiagnosisStatus) applicationRow {
+	row := applicationRow{
 		Kind: diagnosis.Kind, Namespace: diagnosis.Namespace, Name: diagnosis.Name,
 		State: diagnosis.State, Stuck: diagnosis.Stuck, NotReadySince: diagnosis.NotReadySince,
 	}
@@ -98,7 +98,8 @@ func summarize(diagnosis *v1alpha1.DiagnosisStatus) summary {
 	return row
 }
 
-func (s summary) rank() int {
+// rank orders the rows: stuck ones first, then those with a cause, then those that are not ready.
+func (s applicationRow) rank() int {
 	return slices.Index([]bool{s.Stuck, s.Reason != "", s.State != v1alpha1.StateReady, true}, true)
 }
 
@@ -107,7 +108,7 @@ func targetOf(r *http.Request) diagnose.Target {
 	return diagnose.Target{Kind: query.Get("kind"), Namespace: query.Get("namespace"), Name: query.Get("name")}
 }
 
-func (c *Cluster) application(r *http.Request) (*detail, error) {
+func (c *Cluster) application(r *http.Request) (*applicationDetail, error) {
 	target, now := targetOf(r), c.Now()
 	if target.Kind == "" || target.Namespace == "" || target.Name == "" {
 		return nil, badInput("the address must name a kind, a namespace and a name")
@@ -116,7 +117,7 @@ func (c *Cluster) application(r *http.Request) (*detail, error) {
 	if err != nil {
 		return nil, err
 	}
-	page := &detail{Now: now, Diagnosis: diagnosis, Logs: []containerLog{}}
+	page := &applicationDetail{Now: now, Diagnosis: diagnosis, Logs: []containerLog{}}
 	for _, cause := range diagnosis.Causes {
 		if cause.Container != nil && len(page.Logs) < maxLogs {
 			page.Logs = append(page.Logs, c.log(r.Context(), *cause.Container))

@@ -11,12 +11,12 @@ import (
 	"github.com/headroom-k8s/headroom/internal/units"
 )
 
-// bar draws one key of a quota. Its whole width is the limit, or the demand where that is more.
+// A bar shows the use of one quota key. Its width stands for the hard limit or the total demand, whichever is larger.
 type bar struct {
 	Quota string `json:"quota"`
 	Key   string `json:"key"`
 	Hard  string `json:"hard"`
-	// Left is the excess when Over is set.
+	// Left is how much remains or, when Over is set, how much is missing.
 	Left string `json:"left"`
 	Over bool   `json:"over"`
 	// Limit is where the limit falls, as a share of the width.
@@ -37,7 +37,7 @@ type portion struct {
 	amount      resource.Quantity
 }
 
-// barsOf puts the fullest first.
+// barsOf returns a bar for each quota key, the fullest first.
 func barsOf(result v1alpha1.Result) []bar {
 	bars := make([]bar, 0, len(result.Quotas))
 	for _, use := range result.Quotas {
@@ -79,8 +79,8 @@ func barOf(use v1alpha1.QuotaUse, components []v1alpha1.Component) bar {
 	return drawn
 }
 
-// orderPortions splits the order by component where the components account for it. They do not
-// when it is an update, or when the quota's scope leaves some out.
+// orderPortions splits the order's use by component. It returns a single portion when the components do
+// not add up to that use, as in an update or under a quota whose scope leaves some of them out.
 func orderPortions(use v1alpha1.QuotaUse, components []v1alpha1.Component) []portion {
 	var lasting []portion
 	var transient resource.Quantity

@@ -13,7 +13,7 @@ import (
 	"github.com/headroom-k8s/headroom/internal/cluster"
 )
 
-// tenantNamespaceKind is how Cozystack lists a user's own namespaces.
+// tenantNamespaceKind is the kind through which Cozystack shows users the namespaces that they may use.
 var tenantNamespaceKind = schema.GroupKind{Group: "core.cozystack.io", Kind: "TenantNamespace"}
 
 // pageContext is what the page needs before it shows anything.
@@ -38,7 +38,7 @@ func (c *Cluster) context(r *http.Request) (pageContext, error) {
 	return page, nil
 }
 
-// namespaces are all of them, else the tenant's, else the user's own.
+// namespaces lists every namespace if the user may, or else the tenant's, or else only the user's current one.
 func (c *Cluster) namespaces(ctx context.Context) []string {
 	for _, kind := range []schema.GroupKind{cluster.NamespaceKind, tenantNamespaceKind} {
 		objects, _ := c.Reader.List(ctx, kind, "")
@@ -82,7 +82,7 @@ func (c *Cluster) kinds(ctx context.Context) ([]kind, error) {
 	return kinds, err
 }
 
-// definition is nil when the kind has none, or the user may not see it.
+// definition returns a kind's ApplicationDefinition, or nil when there is none that the user may read.
 func (c *Cluster) definition(ctx context.Context, kind string) *application.Definition {
 	definitions, _ := application.Definitions(ctx, c.Reader)
 	return application.Find(definitions, kind)

@@ -33,15 +33,15 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// saved is testdata's cluster with the example catalogue, after replacing pairs of texts in it.
-func saved(replacements ...string) *cluster.Snapshot {
+// testSnapshot is testdata's cluster with the example catalogue, after replacing pairs of texts in it.
+func testSnapshot(replacements ...string) *cluster.Snapshot {
 	text := strings.NewReplacer(replacements...).Replace(string(must(os.ReadFile("testdata/cluster.yaml"))))
 	objects := must(manifest.Parse("cluster.yaml", []byte(text)))
 	return must(cluster.NewSnapshot(append(objects, must(manifest.Read([]string{"../../examples/definitions"}, nil))...)))
 }
 
-// shown runs the real checks and the real diagnosis on a snapshot.
-func shown(t *testing.T, snapshot *cluster.Snapshot) *Cluster {
+// clusterOver returns a Cluster that runs the real checks and the real diagnosis on a snapshot.
+func clusterOver(t *testing.T, snapshot *cluster.Snapshot) *Cluster {
 	local := checker.NewLocal(snapshot, checker.Options{Charts: []preflight.LocalChart{
 		{Key: "VllmInference", Chart: must(render.LoadPath("../../examples/charts/vllm"))},
 		{Key: "Database", Chart: must(render.LoadPath("../../examples/charts/database"))},
@@ -63,19 +63,19 @@ func serve(t *testing.T, c *Cluster) string {
 	return server.URL()
 }
 
-// changing is a cluster that a test can swap, break or close off while the page looks at it.
-type changing struct {
+// swappableReader lets a test replace the cluster, fail reads or forbid them while the page is open.
+type swappableReader struct {
 	snapshot atomic.Pointer[cluster.Snapshot]
 	down     atomic.Bool
 	// only, when set, is the one namespace that may be listed.
 	only string
 }
 
-func (c *changing) Get(ctx context.Context, kind schema.GroupKind, namespace, name string) (*manifest.Object, error) {
+func (c *swappableReader) Get(ctx context.Context, kind schema.GroupKind, namespace, name string) (*manifest.Object, error) {
 	return c.snapshot.Load().Get(ctx, kind, namespace, name)
 }
 
-func (c *changing) List(ctx context.Context, kind schema.GroupKind, namespace string) ([]*manifest.Object, error) {
+func (c *swappableReader) List(ctx context.Context, kind schema.GroupKind, namespace string) ([]*manifest.Object, error) {
 	if c.down.Load() {
 		return nil, fmt.Errorf("%w: connection refused", cluster.ErrUnknown)
 	}
@@ -85,8 +85,8 @@ func (c *changing) List(ctx context.Context, kind schema.GroupKind, namespace st
 	return c.snapshot.Load().List(ctx, kind, namespace)
 }
 
-func changeable(c *Cluster) *changing {
-	reader := &changing{}
+func changeable(c *Cluster) *swappableReader {
+	reader := &swappableReader{}
 	reader.snapshot.Store(c.Reader.(*cluster.Snapshot))
 	c.Reader = reader
 	return reader

@@ -18,7 +18,7 @@ var sizingFields = []string{"replicas", "resourcesPreset", "resources", "instanc
 // kind is one entry of the catalogue, as the editor offers it.
 type kind struct {
 	Kind string `json:"kind"`
-	// Spec is YAML to start from.
+	// Spec is the YAML that the editor starts with.
 	Spec   string  `json:"spec"`
 	Fields []field `json:"fields"`
 }
@@ -29,7 +29,7 @@ type field struct {
 	Choices     []string `json:"choices,omitempty"`
 }
 
-// documentedSchema is the part of a JSON schema that is written for people.
+// documentedSchema holds a JSON schema's descriptions and enums, which the editor shows as help.
 type documentedSchema struct {
 	Description string                      `json:"description"`
 	Enum        []json.RawMessage           `json:"enum"`
@@ -39,7 +39,7 @@ type documentedSchema struct {
 func describeKind(definition *application.Definition) kind {
 	text := []byte(definition.Spec.Application.OpenAPISchema)
 	var documented documentedSchema
-	// A broken schema costs only its help.
+	// If the schema does not parse, the kind is offered without descriptions of its fields.
 	_ = json.Unmarshal(text, &documented)
 	defaults := nodeOf(values.ParseSchema(text).Default(nil))
 	dropEmpty(defaults)
@@ -58,7 +58,7 @@ func (s documentedSchema) fields(path values.Path, fields []field) []field {
 	return fields
 }
 
-// dropEmpty removes the defaults that say nothing; left out, they apply all the same.
+// dropEmpty removes empty defaults to keep the editor's text short. They still apply when they are left out.
 func dropEmpty(node *yaml.Node) {
 	if node.Kind != yaml.MappingNode {
 		return

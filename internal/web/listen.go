@@ -23,7 +23,7 @@ type Server struct {
 	handler  http.Handler
 }
 
-// Listen takes a port of 127.0.0.1; 0 means any free one.
+// Listen opens a port on 127.0.0.1. Port 0 picks a free one.
 func Listen(cluster *Cluster, port int) (*Server, error) {
 	listener, err := net.Listen("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(port)))
 	if err != nil {
@@ -57,7 +57,7 @@ func (s *Server) guard(w http.ResponseWriter, r *http.Request) {
 
 	secret, _, hasSlash := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/")
 	switch {
-	case !namesLoopback(r.Host):
+	case !isLoopbackHost(r.Host):
 		http.Error(w, "This page answers only as 127.0.0.1 or localhost.", http.StatusMisdirectedRequest)
 	case subtle.ConstantTimeCompare([]byte(secret), []byte(s.secret)) != 1:
 		http.Error(w, "Open the whole address that kubectl headroom ui printed.", http.StatusNotFound)
@@ -68,9 +68,9 @@ func (s *Server) guard(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// namesLoopback stops a site whose name was made to resolve to this machine. Any port passes, so
+// isLoopbackHost checks the Host header, which guards against DNS rebinding. It accepts any port, so
 // that the page works through a tunnel.
-func namesLoopback(host string) bool {
+func isLoopbackHost(host string) bool {
 	if name, _, err := net.SplitHostPort(host); err == nil {
 		host = name
 	}

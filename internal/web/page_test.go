@@ -36,7 +36,7 @@ func TestPage(t *testing.T) {
 }
 
 func testListAndKeyboard(t *testing.T, chromium *browser.Browser) {
-	tab := chromium.Open(t, serve(t, shown(t, saved())))
+	tab := chromium.Open(t, serve(t, clusterOver(t, testSnapshot())))
 	tab.See("h1", "3 of 6 applications are stuck")
 	tab.See(".applications li:nth-child(-n+3)", "SchedulingFailed", "ImagePullFailed", "ContainerCrashing", "stuck for 65m")
 	tab.Screenshot("list")
@@ -53,7 +53,7 @@ func testListAndKeyboard(t *testing.T, chromium *browser.Browser) {
 }
 
 func testOneApplication(t *testing.T, chromium *browser.Browser) {
-	page := serve(t, shown(t, saved()))
+	page := serve(t, clusterOver(t, testSnapshot()))
 	tab := chromium.Open(t, page+chatPage)
 	tab.See(".cause", "ContainerCrashing", "2Gi", "kubectl logs")
 	tab.See("pre", "shard 3 of 4", "waiting for resource")
@@ -71,7 +71,7 @@ func testOneApplication(t *testing.T, chromium *browser.Browser) {
 }
 
 func testWillItFit(t *testing.T, chromium *browser.Browser) {
-	tab := chromium.Open(t, serve(t, shown(t, saved()))+fitPage)
+	tab := chromium.Open(t, serve(t, clusterOver(t, testSnapshot()))+fitPage)
 	tab.See(".verdict h2", "It fits")
 	tab.Await(typedSpec, "replicas: 1\nresourcesPreset: small\n")
 	tab.Fill("#spec", "a: b: c")
@@ -87,7 +87,7 @@ func testWillItFit(t *testing.T, chromium *browser.Browser) {
 }
 
 func testLiveUpdates(t *testing.T, chromium *browser.Browser) {
-	c := shown(t, saved())
+	c := clusterOver(t, testSnapshot())
 	reader := changeable(c)
 	tab := chromium.Open(t, serve(t, c))
 	tab.See("main", "ImagePullFailed")
@@ -95,7 +95,7 @@ func testLiveUpdates(t *testing.T, chromium *browser.Browser) {
 	tab.Press("s", "e", "a")
 	reader.down.Store(true)
 	tab.See("main", "Not updated since", "connection refused", "ImagePullFailed")
-	reader.snapshot.Store(saved("ErrImagePull", "ContainerCreating"))
+	reader.snapshot.Store(testSnapshot("ErrImagePull", "ContainerCreating"))
 	reader.down.Store(false)
 	tab.Await(`/Not updated|ImagePullFailed/.test(document.body.innerText)`, "false")
 	tab.Await(`document.activeElement.value`, "sea")
@@ -103,7 +103,7 @@ func testLiveUpdates(t *testing.T, chromium *browser.Browser) {
 
 func testMarkupStaysText(t *testing.T, chromium *browser.Browser) {
 	const markup = `<img src=x class=injected><script>document.title='run'</script>`
-	c := shown(t, saved("Back-off restarting", markup, "waiting for resource", markup, "not found", markup, "worker-2", "'<b class=injected>'"))
+	c := clusterOver(t, testSnapshot("Back-off restarting", markup, "waiting for resource", markup, "not found", markup, "worker-2", "'<b class=injected>'"))
 	c.Name = markup
 	c.TailLog = func(context.Context, v1alpha1.ContainerRef) (string, error) { return markup, nil }
 	page := serve(t, c)
@@ -121,7 +121,7 @@ func testMarkupStaysText(t *testing.T, chromium *browser.Browser) {
 }
 
 func testFewRights(t *testing.T, chromium *browser.Browser) {
-	c := shown(t, saved())
+	c := clusterOver(t, testSnapshot())
 	changeable(c).only, c.Namespace = "tenant-ml", "tenant-ml"
 	c.DiscoverKinds = func() ([]string, error) { return []string{"VllmInference"}, nil }
 	page := serve(t, c)
@@ -137,12 +137,12 @@ func testFewRights(t *testing.T, chromium *browser.Browser) {
 }
 
 func testEmptyAndLoading(t *testing.T, chromium *browser.Browser) {
-	tab := chromium.Open(t, serve(t, shown(t, must(cluster.NewSnapshot(nil)))))
+	tab := chromium.Open(t, serve(t, clusterOver(t, must(cluster.NewSnapshot(nil)))))
 	tab.See(".blank h2", "No applications here")
 	tab.Click(".blank a")
 	tab.See(".blank", "This cluster has no ApplicationDefinitions.")
 
-	slow := shown(t, saved())
+	slow := clusterOver(t, testSnapshot())
 	slow.Check = func(ctx context.Context, _ preflight.Bundle) (*v1alpha1.Report, error) {
 		<-ctx.Done()
 		return nil, ctx.Err()
@@ -152,7 +152,7 @@ func testEmptyAndLoading(t *testing.T, chromium *browser.Browser) {
 
 func testThemeAndPhone(t *testing.T, chromium *browser.Browser) {
 	const background = "getComputedStyle(document.body).backgroundColor"
-	page := serve(t, shown(t, saved()))
+	page := serve(t, clusterOver(t, testSnapshot()))
 	tab := chromium.Open(t, page+"#/fit?kind=Database")
 	tab.See("#answer", "What it makes")
 	tab.Await(background, "rgb(246, 246, 243)")

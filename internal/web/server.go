@@ -32,7 +32,7 @@ type Cluster struct {
 	// Name is the kubeconfig context, or the snapshot's file.
 	Name     string
 	Snapshot bool
-	// Namespace is the user's own. With AllNamespaces, the list opens on all of them where that is allowed.
+	// Namespace is the user's current one. With AllNamespaces, the list starts with every namespace that the user may read.
 	Namespace     string
 	AllNamespaces bool
 
@@ -41,7 +41,7 @@ type Cluster struct {
 	Check  func(context.Context, preflight.Bundle) (*v1alpha1.Report, error)
 	// TailLog is nil for a snapshot.
 	TailLog func(context.Context, v1alpha1.ContainerRef) (string, error)
-	// DiscoverKinds serves those who may not list definitions. It is nil for a snapshot.
+	// DiscoverKinds lists the kinds of application for a user who may not list definitions. It is nil for a snapshot.
 	DiscoverKinds func() ([]string, error)
 }
 
@@ -59,7 +59,7 @@ func (c *Cluster) routes() http.Handler {
 	return mux
 }
 
-// endpoint answers with JSON, or with an error's text under the status that picks the page's state.
+// endpoint answers with JSON, or with an error's text. The page chooses what to show by the error's status code.
 func endpoint[T any](answer func(*http.Request) (T, error)) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithTimeout(r.Context(), requestTimeout)

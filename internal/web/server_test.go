@@ -36,7 +36,7 @@ func post(t *testing.T, address string, body map[string]string) (int, string) {
 }
 
 func TestOnlyThePageItselfIsAnswered(t *testing.T) {
-	page := serve(t, shown(t, saved()))
+	page := serve(t, clusterOver(t, testSnapshot()))
 	root := "http://" + must(url.Parse(page)).Host + "/"
 	for _, c := range []struct {
 		method, address, header, value string
@@ -60,7 +60,7 @@ func TestOnlyThePageItselfIsAnswered(t *testing.T) {
 }
 
 func TestMistakesInAnOrderAreNamed(t *testing.T) {
-	address := serve(t, shown(t, saved())) + "api/check"
+	address := serve(t, clusterOver(t, testSnapshot())) + "api/check"
 	for _, c := range [][3]string{
 		{"spec", "a: 1\nb: c: d", "the spec is not YAML: line 2: mapping values are not allowed in this context"},
 		{"spec", "a: 1\na: 2", "the spec is not YAML: unmarshal errors:\n  line 2: key \"a\" already set in map"},
@@ -80,7 +80,7 @@ func TestMistakesInAnOrderAreNamed(t *testing.T) {
 }
 
 func TestSuggestionChangesOneValueAndKeepsTheRest(t *testing.T) {
-	address := serve(t, shown(t, saved())) + "api/suggestion"
+	address := serve(t, clusterOver(t, testSnapshot())) + "api/suggestion"
 	for _, c := range []struct{ spec, field, value, want string }{
 		{"# mine\nz: 1\nresources:\n  memory: 16Gi # big\na: '2'\n", "spec.resources.memory", "8Gi", "# mine\nz: 1\nresources:\n  memory: 8Gi # big\na: '2'\n"},
 		{"\ufeffreplicas: 5\r\n---\r\n", "spec.replicas", "2", "replicas: 2\n"},

@@ -44,7 +44,7 @@ func hasSecondDocument(text string) bool {
 	}
 }
 
-// nodeOf gives values as a YAML mapping in block style.
+// nodeOf returns values as a YAML mapping in block style.
 func nodeOf(tree *values.Tree) *yaml.Node {
 	// kubectl's library decides what to quote, so that kubectl reads it back the same.
 	text, _ := kyaml.JSONToYAML(tree.JSON())
@@ -62,12 +62,12 @@ func specText(node *yaml.Node) string {
 	var text strings.Builder
 	encoder := yaml.NewEncoder(&text)
 	encoder.SetIndent(2)
-	// The node was decoded from YAML, so it encodes.
+	// The node was decoded from YAML, so encoding it cannot fail.
 	_ = encoder.Encode(node)
 	return text.String()
 }
 
-// rewriteSpec makes text say what tree says, keeping its comments and its order.
+// rewriteSpec updates the editor's text to the values in tree, and keeps its comments and the order of its keys.
 func rewriteSpec(text string, tree *values.Tree) string {
 	var document yaml.Node
 	if yaml.Unmarshal([]byte(text), &document) != nil || len(document.Content) == 0 {
