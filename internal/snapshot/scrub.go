@@ -72,7 +72,7 @@ func (s *scrubber) scrub(object *manifest.Object) (any, error) {
 		saved["data"] = s.configMapData(object, tree["data"])
 	case kind == cluster.HelmReleaseKind && s.keepValues:
 		copyFields(saved["spec"], tree["spec"], "values", "postRenderers")
-	case object.Meta.Namespace == "":
+	case cluster.ClusterScoped(kind):
 		s.keepLabels(saved["metadata"], object.Meta.Labels)
 	}
 	return saved, nil

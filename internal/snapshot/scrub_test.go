@@ -229,13 +229,13 @@ func TestKeepValuesKeepsNothingElse(t *testing.T) {
 
 func TestPlatformValuesKeepTheirShape(t *testing.T) {
 	secret := corev1.Secret{Data: map[string][]byte{"other": []byte("x"), "values.yaml": []byte(`
-_cluster: {cpu-allocation-ratio: "10", root-host: example.org, oidc-enabled: "true", port: 6443, empty: "", scheduling: {key: zone}, users: {zq9xk2vw: {solver: a}}}
+_cluster: {cpu-allocation-ratio: "10", root-host: example.org, oidc-enabled: "true", port: 6443, empty: "", scheduling: {key: zone}, users: {zq9xk2vw: {scheduling: a}}}
 _namespace: {host: example.org, etcd: tenant-a}`)}}
 	secret.APIVersion, secret.Kind, secret.Namespace, secret.Name = "v1", "Secret", "tenant-a", "cozystack-values"
 	object := must(saved([]*manifest.Object{must(manifest.From(secret))}).Get(t.Context(), cluster.SecretKind, "tenant-a", "cozystack-values"))
 	data := must(manifest.Decode[corev1.Secret](object)).Data
 	want := `{"_cluster":{"cpu-allocation-ratio":"10","empty":"","oidc-enabled":"true","port":"HIDDEN","root-host":"HIDDEN",` +
-		`"scheduling":{"key":"zone"},"users":{"HIDDEN":{"solver":"HIDDEN"}}},"_namespace":{"etcd":"tenant-a","host":"HIDDEN"}}`
+		`"scheduling":{"key":"zone"},"users":{"HIDDEN":{"scheduling":"HIDDEN"}}},"_namespace":{"etcd":"tenant-a","host":"HIDDEN"}}`
 	if got := anyStandIn.ReplaceAllString(string(data["values.yaml"]), "HIDDEN"); got != want || len(data) != 1 {
 		t.Errorf("got %s of %d files", got, len(data))
 	}
