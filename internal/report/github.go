@@ -48,7 +48,7 @@ func annotation(level, title string, finding v1alpha1.Finding) string {
 	return fmt.Sprintf("%s %stitle=%s::%s", level, location, escapeProperty.Replace(title), escapeData.Replace(finding.Message))
 }
 
-// repositoryPath is empty for a finding that is in no file.
+// repositoryPath returns the path of a finding's file as GitHub expects it, or nothing if it came from no file.
 func repositoryPath(finding v1alpha1.Finding) string {
 	if finding.File == "" || finding.File == manifest.StdinName {
 		return ""

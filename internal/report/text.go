@@ -129,7 +129,7 @@ func writeTable(out *bytes.Buffer, rows [][]string) {
 		for i := range row {
 			row[i] = cmp.Or(text.OneLine(row[i]), "-")
 		}
-		// A bytes.Buffer takes every write.
+		// Writing to a bytes.Buffer cannot fail.
 		_, _ = fmt.Fprintln(table, "  "+strings.Join(row, "\t"))
 	}
 	_ = table.Flush()

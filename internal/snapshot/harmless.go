@@ -25,6 +25,8 @@ var (
 	resourceListKeys = setOf("limits requests hard used capacity allocatable overhead resourceQuotas")
 	amountWords      = setOf("cpu cpus cores sockets memory storage size replicas count instances shards pods port ports seconds bytes " +
 		"generation revision limit quota capacity priority weight")
+	// vagueKeys hold a harmless number in some type or chart, and may hold anything in the next.
+	vagueKeys = setOf("value code key id")
 	// classKeys name something that a check looks for, and reports by name when it is missing.
 	classKeys = setOf("storageClass storageClassName priorityClassName runtimeClassName schedulerName schedulingClass instanceType instanceProfile topologyKey")
 
@@ -72,8 +74,7 @@ func (v *vocabulary) holdsAmount(at place) bool {
 	if at.resourceList {
 		return !isSensitive(at.key) || strings.Contains(at.key, "/")
 	}
-	// A PriorityClass's value is a number, but so may be that of any pair of a name and a value.
-	return amountWords[at.lastWord()] || (v.numericKeys[at.key] && at.key != "value" && !at.sensitive)
+	return amountWords[at.lastWord()] || (v.numericKeys[at.key] && !vagueKeys[at.key] && !at.sensitive)
 }
 
 // mostDigits lets a port through in a message, and no longer number, however it is grouped.

@@ -10,12 +10,12 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/yaml"
 
 	"github.com/headroom-k8s/headroom/internal/application"
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/preflight"
+	"github.com/headroom-k8s/headroom/internal/terminal"
 )
 
 // AddCharts downloads the chart of every source, and returns an error for each one that it could not get.
@@ -60,25 +60,28 @@ func download(ctx context.Context, charts preflight.Charts, source *manifest.Obj
 func (c *Contents) WriteJSON(w io.Writer) error {
 	return c.write(w, layout{
 		open: `{"apiVersion":"v1","kind":"List","items":[` + "\n", between: ",\n", end: "\n]}\n",
-		encode: json.Marshal,
+		encode: func(item []byte) ([]byte, error) { return item, nil },
 	})
 }
 
 // WriteYAML writes the contents, scrubbed, as one document an item.
 func (c *Contents) WriteYAML(w io.Writer) error {
-	return c.write(w, layout{between: "---\n", encode: yaml.Marshal})
+	return c.write(w, layout{between: "---\n", encode: terminal.JSONToYAML})
 }
 
 type layout struct {
 	open, between, end string
-	encode             func(item any) ([]byte, error)
+	encode             func(item []byte) ([]byte, error)
 }
 
 func (c *Contents) write(w io.Writer, l layout) error {
 	// A bufio.Writer keeps its first error for Flush.
 	out := bufio.NewWriter(w)
 	put := func(before string, item any) error {
-		encoded, err := l.encode(item)
+		encoded, err := json.Marshal(item)
+		if err == nil {
+			encoded, err = l.encode(encoded)
+		}
 		_, _ = out.WriteString(before)
 		_, _ = out.Write(encoded)
 		return err
