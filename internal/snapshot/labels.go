@@ -35,7 +35,7 @@ func (s *scrubber) wellKnown(value any, at place) (scrubbed any, ok bool) {
 func (s *scrubber) labels(labels fields) fields {
 	saved := make(fields, len(labels))
 	for key, value := range labels {
-		if label, isText := value.(string); isText && (identityLabels[key] || s.selectorKeys[key]) && isLabel(key, label) {
+		if label, isText := value.(string); isText && (identityLabels[key] || (s.selected[key] && s.selected[label])) && isLabel(key, label) {
 			saved[key] = label
 		} else {
 			saved[s.key(key)] = s.untyped(value, place{}.child(key))
@@ -77,7 +77,7 @@ func (s *scrubber) annotations(annotations fields) fields {
 	return saved
 }
 
-// selector keeps what has the syntax of a label, and notes the keys that it selects by.
+// selector keeps what has the syntax of a label, and notes it so that the labels that it selects are kept too.
 func (s *scrubber) selector(value any, at place) any {
 	switch value := value.(type) {
 	case fields:
@@ -85,7 +85,7 @@ func (s *scrubber) selector(value any, at place) any {
 		for key, child := range value {
 			scrubbed := s.selector(child, place{}.child(key))
 			if labelText.MatchString(key) {
-				s.selectorKeys[key] = true
+				s.selected[key] = true
 				s.learnWords(key)
 			} else {
 				key = s.standIn(key)
@@ -97,7 +97,7 @@ func (s *scrubber) selector(value any, at place) any {
 		return mapItems(value, func(item any) any { return s.selector(item, at) })
 	case string:
 		if isLabel(at.key, value) {
-			s.selectorKeys[value] = s.selectorKeys[value] || at.key == "key" || strings.HasSuffix(at.key, "LabelKeys")
+			s.selected[value] = true
 			s.learnWords(value)
 			return value
 		}

@@ -21,16 +21,16 @@ type scrubber struct {
 	// secret keys the stand-ins, and is never stored.
 	secret     []byte
 	keepValues bool
-	// selectorKeys holds the label keys that some selector uses.
-	selectorKeys set
-	namespaces   set
-	valuesFiles  map[valuesFile]string
+	// selected holds the keys and values that appear in selectors.
+	selected    set
+	namespaces  set
+	valuesFiles map[valuesFile]string
 }
 
 func newScrubber(contents *Contents) *scrubber {
 	s := &scrubber{
 		vocabulary: newVocabulary(contents.Header.APIs, contents.Objects), secret: []byte(rand.Text()), keepValues: contents.KeepValues,
-		selectorKeys: set{}, namespaces: namespacesOf(contents.Objects), valuesFiles: valuesFilesOf(contents.Objects),
+		selected: set{}, namespaces: namespacesOf(contents.Objects), valuesFiles: valuesFilesOf(contents.Objects),
 	}
 	// A first pass learns every selector and reference, so that what is kept does not depend on the objects' order.
 	for _, object := range contents.Objects {

@@ -21,9 +21,9 @@ const (
 )
 
 type applicationList struct {
-	Now          time.Time `json:"now"`
+	Now          time.Time        `json:"now"`
 	Applications []applicationRow `json:"applications"`
-	Note         string    `json:"note,omitempty"`
+	Note         string           `json:"note,omitempty"`
 }
 
 // applicationRow is one row of the list of applications.
