@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/headroom-k8s/headroom/internal/application"
+	"github.com/headroom-k8s/headroom/internal/ownership"
 )
 
 var (
@@ -11,7 +12,8 @@ var (
 		"nodeAffinity podAffinity podAntiAffinity tolerations taints topologySpreadConstraints allowedTopologies nodeTopology")
 	// identityLabels say what an object belongs to, or which revision it is of.
 	identityLabels = setOf(strings.Join([]string{
-		application.GroupLabel, application.KindLabel, application.NameLabel, application.ReleaseNameLabel, application.ReleaseNamespaceLabel,
+		application.GroupLabel, ownership.ApplicationKindLabel, ownership.ApplicationNameLabel,
+		"helm.toolkit.fluxcd.io/name helm.toolkit.fluxcd.io/namespace",
 		"app app.kubernetes.io/name app.kubernetes.io/instance app.kubernetes.io/component app.kubernetes.io/managed-by",
 		"pod-template-hash pod-template-generation controller-revision-hash sharding.fluxcd.io/key",
 	}, " "))
