@@ -21,7 +21,7 @@ const (
 
 func engineFor(t *testing.T, template string, stored ...string) *preflight.Engine {
 	chart := pt.ServerChart(template)
-	chart["values.schema.json"] = `{"properties": {"replicas": {"type": "integer"}, "url": {"pattern": "^https:"}}}`
+	chart["values.schema.json"] = `{"properties": {"replicas": {"type": "integer"}, "code": {"type": "integer"}, "url": {"pattern": "^https:"}}}`
 	config := pt.New(t, pt.Node("n1", "256Gi"), pt.Class("local"), pt.Platform("_cluster: {domain: "+hiddenValue+"}"),
 		"{apiVersion: v1, kind: Service, metadata: {name: s, namespace: tenant-a, annotations: {a: "+hiddenValue+"}}}",
 	).Kind("Server", "", chart).Add(stored...).Config()
@@ -40,7 +40,7 @@ func verdictOf(report *v1alpha1.Report) string {
 func TestAStoredStandInNeverDenies(t *testing.T) {
 	for name, c := range map[string]struct{ template, values, want string }{
 		"a schema":             {values: "{url: HIDDEN}", want: "warn Unchecked"},
-		"a number":             {values: "{replicas: HIDDEN}", want: "warn Unchecked"},
+		"a number":             {values: "{code: HIDDEN}", want: "warn Unchecked"},
 		"format 1":             {values: "{url: redacted-by-headroom-snapshot}", want: "warn Unchecked"},
 		"a template":           {template: strings.Replace(needsAnAddress, "VALUE", ".Values.host", 1), values: "{host: HIDDEN}", want: "warn Unchecked"},
 		"a fault beside it":    {values: "{url: HIDDEN, replicas: many}", want: "deny ValidationFailed"},
