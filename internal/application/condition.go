@@ -1,30 +1,19 @@
 package application
 
 import (
-	"errors"
+	"context"
 	"fmt"
 	"regexp"
-	"sync"
 
 	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/ext"
-	lru "github.com/hashicorp/golang-lru/v2"
 
+	"github.com/headroom-k8s/headroom/internal/expression"
 	"github.com/headroom-k8s/headroom/internal/values"
 )
 
-const (
-	maxConditionCost   = 100_000
-	maxConditionLength = 4096
-	cachedConditions   = 512
-)
-
 var (
-	conditionEnv = sync.OnceValues(func() (*cel.Env, error) {
-		return cel.NewEnv(cel.Variable("spec", cel.DynType), cel.OptionalTypes(), ext.Strings(),
-			cel.CrossTypeNumericComparisons(true), cel.ParserExpressionSizeLimit(maxConditionLength))
-	})
-	conditions, _ = lru.New[string, cel.Program](cachedConditions)
+	conditionLanguage = &expression.Language{MaxLength: 4096, MaxCost: 100_000, Libraries: []cel.EnvOption{ext.Strings()}}
 
 	specField = regexp.MustCompile(`\bspec\.(\w+(?:\.\w+)*)`)
 )
@@ -38,7 +27,9 @@ func Holds(condition string, spec *values.Tree) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	result, _, err := program.Eval(map[string]any{"spec": spec.Native()})
+	budget, native := expression.NewBudget(context.Background()), spec.Native()
+	defer budget.Close()
+	result, _, err := program.Eval(budget, func(name string) (any, bool) { return native, name == "spec" })
 	if err != nil {
 		return false, err
 	}
@@ -66,25 +57,10 @@ func validateCondition(condition string) error {
 	return err
 }
 
-func compile(condition string) (cel.Program, error) {
-	if program, ok := conditions.Get(condition); ok {
-		return program, nil
+func compile(condition string) (expression.Program, error) {
+	program, result, err := conditionLanguage.Compile(condition, "spec")
+	if err == nil && result != cel.BoolType && result != cel.DynType {
+		err = fmt.Errorf("must give true or false, not %s", result)
 	}
-	env, err := conditionEnv()
-	if err != nil {
-		return nil, err
-	}
-	ast, issues := env.Compile(condition)
-	if issues.Err() != nil {
-		return nil, errors.New(issues.Errors()[0].Message)
-	}
-	if output := ast.OutputType(); output != cel.BoolType && output != cel.DynType {
-		return nil, fmt.Errorf("must give true or false, not %s", output)
-	}
-	program, err := env.Program(ast, cel.CostLimit(maxConditionCost))
-	if err != nil {
-		return nil, err
-	}
-	conditions.Add(condition, program)
-	return program, nil
+	return program, err
 }

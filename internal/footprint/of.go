@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/headroom-k8s/headroom/internal/expression"
 	"github.com/headroom-k8s/headroom/internal/manifest"
 )
 
@@ -19,12 +20,12 @@ type Resolver func(kind schema.GroupKind, namespace, name string) *manifest.Obje
 // The result holds the hooks of both an install and an upgrade; For picks one. An invalid quantity
 // is counted as the spelling meant, and any other invalid value as if it were absent.
 func (r *Rules) Of(ctx context.Context, objects []*manifest.Object, resolve Resolver) *Footprint {
-	whole := &Footprint{}
+	whole, resultBytes := &Footprint{}, new(int64)
 	for _, object := range objects {
 		for _, timing := range timingsOf(object) {
 			in := reading{
 				timing: timing, object: object, source: refOf(object), into: whole,
-				rules: r, siblings: objects, resolve: resolve, made: new(int),
+				rules: r, siblings: objects, resolve: resolve, made: new(int), resultBytes: resultBytes,
 			}
 			in.read(ctx)
 		}
@@ -70,6 +71,10 @@ type reading struct {
 	rules    *Rules
 	// made counts the objects that rules have made of the one that was given.
 	made *int
+	// budget is shared with those objects. It is nil until a rule applies.
+	budget *expression.Budget
+	// resultBytes is the memory of all that rules have added to the footprint.
+	resultBytes *int64
 }
 
 func (in *reading) addPods(set PodSet) {

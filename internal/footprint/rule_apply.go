@@ -13,22 +13,28 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
+	"github.com/headroom-k8s/headroom/internal/expression"
+	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/text"
 	"github.com/headroom-k8s/headroom/internal/values"
 )
 
 const maxCauseLength = 300
 
-// apply adds what a rule makes of the object in hand. When the rule fails, the entries before the
-// failure stay: they are true whatever follows.
+// apply adds the footprint that a rule gives the object. When the rule fails, the entries before the
+// failure are kept, since later entries cannot change them.
 func (r *rule) apply(ctx context.Context, in *reading) {
 	tree, err := treeOf(in.object)
 	if err != nil {
 		in.fail(err)
 		return
 	}
+	if in.budget == nil {
+		in.budget = expression.NewBudget(ctx)
+		defer in.budget.Close()
+	}
 	spec := merge(map[string]any{}, tree["spec"])
-	run := &evaluation{ctx: ctx, rule: r, in: in, origins: origins{spec: spec}}
+	run := &evaluation{ctx: ctx, rule: r, in: in, origins: origins{spec: spec}, lookedUp: map[*manifest.Object]map[string]any{}}
 	top := (&scope{evaluation: run}).with("object", tree).with("spec", spec).with("name", in.source.Name).declare(r.spec.Variables)
 
 	components := map[string]int{}
@@ -50,7 +56,7 @@ func (r *rule) apply(ctx context.Context, in *reading) {
 			entry.addObjects(object)
 		}
 	}
-	if err := cmp.Or(run.err, run.doubt); err != nil && !errors.Is(err, errReported) {
+	if err := cmp.Or(run.err, run.warning); err != nil && !errors.Is(err, errReported) {
 		in.fail(fmt.Errorf("rule %s: %s", r.name, text.Truncate(text.OneLine(err.Error()), maxCauseLength)))
 	}
 }

@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common/types"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	strictjson "sigs.k8s.io/json"
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
+	"github.com/headroom-k8s/headroom/internal/expression"
 	"github.com/headroom-k8s/headroom/internal/text"
 )
 
@@ -21,7 +21,7 @@ const maxExpressions = 1000
 var (
 	placeholderPattern = regexp.MustCompile(`\$\{([^}]*)\}`)
 	variablePattern    = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9]*$`)
-	givenNames         = []string{"object", "spec", "name", "item", "index"}
+	reservedNames      = []string{"object", "spec", "name", "item", "index"}
 )
 
 // rule is a FootprintRule whose expressions all compile.
@@ -30,7 +30,7 @@ type rule struct {
 	kind schema.GroupKind
 	spec *v1alpha1.RuleSpec
 	// programs are keyed by their text, which is enough since every variable is dynamically typed.
-	programs map[v1alpha1.Expression]cel.Program
+	programs map[v1alpha1.Expression]expression.Program
 }
 
 func decodeStrictly(data []byte, into *v1alpha1.FootprintRule) error {
@@ -39,16 +39,12 @@ func decodeStrictly(data []byte, into *v1alpha1.FootprintRule) error {
 }
 
 func compileRule(from *v1alpha1.FootprintRule) (*rule, error) {
-	env, err := baseEnv()
-	if err != nil {
-		return nil, err
-	}
 	spec := &from.Spec
 	compiled := &rule{
 		name: from.Name, kind: schema.GroupKind{Group: spec.Group, Kind: spec.Kind},
-		spec: spec, programs: map[v1alpha1.Expression]cel.Program{},
+		spec: spec, programs: map[v1alpha1.Expression]expression.Program{},
 	}
-	c := compiler{rule: compiled, env: env, path: "spec", faults: new([]error), seen: new(int)}
+	c := compiler{rule: compiled, variables: []string{"object", "spec", "name"}, path: "spec", faults: new([]error), expressions: new(int)}
 	c.required("group", spec.Group)
 	c.required("kind", spec.Kind)
 	if builtInKinds[compiled.kind] != nil {
@@ -80,13 +76,14 @@ func compileRule(from *v1alpha1.FootprintRule) (*rule, error) {
 	return compiled, nil
 }
 
-// compiler is one place in a rule, with the variables that are known there.
+// compiler compiles the fields at one path of a rule, with the variables that are in scope there.
 type compiler struct {
-	rule   *rule
-	env    *cel.Env
-	path   string
-	faults *[]error
-	seen   *int
+	rule      *rule
+	variables []string
+	path      string
+	faults    *[]error
+	// expressions counts those of the whole rule.
+	expressions *int
 }
 
 func (c compiler) pods(pods v1alpha1.RulePods) {
@@ -136,7 +133,7 @@ func (c compiler) claim(claim v1alpha1.RuleClaim) {
 	c.expression("resizes", claim.Resizes, types.BoolKind)
 }
 
-// part compiles what every entry has, and returns the place inside the entry.
+// part compiles the fields that every entry has, and returns the compiler for its other fields.
 func (c compiler) part(field string, i int, part v1alpha1.RulePart) compiler {
 	c.path = fmt.Sprintf("%s.%s[%d]", c.path, field, i)
 	if part.ForEach != "" {
@@ -165,9 +162,9 @@ func (c compiler) declare(variables []v1alpha1.RuleVariable) compiler {
 				in.fault("lookup.kind", "a rule may not read Secrets")
 			}
 		}
-		if !variablePattern.MatchString(variable.Name) || slices.Contains(givenNames, variable.Name) {
+		if !variablePattern.MatchString(variable.Name) || slices.Contains(reservedNames, variable.Name) {
 			in.fault("name", "%q cannot name a variable", variable.Name)
-		} else if *c.seen <= maxExpressions {
+		} else if *c.expressions <= maxExpressions {
 			c = c.with(variable.Name)
 		}
 	}
@@ -175,11 +172,7 @@ func (c compiler) declare(variables []v1alpha1.RuleVariable) compiler {
 }
 
 func (c compiler) with(name string) compiler {
-	if env, err := c.env.Extend(cel.Variable(name, cel.DynType)); err != nil {
-		c.fault("variables", "%v", err)
-	} else {
-		c.env = env
-	}
+	c.variables = append(slices.Clip(c.variables), name)
 	return c
 }
 
@@ -203,35 +196,28 @@ var kindNames = map[types.Kind]string{
 	types.MapKind: "a map", types.ListKind: "a list",
 }
 
-// expression compiles source, whose result is to be of one of the kinds wanted, if any are.
+// expression compiles source. If kinds are given, its result must be of one of them.
 func (c compiler) expression(field string, source v1alpha1.Expression, wanted ...types.Kind) {
 	if source == "" {
 		return
 	}
-	if *c.seen++; *c.seen > maxExpressions {
-		if *c.seen == maxExpressions+1 {
+	if *c.expressions++; *c.expressions > maxExpressions {
+		if *c.expressions == maxExpressions+1 {
 			c.fault(field, "a rule may have at most %d expressions", maxExpressions)
 		}
 		return
 	}
-	ast, issues := c.env.Compile(string(source))
-	if issues.Err() != nil {
-		first := issues.Errors()[0]
-		message := strings.TrimSuffix(first.Message, " (in container '')")
+	program, result, err := ruleLanguage.Compile(string(source), c.variables...)
+	if err != nil {
+		message := strings.TrimSuffix(err.Error(), " (in container '')")
 		c.fault(field, "%s", text.Truncate(text.OneLine(message), 200))
 		return
 	}
-	result := ast.OutputType()
 	if result.TypeName() == types.OptionalType.TypeName() {
 		result = result.Parameters()[0]
 	}
 	if len(wanted) > 0 && result.Kind() != types.DynKind && !slices.Contains(wanted, result.Kind()) {
 		c.fault(field, "gives %s, not %s", result, kindNames[wanted[0]])
-		return
-	}
-	program, err := c.env.Program(ast, programOptions...)
-	if err != nil {
-		c.fault(field, "%v", err)
 		return
 	}
 	c.rule.programs[source] = program

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"sync"
 
 	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common/types"
@@ -15,24 +14,25 @@ import (
 	"github.com/google/cel-go/ext"
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/headroom-k8s/headroom/internal/expression"
 	"github.com/headroom-k8s/headroom/internal/quantity"
 )
 
 const (
-	// maxCost bounds, in CEL's units, all that one object's rule computes.
+	// maxCost limits the total CEL cost of a rule's expressions for one object.
 	maxCost = 1_000_000
-	// maxValues bounds a result, which can share parts and so be far larger than its cost.
+	// maxValues limits one result, which can repeat a part and so be far larger than its cost.
 	maxValues           = 100_000
 	maxExpressionLength = 8192
 	maxArguments        = 5
 )
 
-var programOptions = []cel.ProgramOption{cel.CostTracking(mergeCost{}), cel.CostLimit(maxCost), cel.InterruptCheckFrequency(100)}
+// libraryFunctions convert their arguments to decoded JSON, which copies no strings.
+var libraryFunctions = []string{"firstSet", "merge", "placement", "sum", "amount", "quantity"}
 
-var baseEnv = sync.OnceValues(func() (*cel.Env, error) {
-	return cel.NewEnv(
-		cel.Variable("object", cel.DynType), cel.Variable("spec", cel.DynType), cel.Variable("name", cel.DynType),
-		cel.OptionalTypes(), cel.CrossTypeNumericComparisons(true), cel.ParserExpressionSizeLimit(maxExpressionLength),
+var ruleLanguage = &expression.Language{
+	MaxLength: maxExpressionLength, MaxCost: maxCost, SharesText: libraryFunctions, CallCost: libraryCallCost,
+	Libraries: []cel.EnvOption{
 		ext.Math(), ext.TwoVarComprehensions(),
 		function("firstSet", 2, maxArguments, cel.DynType, firstSet),
 		function("merge", 2, maxArguments, cel.DynType, mergeAll),
@@ -40,16 +40,16 @@ var baseEnv = sync.OnceValues(func() (*cel.Env, error) {
 		function("sum", 1, 1, cel.IntType, sum),
 		function("amount", 1, 1, cel.DoubleType, amount),
 		function("quantity", 1, 1, cel.StringType, formatQuantity),
-	)
-})
+	},
+}
 
-// function declares a function of plain values. An optional argument that is absent arrives as nil.
+// function declares a CEL function that takes decoded JSON. An optional argument that is absent arrives as nil.
 func function(name string, least, most int, result *cel.Type, call func(args []any) (any, error)) cel.EnvOption {
 	binding := cel.FunctionBinding(func(values ...ref.Val) ref.Val {
 		args := make([]any, len(values))
 		for i, value := range values {
 			var err error
-			if args[i], err = plain(value); err != nil {
+			if args[i], err = toJSON(value, nil); err != nil {
 				return types.WrapErr(err)
 			}
 		}
@@ -66,17 +66,15 @@ func function(name string, least, most int, result *cel.Type, call func(args []a
 	return cel.Function(name, overloads...)
 }
 
-// mergeCost charges the functions that walk their arguments for the size of those.
-type mergeCost struct{}
-
-func (mergeCost) CallCost(function, _ string, args []ref.Val, _ ref.Val) *uint64 {
-	if !slices.Contains([]string{"merge", "firstSet", "placement", "sum", "amount", "quantity"}, function) {
+// libraryCallCost charges a library function one unit for each value that it visits.
+func libraryCallCost(function string, args []ref.Val) *uint64 {
+	if !slices.Contains(libraryFunctions, function) {
 		return nil
 	}
 	walk := converter{left: maxValues}
 	for _, arg := range args {
-		if value := walk.plain(arg); function == "merge" {
-			walk.measure(value)
+		if value := walk.convert(arg); function == "merge" {
+			walk.count(value)
 		}
 	}
 	return new(uint64(maxValues - walk.left))
@@ -150,7 +148,7 @@ func nameOf(item any) string {
 
 func unnamed(item any) bool { return nameOf(item) == "" }
 
-// placement keeps the fields that say where a pod runs, which operators name as a pod spec does.
+// placement returns the scheduling fields of a map. Operators give them the names that a pod spec uses.
 func placement(args []any) (any, error) {
 	fields, _ := args[0].(map[string]any)
 	kept := map[string]any{}
@@ -178,10 +176,10 @@ func sum(args []any) (any, error) {
 	return total, nil
 }
 
-// misspelt is an evaluation that stopped at a value of the object, and not at a fault of the rule.
-type misspelt struct{ Invalid }
+// invalidValueError means that a value of the object is wrong, and not the rule.
+type invalidValueError struct{ Invalid }
 
-func (m misspelt) Error() string { return m.Value + " " + m.Problem }
+func (e invalidValueError) Error() string { return e.Value + " " + e.Problem }
 
 // amount is a quantity in cores or bytes. An absent one is 0.
 func amount(args []any) (any, error) {
@@ -190,13 +188,13 @@ func amount(args []any) (any, error) {
 	}
 	typed := display(args[0])
 	if invalid := Misspelling(typed, false); invalid != nil {
-		return nil, misspelt{*invalid}
+		return nil, invalidValueError{*invalid}
 	}
 	parsed, _ := quantity.Parse(typed)
 	return parsed.AsApproximateFloat64(), nil
 }
 
-// formatQuantity writes an amount: small ones to a thousandth, large ones whole.
+// formatQuantity formats an amount. It rounds small ones to a thousandth, and large ones to a whole number.
 func formatQuantity(args []any) (any, error) {
 	number, ok := args[0].(float64)
 	if whole, isWhole := args[0].(int64); isWhole {

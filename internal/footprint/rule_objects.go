@@ -8,13 +8,14 @@ import (
 	"strings"
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
+	"github.com/headroom-k8s/headroom/internal/expression"
 	"github.com/headroom-k8s/headroom/internal/manifest"
 )
 
-// maxMadeObjects bounds the objects that rules make of one object, at any depth, and so ends a loop.
+// maxMadeObjects limits the objects that rules derive from one object, at any depth. It also ends a cycle of rules.
 const maxMadeObjects = 32
 
-// addObjects adds the footprint of objects that the operator makes, as the object in hand's own.
+// addObjects adds the footprint of objects that the operator creates, and attributes it to their owner.
 func (s *scope) addObjects(from v1alpha1.RuleObject) {
 	count, estimate, selector := s.count(from.Count), s.text(from.Estimate), selectorOf(s.labels(from.Selector))
 	made := s.footprintOf(s.eval(from.Object))
@@ -68,13 +69,13 @@ func (s *scope) addObjects(from v1alpha1.RuleObject) {
 
 func (s *scope) footprintOf(tree any) *Footprint {
 	size := converter{left: maxValues}
-	if size.measure(tree); size.left < 0 {
+	if size.count(tree); size.left < 0 {
 		s.stop(errTooLarge)
 	}
 	if *s.in.made++; *s.in.made > maxMadeObjects {
 		s.stop(fmt.Errorf("rules make more than %d objects of one", maxMadeObjects))
 	}
-	if s.err != nil {
+	if s.err != nil || !s.keep(typedBytes(tree)+expression.SizeOf(tree).Text*decodedCopies) {
 		return nil
 	}
 	object, err := manifest.From(tree)

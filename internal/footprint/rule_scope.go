@@ -10,7 +10,6 @@ import (
 
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
-	"github.com/google/cel-go/interpreter"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
@@ -19,7 +18,7 @@ import (
 )
 
 const (
-	// maxEntries bounds what forEach makes of one object.
+	// maxEntries limits the entries, with each forEach expanded, for one object.
 	maxEntries = 2000
 	// maxRefusals bounds the invalid values that are traced back into one object.
 	maxRefusals = 50
@@ -28,18 +27,20 @@ const (
 // errReported ends an evaluation at an invalid value, which needs no second finding.
 var errReported = errors.New("reported as invalid")
 
-// evaluation is one rule at work on one object. After its first error, every result is empty.
+// evaluation is the state of applying one rule to one object. After its first error, every result is empty.
 type evaluation struct {
 	ctx     context.Context
 	rule    *rule
 	in      *reading
 	origins origins
-	cost    uint64
-	entries int
-	refused int
-	err     error
-	// doubt is a fault that leaves the numbers usable: the operator's default request is above a stated limit.
-	doubt error
+	// lookedUp holds decoded objects, so that the entries of a forEach share them.
+	lookedUp map[*manifest.Object]map[string]any
+	cost     uint64
+	entries  int
+	refused  int
+	err      error
+	// warning is a failure that leaves the results usable: the operator's default request is above a stated limit.
+	warning error
 }
 
 func (e *evaluation) stop(err error) {
@@ -48,15 +49,15 @@ func (e *evaluation) stop(err error) {
 	}
 }
 
-// refuse reports a value of the object. One that the object does not hold is the rule's own fault,
-// and must not deny.
+// refuse reports an invalid value at the fields of the object that hold it. If none does, the rule
+// made the value, so the rule fails and nothing is denied.
 func (e *evaluation) refuse(invalid Invalid) {
 	if e.refused++; e.refused > maxRefusals {
 		return
 	}
 	paths := e.origins.ofInvalid(invalid)
 	if fault := fmt.Errorf("%s (%s) %s", invalid.Path, invalid.Value, invalid.Problem); len(paths) == 0 && invalid.aboveLimit() {
-		e.doubt = fault
+		e.warning = fault
 	} else if len(paths) == 0 {
 		e.stop(fault)
 	}
@@ -69,7 +70,7 @@ func (e *evaluation) refuse(invalid Invalid) {
 	}
 }
 
-// scope is one variable, linked to those before it. It is CEL's activation.
+// scope holds one variable and a link to those declared before it.
 type scope struct {
 	*evaluation
 	outer    *scope
@@ -88,9 +89,8 @@ func (s *scope) declare(variables []v1alpha1.RuleVariable) *scope {
 	return s
 }
 
-func (s *scope) Parent() interpreter.Activation { return nil }
-
-func (s *scope) ResolveName(name string) (any, bool) {
+// resolve returns a variable's value, which it computes on first use.
+func (s *scope) resolve(name string) (any, bool) {
 	for ; s.outer != nil; s = s.outer {
 		if s.variable.Name != name {
 			continue
@@ -120,9 +120,12 @@ func (s *scope) lookup(wanted *v1alpha1.RuleLookup) map[string]any {
 		}
 		return map[string]any{}
 	}
-	tree, err := treeOf(found)
-	s.stop(err)
-	return tree
+	if s.lookedUp[found] == nil && s.spend(int64(len(found.JSON))*decodedCopies) {
+		tree, err := treeOf(found)
+		s.stop(err)
+		s.lookedUp[found] = tree
+	}
+	return s.lookedUp[found]
 }
 
 func (in *reading) find(kind schema.GroupKind, namespace, name string) *manifest.Object {
@@ -141,14 +144,11 @@ func (s *scope) run(source v1alpha1.Expression) ref.Val {
 	if source == "" || s.err != nil {
 		return types.NullValue
 	}
-	value, details, err := s.rule.programs[source].ContextEval(s.ctx, s)
-	if cost := details.ActualCost(); cost != nil {
-		s.cost += min(*cost, maxCost+1)
-	}
-	if s.cost > maxCost {
+	value, cost, err := s.rule.programs[source].Eval(s.in.budget, s.resolve)
+	if s.cost += min(cost, maxCost+1); s.cost > maxCost {
 		err = fmt.Errorf("it costs more than %d", maxCost)
 	}
-	if bad, ok := errors.AsType[misspelt](err); ok {
+	if bad, ok := errors.AsType[invalidValueError](err); ok {
 		s.refuse(bad.Invalid)
 		err = errReported
 	}
@@ -161,18 +161,25 @@ func (s *scope) run(source v1alpha1.Expression) ref.Val {
 
 // eval is nil for an expression that is unset or gives nothing. Its result must not be changed.
 func (s *scope) eval(source v1alpha1.Expression) any {
-	value, err := plain(s.run(source))
+	value, err := toJSON(s.run(source), s.in.budget)
 	s.stop(err)
 	return value
 }
 
 func (s *scope) text(template v1alpha1.Text) string {
+	if !s.keep(int64(len(template))) {
+		return ""
+	}
 	return placeholderPattern.ReplaceAllStringFunc(string(template), func(placeholder string) string {
 		value := s.eval(v1alpha1.Expression(placeholder[len("${") : len(placeholder)-len("}")]))
-		if typed, isText := value.(string); isText || value == nil {
-			return typed
+		typed, isText := value.(string)
+		if !isText && value != nil {
+			typed = display(value)
 		}
-		return display(value)
+		if !s.keep(int64(len(typed)) * bufferCopies) {
+			return ""
+		}
+		return typed
 	})
 }
 
@@ -185,7 +192,7 @@ func (s *scope) holds(source v1alpha1.Expression) bool {
 	return holds
 }
 
-// count is 1 where the expression gives nothing.
+// count evaluates a number of replicas, which is 1 when the expression is unset or gives nothing.
 func (s *scope) count(source v1alpha1.Expression) int64 {
 	value := s.eval(source)
 	if number, ok := value.(int64); ok && number > math.MaxInt32 {
@@ -203,20 +210,20 @@ func (s *scope) count(source v1alpha1.Expression) int64 {
 	return int64(max(*read.Replicas, 0))
 }
 
-// decodeResult never returns nil.
+// decodeResult decodes a result into a Kubernetes type. It returns an empty value after an error.
 func decodeResult[T any](s *scope, field string, value any) *T {
 	size := converter{left: maxValues}
-	size.measure(value)
+	size.count(value)
 	if s.cost += uint64(maxValues - size.left); size.left < 0 {
 		s.stop(errTooLarge)
 	}
-	if s.err != nil {
+	if s.err != nil || !s.keep(typedBytes(value)) {
 		return new(T)
 	}
 	return decodeTree[T](value, values.Keys(field), s.refuse)
 }
 
-// each yields the scope of every entry that a part stands for.
+// each yields a scope for each item of a part's forEach, or one without it, where its when holds.
 func (s *scope) each(part v1alpha1.RulePart) iter.Seq[*scope] {
 	return func(yield func(*scope) bool) {
 		items := []any{nil}

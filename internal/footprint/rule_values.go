@@ -1,6 +1,7 @@
 package footprint
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"reflect"
@@ -11,13 +12,14 @@ import (
 	"github.com/google/cel-go/common/types/traits"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
+	"github.com/headroom-k8s/headroom/internal/expression"
 	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/values"
 )
 
 var errTooLarge = fmt.Errorf("a result has more than %d values", maxValues)
 
-// treeOf decodes an object for CEL, without its nulls: the API server takes them for absent too.
+// treeOf decodes an object for CEL. It drops nulls, which the API server also treats as absent.
 func treeOf(object *manifest.Object) (map[string]any, error) {
 	var tree map[string]any
 	if err := kjson.Unmarshal(object.JSON, &tree); err != nil {
@@ -43,25 +45,38 @@ func dropNulls(value any) {
 	}
 }
 
-// plain turns a CEL value into decoded JSON. Parts of the object keep their identity, so the
-// result must not be changed.
-func plain(value ref.Val) (any, error) {
-	walk := converter{left: maxValues}
-	if converted := walk.plain(value); walk.left >= 0 {
+// toJSON turns a CEL value into decoded JSON. Parts of the object keep their identity, so the
+// result must not be changed. budget is nil when the copy has been charged for already.
+func toJSON(value ref.Val, budget *expression.Budget) (any, error) {
+	walk := converter{left: maxValues, budget: budget}
+	if converted := walk.convert(value); walk.left >= 0 {
 		return converted, nil
 	}
-	return nil, errTooLarge
+	return nil, cmp.Or(walk.err, errTooLarge)
 }
 
-// converter stops once it has seen as many values as it may.
-type converter struct{ left int }
+// converter visits at most left values. left is negative once it has stopped early.
+type converter struct {
+	left   int
+	budget *expression.Budget
+	err    error
+}
 
-func (c *converter) plain(value ref.Val) any {
+func (c *converter) spend(bytes int64) {
+	if c.budget == nil {
+		return
+	}
+	if c.err = c.budget.Spend(bytes); c.err != nil {
+		c.left = -1
+	}
+}
+
+func (c *converter) convert(value ref.Val) any {
 	c.left--
 	switch typed := value.(type) {
 	case *types.Optional:
 		if typed.HasValue() {
-			return c.plain(typed.GetValue())
+			return c.convert(typed.GetValue())
 		}
 		return nil
 	case types.Bool, types.Int, types.Double, types.String:
@@ -72,37 +87,51 @@ func (c *converter) plain(value ref.Val) any {
 		if fields, isPlain := typed.Value().(map[string]any); isPlain {
 			return fields
 		}
+		c.spend(bytesPerMap)
 		fields := map[string]any{}
 		for keys := typed.Iterator(); c.left >= 0 && keys.HasNext() == types.True; {
 			key := keys.Next()
-			if field := c.plain(typed.Get(key)); field != nil {
-				fields[fmt.Sprint(key.Value())] = field
+			if field := c.convert(typed.Get(key)); field != nil {
+				c.spend(bytesPerValue)
+				fields[keyText(key)] = field
 			}
 		}
 		return fields
 	case traits.Lister:
 		items := []any{}
 		for each := typed.Iterator(); c.left >= 0 && each.HasNext() == types.True; {
-			items = append(items, c.plain(each.Next()))
+			c.spend(bytesPerValue)
+			items = append(items, c.convert(each.Next()))
 		}
 		return items
 	}
 	return nil
 }
 
-// measure counts the values of decoded JSON.
-func (c *converter) measure(value any) {
+// keyText names a key that is not a scalar by its type, since printing it could take any amount of memory.
+func keyText(key ref.Val) string {
+	switch typed := key.(type) {
+	case types.String:
+		return string(typed)
+	case types.Bool, types.Int, types.Uint, types.Double:
+		return fmt.Sprint(key.Value())
+	}
+	return key.Type().TypeName()
+}
+
+// count visits decoded JSON without converting it.
+func (c *converter) count(value any) {
 	if c.left--; c.left < 0 {
 		return
 	}
 	switch typed := value.(type) {
 	case map[string]any:
 		for _, field := range typed {
-			c.measure(field)
+			c.count(field)
 		}
 	case []any:
 		for _, item := range typed {
-			c.measure(item)
+			c.count(item)
 		}
 	}
 }
@@ -122,7 +151,7 @@ func walkTree(path values.Path, value any, visit func(path values.Path, value an
 	}
 }
 
-// origins finds where in an object's spec the values that a rule passed on came from.
+// origins traces the values in a rule's results back to fields of the object's spec.
 type origins struct {
 	spec any
 	maps map[uintptr]values.Path
@@ -150,8 +179,9 @@ func (o *origins) ofInvalid(invalid Invalid) []values.Path {
 	var paths []values.Path
 	best := 0
 	if invalid.aboveLimit() {
-		// The value is a fine quantity, which any other field may hold too.
-		best = 2 // requests and the resource
+		// The value is a valid quantity that unrelated fields may also hold, so the path must end in
+		// "requests" and the resource's name.
+		best = 2
 	}
 	walkTree(specPath, o.spec, func(path values.Path, value any) {
 		switch value.(type) {
