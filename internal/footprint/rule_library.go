@@ -125,17 +125,23 @@ func merge(base, over any) any {
 	return over
 }
 
+// mergeByName takes only the last of several items for one name in base. Merging each would copy
+// that item of base each time.
 func mergeByName(base, over []any) []any {
 	merged, positions := slices.Clone(base), map[string]int{}
 	for i, item := range base {
 		positions[nameOf(item)] = i
 	}
+	patches := map[int]any{}
 	for _, item := range over {
 		if i, found := positions[nameOf(item)]; found {
-			merged[i] = merge(merged[i], item)
+			patches[i] = item
 		} else {
 			merged = append(merged, item)
 		}
+	}
+	for i, patch := range patches {
+		merged[i] = merge(base[i], patch)
 	}
 	return merged
 }

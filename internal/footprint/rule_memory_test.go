@@ -47,3 +47,15 @@ func TestResultsAddUpOverObjects(t *testing.T) {
 	equal(t, len(rules.Of(t.Context(), parse(t, widget), nil).Failed), 0)
 	equal(t, len(rules.Of(t.Context(), parse(t, widget+widget), nil).Failed), 1)
 }
+
+func TestMergeCopiesAnItemOnceHoweverOftenItIsNamed(t *testing.T) {
+	base := []any{map[string]any{"name": "a", "kept": true}}
+	var over []any
+	for i := range 1000 {
+		over = append(over, map[string]any{"name": "a", "n": i})
+	}
+	equal(t, fmt.Sprint(merge(base, over)), "[map[kept:true n:999 name:a]]")
+	if allocations := testing.AllocsPerRun(1, func() { merge(base, over) }); allocations > 100 {
+		t.Errorf("%v allocations", allocations)
+	}
+}

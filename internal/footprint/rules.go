@@ -58,7 +58,7 @@ type Rules struct {
 }
 
 // NewRules returns the built-in rules with FootprintRule objects laid over them. A broken one is
-// left out, and its error is returned under its name. Of several for one kind, the first by name holds.
+// left out, and its error is returned under its name. If several cover one kind, the first by name applies.
 func NewRules(custom []*manifest.Object) (*Rules, map[string]error) {
 	rules, broken := &Rules{custom: map[schema.GroupKind]*rule{}}, map[string]error{}
 	byName := func(a, b *manifest.Object) int { return cmp.Compare(a.Meta.Name, b.Meta.Name) }
@@ -82,7 +82,7 @@ func ValidateRule(rule *manifest.Object) error {
 }
 
 func compileObject(object *manifest.Object) (*rule, error) {
-	// Strictly, since a misspelt field in a file would otherwise leave part of the footprint out.
+	// Decoding is strict, since a misspelt field in a file would otherwise leave part of the footprint out.
 	var typed v1alpha1.FootprintRule
 	if err := decodeStrictly(object.JSON, &typed); err != nil {
 		return nil, err
