@@ -3,11 +3,12 @@ package application
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
-	"strings"
 	"sync"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"github.com/fluxcd/pkg/chartutil"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/headroom-k8s/headroom/internal/cluster"
@@ -116,6 +117,7 @@ func (in *Inputs) Digest() values.Digest {
 }
 
 // Merged is what helm-controller hands to Helm: each source in turn, then the release's own values.
+// It follows chartutil.ChartValuesFromReferences, which needs a client and stops at a missing source.
 func (in *Inputs) Merged() (*values.Tree, error) {
 	var merged *values.Tree
 	for _, layer := range in.layers {
@@ -124,26 +126,23 @@ func (in *Inputs) Merged() (*values.Tree, error) {
 			continue
 		}
 		var err error
-		if merged, err = in.own.Over(merged).Assign(layer.assignment()); err != nil {
+		if merged, err = in.own.Over(merged).Edit(layer.setAtTargetPath); err != nil {
 			return nil, fmt.Errorf("%s %s %w", layer.ref.Kind, layer.ref.Name, err)
 		}
 	}
 	return in.own.Over(merged), nil
 }
 
-var setSyntax = strings.NewReplacer(`\`, `\\`, `,`, `\,`, `[`, `\[`, `]`, `\]`, `{`, `\{`, `}`, `\}`)
-
-func (l layer) assignment() (assignment string, asString bool) {
-	target := l.ref.TargetPath + "="
+// setAtTargetPath hides Flux's error, which may quote a Secret's value.
+func (l layer) setAtTargetPath(merged map[string]any) error {
+	replace := chartutil.ReplacePathValue
 	if l.ref.Literal {
-		return target + setSyntax.Replace(l.text), true
+		replace = chartutil.ReplacePathLiteralValue
 	}
-	for _, quote := range []string{`'`, `"`} {
-		if strings.HasPrefix(l.text, quote) && strings.HasSuffix(l.text, quote) {
-			return target + strings.Trim(l.text, `'"`), true
-		}
+	if replace(merged, l.ref.TargetPath, l.text) != nil {
+		return errors.New("cannot be set at its targetPath")
 	}
-	return target + l.text, false
+	return nil
 }
 
 // Platform is the platform's values, or nil.

@@ -6,146 +6,103 @@ import (
 	"errors"
 	"io"
 	"iter"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 const jsonSpace = " \t\r\n"
 
-// splitJSON reads one JSON value, or several in a row.
+// newDecoder reads data in place. Like Kubernetes, it accepts repeated keys and invalid UTF-8.
+func newDecoder(data []byte) *jsontext.Decoder {
+	return jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+}
+
+// splitJSON reads one JSON object or list, or several in a row.
 func splitJSON(text []byte) ([]document, *Error) {
-	if !json.Valid(text) {
-		if fault := checkStream(text); fault != nil {
-			return nil, fault
-		}
-	}
 	var documents []document
-	for at := skipSpace(text, 0); at < len(text); {
-		end, tooDeepAt := valueEnd(text, at)
-		if tooDeepAt > 0 {
-			return nil, tooDeep(lineAt(text, tooDeepAt))
+	decoder := newDecoder(text)
+	for start := nextToken(text, 0); start < len(text); start = nextToken(text, int(decoder.InputOffset())) {
+		for first := true; first || decoder.StackDepth() > 0; first = false {
+			if _, err := decoder.ReadToken(); err != nil {
+				return nil, invalidJSON(text, start)
+			}
+			if decoder.StackDepth() > MaxDepth {
+				return nil, tooDeep(lineAt(text, int(decoder.InputOffset())))
+			}
 		}
-		documents = append(documents, document{text[at:end], jsonPlace{text, span{at, at, end}}})
-		at = skipSpace(text, end)
+		if text[start] != '{' && text[start] != '[' {
+			return nil, invalidJSON(text, start)
+		}
+		end := int(decoder.InputOffset())
+		documents = append(documents, document{text[start:end], jsonPlace{text, span{start, start, end}}})
 	}
 	return documents, nil
 }
 
-func checkStream(text []byte) *Error {
-	for start := skipSpace(text, 0); start < len(text); {
-		decoder := json.NewDecoder(bytes.NewReader(text[start:]))
-		var value json.RawMessage
-		err := decoder.Decode(&value)
-		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-			return faultAt(lineAt(text, start+int(syntax.Offset)-1), "invalid JSON: %v", syntax)
-		} else if errors.Is(err, io.ErrUnexpectedEOF) {
-			return faultAt(lineAt(text, len(bytes.TrimRight(text, jsonSpace))), "invalid JSON: the file ends in the middle of a value")
-		} else if err != nil || (value[0] != '{' && value[0] != '[') {
-			return faultAt(lineAt(text, start), "invalid JSON: expected an object")
-		}
-		start = skipSpace(text, start+len(value))
+// invalidJSON says what is wrong with the value at an offset, in the words that kubectl would use.
+func invalidJSON(text []byte, start int) *Error {
+	err := json.NewDecoder(bytes.NewReader(text[start:])).Decode(new(json.RawMessage))
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return faultAt(lineAt(text, start+int(syntax.Offset)-1), "invalid JSON: %v", syntax)
 	}
-	return nil
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return faultAt(lineAt(text, len(bytes.TrimRight(text, jsonSpace))), "invalid JSON: the file ends in the middle of a value")
+	}
+	return faultAt(lineAt(text, start), "invalid JSON: expected an object")
+}
+
+func nextToken(text []byte, offset int) int {
+	return len(text) - len(bytes.TrimLeft(text[offset:], jsonSpace))
 }
 
 func lineAt(text []byte, offset int) int { return 1 + bytes.Count(text[:offset], []byte("\n")) }
-
-// The functions below walk JSON that is known to be valid, without decoding it.
 
 // span locates a value, and the key that it stands under.
 type span struct{ key, start, end int }
 
 func (s span) of(data []byte) []byte { return data[s.start:s.end:s.end] }
 
-func skipSpace(data []byte, at int) int {
-	for at < len(data) && data[at] <= ' ' && (data[at] == ' ' || data[at] == '\n' || data[at] == '\t' || data[at] == '\r') {
-		at++
-	}
-	return at
+// nextValue skips a value of valid JSON, and returns where it is.
+func nextValue(decoder *jsontext.Decoder) span {
+	value, _ := decoder.ReadValue()
+	end := int(decoder.InputOffset())
+	return span{end - len(value), end - len(value), end}
 }
 
-func stringEnd(data []byte, at int) int {
-	for at++; data[at] != '"'; at++ {
-		if data[at] == '\\' {
-			at++
-		}
-	}
-	return at + 1
-}
-
-// valueEnd also gives the first offset at which the value nests too deep, or 0.
-func valueEnd(data []byte, at int) (end, tooDeepAt int) {
-	if first := data[at]; first == '"' {
-		return stringEnd(data, at), 0
-	} else if first != '{' && first != '[' {
-		if length := bytes.IndexAny(data[at:], ",]}"+jsonSpace); length >= 0 {
-			return at + length, 0
-		}
-		return len(data), 0
-	}
-	for depth := 0; ; at++ {
-		switch data[at] {
-		case '"':
-			at = stringEnd(data, at) - 1
-		case '{', '[':
-			if depth++; depth > MaxDepth && tooDeepAt == 0 {
-				tooDeepAt = at
-			}
-		case '}', ']':
-			if depth--; depth == 0 {
-				return at + 1, tooDeepAt
-			}
-		}
-	}
-}
-
-// members yields the fields of an object, and nothing for any other value.
+// members yields the fields of a valid JSON object, and nothing for any other value.
 func members(data []byte) iter.Seq2[string, span] {
 	return func(yield func(string, span) bool) {
-		if data[0] != '{' {
+		decoder := newDecoder(data)
+		if open, _ := decoder.ReadToken(); open.Kind() != '{' {
 			return
 		}
-		for at := skipSpace(data, 1); data[at] == '"'; {
-			keyEnd := stringEnd(data, at)
-			start := skipSpace(data, skipSpace(data, keyEnd)+1)
-			end, _ := valueEnd(data, start)
-			if !yield(unquote(data[at:keyEnd]), span{at, start, end}) {
+		for decoder.PeekKind() == '"' {
+			key, value := nextValue(decoder), nextValue(decoder)
+			if !yield(unquote(key.of(data)), span{key.start, value.start, value.end}) {
 				return
 			}
-			at = afterValue(data, end)
 		}
 	}
 }
 
-// elements yields the items of an array, and nothing for any other value.
+// elements yields the items of a valid JSON array, and nothing for any other value.
 func elements(data []byte) iter.Seq[span] {
 	return func(yield func(span) bool) {
-		if data[0] != '[' {
+		decoder := newDecoder(data)
+		if open, _ := decoder.ReadToken(); open.Kind() != '[' {
 			return
 		}
-		for at := skipSpace(data, 1); data[at] != ']'; {
-			end, _ := valueEnd(data, at)
-			if !yield(span{at, at, end}) {
+		for decoder.PeekKind() != ']' {
+			if item := nextValue(decoder); item.start == item.end || !yield(item) {
 				return
 			}
-			at = afterValue(data, end)
 		}
 	}
-}
-
-func afterValue(data []byte, end int) int {
-	at := skipSpace(data, end)
-	if data[at] == ',' {
-		return skipSpace(data, at+1)
-	}
-	return at
 }
 
 func unquote(quoted []byte) string {
-	if bytes.IndexByte(quoted, '\\') < 0 {
-		return string(quoted[1 : len(quoted)-1])
-	}
-	var s string
-	_ = json.Unmarshal(quoted, &s) // It is a valid string.
-	return s
+	text, _ := jsontext.AppendUnquote(nil, quoted) // Invalid UTF-8 is replaced, and nothing else can be wrong.
+	return string(text)
 }
 
 // jsonPlace is a value in a JSON file.

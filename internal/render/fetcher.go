@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"sync"
 	"time"
+
+	"golang.org/x/sync/singleflight"
 )
 
 const (
@@ -37,16 +39,17 @@ type Fetcher struct {
 	// loading keeps the memory that parsing takes to that of one chart.
 	loading sync.Mutex
 
-	mu        sync.Mutex
-	charts    *sizedCache[*Chart]
-	failures  *sizedCache[*download]
-	downloads map[string]*download
+	// downloads runs one download at a time for each digest.
+	downloads singleflight.Group
+
+	mu       sync.Mutex
+	charts   *sizedCache[*Chart]
+	failures *sizedCache[*download]
 }
 
-// download's results may be read once done is closed.
+// download is the outcome of one attempt to fetch a chart.
 type download struct {
 	url   string
-	done  chan struct{}
 	chart *Chart
 	err   error
 	ended time.Time
@@ -60,11 +63,10 @@ func NewFetcher() *Fetcher {
 			Transport:     &http.Transport{DisableCompression: true, IdleConnTimeout: time.Minute},
 			CheckRedirect: stayOnHost,
 		},
-		slots:     make(chan struct{}, maxDownloads),
-		now:       time.Now,
-		charts:    newSizedCache[*Chart](fetchCacheBytes),
-		failures:  newSizedCache[*download](mebibyte),
-		downloads: map[string]*download{},
+		slots:    make(chan struct{}, maxDownloads),
+		now:      time.Now,
+		charts:   newSizedCache[*Chart](fetchCacheBytes),
+		failures: newSizedCache[*download](mebibyte),
 	}
 }
 
@@ -85,53 +87,49 @@ func (f *Fetcher) Fetch(ctx context.Context, url, digest string) (*Chart, error)
 		return nil, &FetchError{Message: "the chart's source gives no digest"}
 	}
 	for {
-		chart, current := f.find(url, digest)
-		if chart != nil {
-			return chart, nil
+		if known := f.cached(url, digest); known != nil {
+			return known.chart, known.err
 		}
 		select {
 		case <-ctx.Done():
 			return nil, &FetchError{Message: "the chart is still being downloaded", Cause: ctx.Err()}
-		case <-current.done:
-		}
-		// A failure at another address says nothing about this one.
-		if current.err == nil || current.url == url {
-			return current.chart, current.err
+		case result := <-f.downloads.DoChan(digest, func() (any, error) { return f.download(url, digest), nil }):
+			// A failure at another address says nothing about this one.
+			if shared := result.Val.(*download); shared.err == nil || shared.url == url {
+				return shared.chart, shared.err
+			}
 		}
 	}
 }
 
-// find returns the cached chart, or else the download to wait for.
-func (f *Fetcher) find(url, digest string) (*Chart, *download) {
+// cached returns the chart or a recent failure to fetch it, or else nil.
+func (f *Fetcher) cached(url, digest string) *download {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if chart, ok := f.charts.get(digest); ok {
-		return chart, nil
+		return &download{chart: chart}
 	}
 	if failed, ok := f.failures.get(digest + url); ok && f.now().Sub(failed.ended) < failureLifetime {
-		return nil, failed
+		return failed
 	}
-	current, ok := f.downloads[digest]
-	if !ok {
-		current = &download{url: url, done: make(chan struct{})}
-		f.downloads[digest] = current
-		go f.run(current, digest)
-	}
-	return nil, current
+	return nil
 }
 
-func (f *Fetcher) run(d *download, digest string) {
-	defer close(d.done)
-	d.chart, d.err = f.get(d.url, digest)
+func (f *Fetcher) download(url, digest string) *download {
+	// Another download may have ended since the caller looked.
+	if known := f.cached(url, digest); known != nil {
+		return known
+	}
+	chart, err := f.get(url, digest)
+	outcome := &download{url: url, chart: chart, err: err, ended: f.now()}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	delete(f.downloads, digest)
-	if d.err != nil {
-		d.ended = f.now()
-		f.failures.add(digest+d.url, d, 0)
-		return
+	if err != nil {
+		f.failures.add(digest+url, outcome, 0)
+	} else {
+		f.charts.add(digest, chart, chart.weight())
 	}
-	f.charts.add(digest, d.chart, d.chart.weight())
+	return outcome
 }
 
 func (f *Fetcher) get(url, digest string) (*Chart, error) {

@@ -1,5 +1,5 @@
-// Package values is the edge where a spec of any shape enters. The rest of Headroom sees it as
-// paths and scalars.
+// Package values holds specs and Helm values, whose shape is not known in advance, and offers
+// them to the rest of Headroom as paths and scalars.
 package values
 
 import (
@@ -12,7 +12,6 @@ import (
 	"slices"
 	"sync"
 
-	"helm.sh/helm/v4/pkg/strvals"
 	"sigs.k8s.io/yaml"
 )
 
@@ -39,7 +38,8 @@ type Tree struct {
 // Digest is equal for trees that hold the same values.
 type Digest [sha256.Size]byte
 
-// Parse reads JSON. Nothing and null are the empty tree. An error reads on from the field's name.
+// Parse reads JSON. Nothing and null are the empty tree. An error's text completes a
+// sentence that starts with the field's name.
 func Parse(data []byte) (*Tree, error) {
 	if len(bytes.TrimSpace(data)) == 0 {
 		return &Tree{}, nil
@@ -101,7 +101,7 @@ func (t *Tree) fields() object {
 	return t.root
 }
 
-// JSON has sorted keys. Callers must not change it.
+// JSON encodes the tree with sorted keys. Callers must not change the result.
 func (t *Tree) JSON() []byte {
 	if t == nil {
 		return []byte("{}")
@@ -141,19 +141,15 @@ func overlay(base, top object) object {
 	return merged
 }
 
-// Assign applies one assignment in the syntax of helm --set, or of --set-string.
-func (t *Tree) Assign(assignment string, asString bool) (*Tree, error) {
+// Edit returns the tree as change leaves a copy of it. It is for the libraries that work on Helm's values.
+func (t *Tree) Edit(change func(map[string]any) error) (*Tree, error) {
 	copied, err := Parse(t.JSON())
 	if err != nil {
 		return nil, err
 	}
 	root := copied.fields()
-	parse := strvals.ParseInto
-	if asString {
-		parse = strvals.ParseIntoString
-	}
-	if parse(assignment, root) != nil {
-		return nil, errors.New("cannot be set at its targetPath")
+	if err := change(root); err != nil {
+		return nil, err
 	}
 	return Parse((&Tree{root: root}).JSON())
 }

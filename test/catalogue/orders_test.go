@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"helm.sh/helm/v4/pkg/strvals"
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
@@ -124,7 +125,7 @@ func take(t *testing.T, order *manifest.Object, suggestion v1alpha1.Suggestion) 
 	t.Helper()
 	whole, err := values.Parse(order.JSON)
 	if err == nil {
-		whole, err = whole.Assign(suggestion.Field+"="+suggestion.Value, false)
+		whole, err = whole.Edit(func(fields map[string]any) error { return strvals.ParseInto(suggestion.Field+"="+suggestion.Value, fields) })
 	}
 	if err != nil {
 		t.Fatal(err)
