@@ -10,11 +10,11 @@ import (
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
 	"github.com/headroom-k8s/headroom/internal/cli"
-	"github.com/headroom-k8s/headroom/internal/render"
+	"github.com/headroom-k8s/headroom/internal/render/worker"
 )
 
 func main() {
-	render.ServeIfWorker()
+	worker.ServeIfWorker()
 	cli.RedirectLogs(os.Stderr)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second signal ends the process at once.

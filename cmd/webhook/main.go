@@ -17,12 +17,12 @@ import (
 	"k8s.io/klog/v2"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/headroom-k8s/headroom/internal/render"
+	"github.com/headroom-k8s/headroom/internal/render/worker"
 	"github.com/headroom-k8s/headroom/internal/version"
 )
 
 func main() {
-	render.ServeIfWorker()
+	worker.ServeIfWorker()
 	os.Exit(run(os.Args[1:]))
 }
 

@@ -31,7 +31,8 @@ import (
 	"github.com/headroom-k8s/headroom/internal/controller"
 	"github.com/headroom-k8s/headroom/internal/metrics"
 	"github.com/headroom-k8s/headroom/internal/preflight"
-	"github.com/headroom-k8s/headroom/internal/render"
+	"github.com/headroom-k8s/headroom/internal/render/chart"
+	"github.com/headroom-k8s/headroom/internal/render/worker"
 	"github.com/headroom-k8s/headroom/internal/version"
 )
 
@@ -75,10 +76,10 @@ func serve(terminated context.Context, o *options, log logr.Logger) error {
 
 	recorded := metrics.New(ctrlmetrics.Registry, cache.Ages)
 	certificate.RegisterCallback(recorded.Serving)
-	pool := render.NewPool(render.Options{Workers: o.renderWorkers, MemoryBytes: o.renderMemory, Timeout: o.deadline})
+	pool := worker.NewPool(worker.Options{Workers: o.renderWorkers, MemoryBytes: o.renderMemory, Timeout: o.deadline})
 	defer pool.Close()
 	engine := preflight.New(preflight.Config{
-		Source: cache, Charts: render.NewFetcher(), Renderer: recorded.Timed(pool),
+		Source: cache, Charts: chart.NewFetcher(), Renderer: recorded.Timed(pool),
 		LookupKinds: o.lookupKinds, MaxNesting: &o.maxNesting, Hold: o.hold,
 	})
 	follower := preflight.NewFollower(engine, pool.Warm, log.WithName("charts"))

@@ -9,7 +9,7 @@ import (
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/preflight"
-	"github.com/headroom-k8s/headroom/internal/render"
+	"github.com/headroom-k8s/headroom/internal/render/worker"
 	"github.com/headroom-k8s/headroom/internal/snapshot"
 )
 
@@ -27,7 +27,7 @@ type Options struct {
 type Local struct {
 	saved   *cluster.Snapshot
 	options Options
-	pool    *render.Pool
+	pool    *worker.Pool
 }
 
 // NewLocal returns a checker over a snapshot. Close it when done.
@@ -35,7 +35,7 @@ func NewLocal(saved *cluster.Snapshot, options Options) *Local {
 	if options.Download == nil {
 		options.Download = snapshot.NewSavedCharts(saved)
 	}
-	return &Local{saved: saved, options: options, pool: render.NewPool(render.Options{})}
+	return &Local{saved: saved, options: options, pool: worker.NewPool(worker.Options{})}
 }
 
 // Close ends the render workers.

@@ -14,7 +14,7 @@ import (
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/preflight"
-	"github.com/headroom-k8s/headroom/internal/render"
+	"github.com/headroom-k8s/headroom/internal/render/chart"
 	"github.com/headroom-k8s/headroom/internal/report"
 	"github.com/headroom-k8s/headroom/internal/snapshot"
 )
@@ -198,7 +198,7 @@ func loadLocalCharts(flags []string) ([]preflight.LocalChart, error) {
 		if !keyed || strings.ContainsAny(key, `/\`) {
 			key, path = "", flag
 		}
-		chart, err := render.LoadPath(path)
+		chart, err := chart.LoadPath(path)
 		if err != nil {
 			return nil, fmt.Errorf("--chart %s: %w", flag, err)
 		}

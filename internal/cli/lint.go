@@ -12,7 +12,8 @@ import (
 	"github.com/headroom-k8s/headroom/internal/footprint"
 	"github.com/headroom-k8s/headroom/internal/lint"
 	"github.com/headroom-k8s/headroom/internal/manifest"
-	"github.com/headroom-k8s/headroom/internal/render"
+	"github.com/headroom-k8s/headroom/internal/render/chart"
+	"github.com/headroom-k8s/headroom/internal/render/worker"
 	"github.com/headroom-k8s/headroom/internal/terminal"
 	"github.com/headroom-k8s/headroom/internal/text"
 	"github.com/headroom-k8s/headroom/internal/values"
@@ -70,11 +71,11 @@ func (f *lintFlags) run(command *cobra.Command, s *session, path string) error {
 	if err != nil {
 		return err
 	}
-	chart, err := render.LoadPath(path)
+	chart, err := chart.LoadPath(path)
 	if err != nil {
 		return err
 	}
-	pool := render.NewPool(render.Options{})
+	pool := worker.NewPool(worker.Options{})
 	defer pool.Close()
 	report, err := lint.Check(command.Context(), pool, chart, options)
 	if err != nil {

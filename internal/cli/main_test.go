@@ -4,10 +4,10 @@ import (
 	"os"
 	"testing"
 
-	"github.com/headroom-k8s/headroom/internal/render"
+	"github.com/headroom-k8s/headroom/internal/render/worker"
 )
 
 func TestMain(m *testing.M) {
-	render.ServeIfWorker()
+	worker.ServeIfWorker()
 	os.Exit(m.Run())
 }

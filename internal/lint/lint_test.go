@@ -14,17 +14,19 @@ import (
 	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/preflight"
 	"github.com/headroom-k8s/headroom/internal/render"
+	"github.com/headroom-k8s/headroom/internal/render/chart"
+	"github.com/headroom-k8s/headroom/internal/render/worker"
 	"github.com/headroom-k8s/headroom/test/checkout"
 )
 
 var (
-	pool  *render.Pool
+	pool  *worker.Pool
 	small = Cluster{Nodes: 1, CPU: resource.MustParse("1"), Memory: resource.MustParse("4Gi")}
 )
 
 func TestMain(m *testing.M) {
-	render.ServeIfWorker()
-	pool = render.NewPool(render.Options{})
+	worker.ServeIfWorker()
+	pool = worker.NewPool(worker.Options{})
 	status := m.Run()
 	pool.Close()
 	os.Exit(status)
@@ -73,7 +75,7 @@ func chartWith(t *testing.T, changes files) *render.Chart {
 			must(0, os.WriteFile(filepath.Join(root, name), []byte(content), 0o644))
 		}
 	}
-	return must(render.LoadPath(root))
+	return must(chart.LoadPath(root))
 }
 
 func definition(requirements string) []*manifest.Object {
@@ -164,7 +166,7 @@ warning [resources] templates/x.yaml: Job clean sets no memory for container c.
 func TestExamplesAreTheModel(t *testing.T) {
 	definitions := must(manifest.Read([]string{"../../examples/definitions"}, nil))
 	for _, entry := range must(os.ReadDir("../../examples/charts")) {
-		chart := must(render.LoadPath("../../examples/charts/" + entry.Name()))
+		chart := must(chart.LoadPath("../../examples/charts/" + entry.Name()))
 		if got := findings(t, chart, Options{Definitions: definitions}); got != "" {
 			t.Errorf("%s:\n%s", entry.Name(), got)
 		}
@@ -180,7 +182,7 @@ func TestCozystack(t *testing.T) {
 		own := slices.DeleteFunc(slices.Clone(c.Platform), func(o *manifest.Object) bool {
 			return o.Kind != "ApplicationDefinition" || must(manifest.Shared[application.Definition](o)).Kind() != app.Kind
 		})
-		report := must(Check(t.Context(), pool, must(render.LoadPath(app.ChartDir)), Options{Cluster: small, Definitions: own}))
+		report := must(Check(t.Context(), pool, must(chart.LoadPath(app.ChartDir)), Options{Cluster: small, Definitions: own}))
 		for _, finding := range report.Findings {
 			if finding.Severity == Error && (finding.Rule != Fits || small.holds(report.Footprint)) {
 				errors = append(errors, app.Kind+" "+string(finding.Rule))

@@ -1,4 +1,5 @@
-// Package render turns a chart and values into objects, within limits of time and memory.
+// Package render defines how a chart and values become objects, within limits of time and memory.
+// Package chart loads the chart, engine runs its templates, and worker runs the engine in processes.
 package render
 
 import (
@@ -23,6 +24,9 @@ type Chart struct {
 	Schema []byte
 }
 
+// Size is the number of bytes that the chart holds in memory.
+func (c *Chart) Size() int { return len(c.Archive) + len(c.Defaults) + len(c.Schema) }
+
 // Capabilities is what a chart sees as .Capabilities. The zero value stands for Helm's defaults.
 type Capabilities struct {
 	KubeVersion string
@@ -42,7 +46,7 @@ type Request struct {
 	SkipSchema bool
 	// Capabilities is shared between requests, so it may be cached by address. Nil means Helm's defaults.
 	Capabilities *Capabilities
-	// Tenant is whose share of the workers the rendering uses.
+	// Tenant names who the rendering is counted against when workers are shared out.
 	Tenant string
 	// Lookup answers the template function of that name. Nil answers every call with nothing.
 	Lookup Lookup
@@ -73,7 +77,7 @@ type Output struct {
 }
 
 // Renderer renders charts. An error is a *SchemaError or a *TemplateError when the chart refuses
-// the values; any other error means that Headroom could not tell.
+// the values; any other error means that Headroom could not finish the rendering.
 type Renderer interface {
 	Render(ctx context.Context, request Request) (*Output, error)
 }
@@ -84,7 +88,7 @@ type Violation struct {
 	Path values.Path
 	// Keyword is the schema keyword that failed: type, enum, pattern, minimum, required and so on.
 	Keyword string
-	// Message reads on from the field's name: "must be an integer, not a string".
+	// Message completes a sentence that starts with the field's name: "must be an integer, not a string".
 	Message string
 	// Allowed lists an enum's values.
 	Allowed []string

@@ -20,6 +20,7 @@ import (
 	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/preflight"
 	"github.com/headroom-k8s/headroom/internal/render"
+	"github.com/headroom-k8s/headroom/internal/render/chart"
 )
 
 const proxyTimeout = 30 * time.Second
@@ -42,23 +43,23 @@ func NewSavedCharts(snapshot cluster.Reader) *SavedCharts { return &SavedCharts{
 
 // Fetch returns the chart with a digest.
 func (s *SavedCharts) Fetch(ctx context.Context, _, digest string) (*render.Chart, error) {
-	if chart, found := s.loaded.Load(digest); found {
-		return chart.(*render.Chart), nil
+	if loaded, found := s.loaded.Load(digest); found {
+		return loaded.(*render.Chart), nil
 	}
 	object, err := s.snapshot.Get(ctx, cluster.ChartArchiveKind, "", digest)
 	if err != nil || object == nil {
-		return nil, &render.FetchError{Message: "the snapshot does not hold the chart (give it with --chart)", Cause: err}
+		return nil, &chart.FetchError{Message: "the snapshot does not hold the chart (give it with --chart)", Cause: err}
 	}
 	saved, err := manifest.Decode[chartArchive](object)
-	var chart *render.Chart
+	var loaded *render.Chart
 	if err == nil {
-		chart, err = render.Load(saved.Archive, digest)
+		loaded, err = chart.Load(saved.Archive, digest)
 	}
 	if err != nil {
-		return nil, &render.FetchError{Message: "the snapshot's copy of the chart is damaged", Cause: err}
+		return nil, &chart.FetchError{Message: "the snapshot's copy of the chart is damaged", Cause: err}
 	}
-	s.loaded.Store(digest, chart)
-	return chart, nil
+	s.loaded.Store(digest, loaded)
+	return loaded, nil
 }
 
 // serviceHost matches name.namespace.svc, with or without the cluster's domain.
@@ -79,29 +80,29 @@ func NewRemoteCharts(config *rest.Config) (*RemoteCharts, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &RemoteCharts{services: client, direct: render.NewFetcher()}, nil
+	return &RemoteCharts{services: client, direct: chart.NewFetcher()}, nil
 }
 
 // Fetch returns the chart with a digest, which is verified.
 func (r *RemoteCharts) Fetch(ctx context.Context, address, digest string) (*render.Chart, error) {
-	if chart, found := r.proxied.Load(digest); found {
-		return chart.(*render.Chart), nil
+	if loaded, found := r.proxied.Load(digest); found {
+		return loaded.(*render.Chart), nil
 	}
 	parsed, err := url.Parse(address)
 	if err != nil || digest == "" || !serviceHost.MatchString(parsed.Hostname()) {
 		return r.direct.Fetch(ctx, address, digest)
 	}
-	chart, proxyErr := r.throughProxy(ctx, parsed, digest)
+	loaded, proxyErr := r.throughProxy(ctx, parsed, digest)
 	if proxyErr == nil {
-		r.proxied.Store(digest, chart)
-		return chart, nil
+		r.proxied.Store(digest, loaded)
+		return loaded, nil
 	}
 	// A runner inside the cluster reaches the Service itself, and needs no right to the proxy.
-	if chart, err = r.direct.Fetch(ctx, address, digest); err != nil {
+	if loaded, err = r.direct.Fetch(ctx, address, digest); err != nil {
 		message := fmt.Sprintf("%v, and through the API server's proxy: %v", err, proxyErr)
-		return nil, &render.FetchError{Message: message, Cause: errors.Join(err, proxyErr)}
+		return nil, &chart.FetchError{Message: message, Cause: errors.Join(err, proxyErr)}
 	}
-	return chart, nil
+	return loaded, nil
 }
 
 func (r *RemoteCharts) throughProxy(ctx context.Context, address *url.URL, digest string) (*render.Chart, error) {
@@ -116,9 +117,9 @@ func (r *RemoteCharts) throughProxy(ctx context.Context, address *url.URL, diges
 		return nil, err
 	}
 	defer body.Close()
-	archive, err := io.ReadAll(io.LimitReader(body, render.MaxArchiveBytes+1))
+	archive, err := io.ReadAll(io.LimitReader(body, chart.MaxArchiveBytes+1))
 	if err != nil {
 		return nil, err
 	}
-	return render.Load(archive, digest)
+	return chart.Load(archive, digest)
 }

@@ -10,16 +10,17 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/headroom-k8s/headroom/internal/render"
+	"github.com/headroom-k8s/headroom/internal/render/chart"
 )
 
 type unreachable struct{}
 
 func (unreachable) Fetch(context.Context, string, string) (*render.Chart, error) {
-	return nil, &render.FetchError{Message: "the chart server cannot be reached"}
+	return nil, &chart.FetchError{Message: "the chart server cannot be reached"}
 }
 
 func TestChartsAreSavedThroughTheServiceProxy(t *testing.T) {
-	chart := must(render.LoadPath("../../examples/charts/vllm"))
+	chart := must(chart.LoadPath("../../examples/charts/vllm"))
 	apiServer := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path != "/api/v1/namespaces/cozy-fluxcd/services/http:flux:80/proxy/charts/vllm.tgz" {
 			w.WriteHeader(http.StatusForbidden)

@@ -14,7 +14,7 @@ import (
 
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/manifest"
-	"github.com/headroom-k8s/headroom/internal/render"
+	"github.com/headroom-k8s/headroom/internal/render/chart"
 	"github.com/headroom-k8s/headroom/internal/text"
 )
 
@@ -180,7 +180,7 @@ func TestAChartsDefaultsAndLiteralsAreKept(t *testing.T) {
 		must(0, os.WriteFile(dir+"/"+name, []byte(content), 0o600))
 	}
 	objects := parse(`{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: r}, spec: {values: {zorb: hello there, quux: tapir}}}`)
-	archive := must(manifest.From(chartArchive{TypeMeta: ownType(cluster.ChartArchiveKind), Archive: must(render.LoadPath(dir)).Archive}))
+	archive := must(manifest.From(chartArchive{TypeMeta: ownType(cluster.ChartArchiveKind), Archive: must(chart.LoadPath(dir)).Archive}))
 	if file := written(Contents{Objects: append(objects, archive)}); !strings.Contains(file, `{"quux":"tapir","zorb":"hello there"}`) {
 		t.Errorf("with the chart: %s", file)
 	}

@@ -18,11 +18,12 @@ import (
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/preflight"
-	"github.com/headroom-k8s/headroom/internal/render"
+	"github.com/headroom-k8s/headroom/internal/render/chart"
+	"github.com/headroom-k8s/headroom/internal/render/worker"
 )
 
 func TestMain(m *testing.M) {
-	render.ServeIfWorker()
+	worker.ServeIfWorker()
 	m.Run()
 }
 
@@ -43,8 +44,8 @@ func testSnapshot(replacements ...string) *cluster.Snapshot {
 // clusterOver returns a Cluster that runs the real checks and the real diagnosis on a snapshot.
 func clusterOver(t *testing.T, snapshot *cluster.Snapshot) *Cluster {
 	local := checker.NewLocal(snapshot, checker.Options{Charts: []preflight.LocalChart{
-		{Key: "VllmInference", Chart: must(render.LoadPath("../../examples/charts/vllm"))},
-		{Key: "Database", Chart: must(render.LoadPath("../../examples/charts/database"))},
+		{Key: "VllmInference", Chart: must(chart.LoadPath("../../examples/charts/vllm"))},
+		{Key: "Database", Chart: must(chart.LoadPath("../../examples/charts/database"))},
 	}})
 	t.Cleanup(local.Close)
 	return &Cluster{

@@ -13,7 +13,7 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/headroom-k8s/headroom/internal/render"
+	"github.com/headroom-k8s/headroom/internal/render/worker"
 )
 
 // A row without a Target is only for information.
@@ -27,7 +27,7 @@ var rows []row
 func record(r row) { rows = append(rows, r) }
 
 func TestMain(m *testing.M) {
-	render.ServeIfWorker()
+	worker.ServeIfWorker()
 	serveIfPeer()
 	m.Run()
 	fmt.Printf("\n%d cores, %s, %s/%s\n", runtime.NumCPU(), runtime.Version(), runtime.GOOS, runtime.GOARCH)

@@ -21,7 +21,8 @@ import (
 	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/preflight"
 	"github.com/headroom-k8s/headroom/internal/reason"
-	"github.com/headroom-k8s/headroom/internal/render"
+	"github.com/headroom-k8s/headroom/internal/render/chart"
+	"github.com/headroom-k8s/headroom/internal/render/worker"
 	"github.com/headroom-k8s/headroom/test/sandbox"
 )
 
@@ -47,9 +48,9 @@ func startJudge(t *testing.T, nodes int) *judge {
 	running.Go(func() { _ = cache.Start(t.Context()) })
 	t.Cleanup(running.Wait)
 	sandbox.Eventually(t, cache.Synced)
-	pool := render.NewPool(render.Options{})
+	pool := worker.NewPool(worker.Options{})
 	t.Cleanup(pool.Close)
-	return &judge{t: t, engine: preflight.New(preflight.Config{Source: cache, Charts: render.NewFetcher(), Renderer: pool, Hold: serverHold})}
+	return &judge{t: t, engine: preflight.New(preflight.Config{Source: cache, Charts: chart.NewFetcher(), Renderer: pool, Hold: serverHold})}
 }
 
 // order makes an application. Each %d in its spec, which is JSON, becomes a number that no other has.

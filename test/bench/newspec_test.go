@@ -20,6 +20,8 @@ import (
 	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/preflight"
 	"github.com/headroom-k8s/headroom/internal/render"
+	"github.com/headroom-k8s/headroom/internal/render/chart"
+	"github.com/headroom-k8s/headroom/internal/render/worker"
 	"github.com/headroom-k8s/headroom/test/checkout"
 	"github.com/headroom-k8s/headroom/test/sandbox"
 )
@@ -90,7 +92,7 @@ func middleOf(samples []time.Duration) time.Duration {
 // specBench stands between an engine and its cluster and renderer.
 type specBench struct {
 	cluster.Source
-	pool         *render.Pool
+	pool         *worker.Pool
 	engine       *preflight.Engine
 	catalogue    string
 	applications []checkout.Application
@@ -101,7 +103,7 @@ type specBench struct {
 }
 
 func newSpecBench(t *testing.T) *specBench {
-	b := &specBench{pool: render.NewPool(render.Options{}), catalogue: "example"}
+	b := &specBench{pool: worker.NewPool(worker.Options{}), catalogue: "example"}
 	t.Cleanup(b.pool.Close)
 	config := preflight.Config{Source: b, Renderer: b}
 	objects := checkout.Tenant(t, checkout.RoomyQuota)
@@ -117,7 +119,7 @@ func newSpecBench(t *testing.T) *specBench {
 		}
 		objects = append(objects, definitions...)
 		for name, kind := range map[string]string{"database": "Database", "vllm": "VllmInference"} {
-			chart, err := render.LoadPath(filepath.Join(examples, "charts", name))
+			chart, err := chart.LoadPath(filepath.Join(examples, "charts", name))
 			if err != nil {
 				t.Fatal(err)
 			}

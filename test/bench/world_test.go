@@ -19,6 +19,7 @@ import (
 	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/ownership"
 	"github.com/headroom-k8s/headroom/internal/render"
+	"github.com/headroom-k8s/headroom/internal/render/chart"
 	"github.com/headroom-k8s/headroom/test/sandbox"
 )
 
@@ -214,9 +215,9 @@ func benchRelease(namespace string) runtime.Object {
 
 // benchCharts are the example catalogue, and a chart whose output grows with its spec.
 func benchCharts() map[string]*render.Chart {
-	charts := map[string]*render.Chart{"directory": must(render.LoadPath("testdata/directory"))}
+	charts := map[string]*render.Chart{"directory": must(chart.LoadPath("testdata/directory"))}
 	for _, name := range []string{"vllm", "database"} {
-		charts[name] = must(render.LoadPath(sandbox.Root() + "/examples/charts/" + name))
+		charts[name] = must(chart.LoadPath(sandbox.Root() + "/examples/charts/" + name))
 	}
 	return charts
 }

@@ -11,17 +11,17 @@ import (
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/preflight"
-	"github.com/headroom-k8s/headroom/internal/render"
+	"github.com/headroom-k8s/headroom/internal/render/worker"
 	"github.com/headroom-k8s/headroom/test/checkout"
 )
 
 const tinyQuota = "{limits.memory: 1Mi, requests.storage: 1Mi}"
 
-var pool *render.Pool
+var pool *worker.Pool
 
 func TestMain(m *testing.M) {
-	render.ServeIfWorker()
-	pool = render.NewPool(render.Options{})
+	worker.ServeIfWorker()
+	pool = worker.NewPool(worker.Options{})
 	code := m.Run()
 	pool.Close()
 	os.Exit(code)

@@ -125,7 +125,9 @@ func take(t *testing.T, order *manifest.Object, suggestion v1alpha1.Suggestion) 
 	t.Helper()
 	whole, err := values.Parse(order.JSON)
 	if err == nil {
-		whole, err = whole.Edit(func(fields map[string]any) error { return strvals.ParseInto(suggestion.Field+"="+suggestion.Value, fields) })
+		whole, err = whole.Edit(func(fields map[string]any) error {
+			return strvals.ParseInto(suggestion.Field+"="+suggestion.Value, fields)
+		})
 	}
 	if err != nil {
 		t.Fatal(err)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/render"
+	"github.com/headroom-k8s/headroom/internal/render/chart"
 )
 
 const artifactURL = "http://charts.invalid/"
@@ -111,7 +112,7 @@ func (c *Checkout) addArtifacts() (map[string]string, error) {
 				}
 				dir := filepath.Join(c.Dir, "packages", component.Path)
 				chartDirs[name], c.Platform = dir, append(c.Platform, artifact)
-				c.charts[name] = sync.OnceValues(func() (*render.Chart, error) { return render.LoadPath(dir) })
+				c.charts[name] = sync.OnceValues(func() (*render.Chart, error) { return chart.LoadPath(dir) })
 			}
 		}
 	}

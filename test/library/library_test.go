@@ -17,13 +17,15 @@ import (
 
 	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/render"
+	"github.com/headroom-k8s/headroom/internal/render/chart"
+	"github.com/headroom-k8s/headroom/internal/render/worker"
 )
 
-var pool *render.Pool
+var pool *worker.Pool
 
 func TestMain(m *testing.M) {
-	render.ServeIfWorker()
-	pool = render.NewPool(render.Options{})
+	worker.ServeIfWorker()
+	pool = worker.NewPool(worker.Options{})
 	status := m.Run()
 	pool.Close()
 	os.Exit(status)
@@ -49,7 +51,7 @@ func use(t *testing.T, values any) (*render.Output, error) {
 	} {
 		must(t, os.WriteFile(filepath.Join(root, name), []byte(content), 0o644))
 	}
-	chart, err := render.LoadPath(root)
+	chart, err := chart.LoadPath(root)
 	must(t, err)
 	data, err := json.Marshal(values)
 	must(t, err)

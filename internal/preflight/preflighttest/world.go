@@ -16,6 +16,8 @@ import (
 	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/preflight"
 	"github.com/headroom-k8s/headroom/internal/render"
+	"github.com/headroom-k8s/headroom/internal/render/chart"
+	"github.com/headroom-k8s/headroom/internal/render/worker"
 )
 
 // Namespace is the tenant of every World.
@@ -24,11 +26,11 @@ const Namespace = "tenant-a"
 // Now is the time in every World.
 var Now = time.Date(2026, 1, 10, 10, 0, 0, 0, time.UTC)
 
-var pool = render.NewPool(render.Options{Workers: 2})
+var pool = worker.NewPool(worker.Options{Workers: 2})
 
 // Main runs a package's tests, or serves as a render worker.
 func Main(m *testing.M) {
-	render.ServeIfWorker()
+	worker.ServeIfWorker()
 	defer pool.Close()
 	m.Run()
 }
@@ -79,7 +81,7 @@ func (w *World) Chart(name string, files map[string]string) *World {
 	for path, content := range files {
 		write(path, content)
 	}
-	chart, err := render.LoadPath(dir)
+	chart, err := chart.LoadPath(dir)
 	if err != nil {
 		w.t.Fatal(err)
 	}
