@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
@@ -35,25 +34,44 @@ func (s side) of(resources *corev1.ResourceRequirements) corev1.ResourceList {
 
 func (s side) noun() string { return strings.TrimSuffix(string(s), "s") }
 
-// slot is one request or limit of one container.
-type slot struct {
+// resourceField is one request or limit of one container.
+type resourceField struct {
 	container string
 	side      side
 	name      corev1.ResourceName
 }
 
-// admitted is a pod after the API server's defaults and its mutating admission plugins. Requests share it.
+// admitted is a pod after the API server's defaults and its mutating admission plugins.
 type admitted struct {
-	by  defaulters
 	pod *corev1.Pod
 	// use and demand are what a quota sees of the pod.
 	use    corev1.ResourceList
 	demand *cluster.Demand
 	// supplied names the LimitRange that gave each value. contested is set if another would have given a different one.
-	supplied  map[slot]string
+	supplied  map[resourceField]string
 	contested bool
+}
 
-	lastScheduled atomic.Pointer[scheduledPod]
+// defaulters is all that admit reads besides the set.
+type defaulters struct {
+	ranges        []*corev1.LimitRange
+	priorityClass string
+	runtimeClass  *nodev1.RuntimeClass
+	certain       bool
+}
+
+func defaultersOf(view *cluster.View, set *footprint.PodSet, how assumptions) defaulters {
+	d := defaulters{
+		ranges: view.LimitRanges(set.Source.Namespace), priorityClass: defaultPriorityClass(view),
+		certain: how.certain && len(set.EstimatedContainers) > 0,
+	}
+	if how.lastRangeFirst {
+		slices.Reverse(d.ranges)
+	}
+	if name := set.Template.Spec.RuntimeClassName; name != nil {
+		d.runtimeClass = view.RuntimeClass(*name)
+	}
+	return d
 }
 
 // admit follows the API server's order: defaulting, LimitRanger, DefaultTolerationSeconds, Priority, RuntimeClass.
@@ -69,7 +87,7 @@ func admit(set *footprint.PodSet, by defaulters) *admitted {
 	}
 	defaultPodResources(pod)
 
-	result := &admitted{by: by, pod: pod}
+	result := &admitted{pod: pod}
 	for _, limitRange := range by.ranges {
 		result.supplyDefaults(limitRange)
 	}
@@ -150,13 +168,13 @@ func (a *admitted) supplyDefaults(limitRange *corev1.LimitRange) {
 	for _, c := range containersOf(&a.pod.Spec) {
 		for _, s := range [...]side{requests, limits} {
 			for name, amount := range s.of(&defaults) {
-				at := slot{c.Name, s, name}
+				at := resourceField{c.Name, s, name}
 				if has, set := s.of(&c.Resources)[name]; set {
 					a.contested = a.contested || (a.supplied[at] != "" && !has.Equal(amount))
 					continue
 				}
 				if a.supplied == nil {
-					a.supplied = map[slot]string{}
+					a.supplied = map[resourceField]string{}
 				}
 				s.of(&c.Resources)[name], a.supplied[at] = amount, limitRange.Name
 			}

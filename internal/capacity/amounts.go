@@ -1,13 +1,10 @@
 package capacity
 
 import (
-	"strings"
-
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/headroom-k8s/headroom/internal/footprint"
-	"github.com/headroom-k8s/headroom/internal/units"
 )
 
 // mostListed bounds the items of one list in a message.
@@ -59,7 +56,7 @@ func atLeastZero(amount resource.Quantity) resource.Quantity {
 	return greater(amount, resource.Quantity{})
 }
 
-// gap is a less b, for an Excess.
+// gap is a minus b, as a finding's Excess.
 func gap(a, b resource.Quantity) float64 {
 	rest := difference(a, b)
 	return rest.AsApproximateFloat64()
@@ -71,39 +68,6 @@ func quantityOf(name corev1.ResourceName, amount int64) resource.Quantity {
 		return *resource.NewMilliQuantity(amount, resource.DecimalSI)
 	}
 	return number(amount)
-}
-
-// nouns are the resources that people do not call by their key.
-var nouns = map[corev1.ResourceName]string{
-	corev1.ResourceCPU:                    "CPU",
-	corev1.ResourceEphemeralStorage:       "ephemeral storage",
-	corev1.ResourcePersistentVolumeClaims: "claims",
-	corev1.ResourceServices:               "Services",
-	corev1.ResourceServicesLoadBalancers:  "load balancers",
-	corev1.ResourceServicesNodePorts:      "node ports",
-}
-
-func nounOf(name corev1.ResourceName) string {
-	if noun, found := nouns[name]; found {
-		return noun
-	}
-	return strings.TrimPrefix(string(name), countPrefix)
-}
-
-// withNoun writes "16Gi of memory", "2 CPU", "1 pod".
-func withNoun(name corev1.ResourceName, amount string) string {
-	noun := nounOf(name)
-	if units.IsBytes(name) {
-		return amount + " of " + noun
-	}
-	if _, named := nouns[name]; amount == "1" && (named || name == corev1.ResourcePods) {
-		noun = strings.TrimSuffix(noun, "s")
-	}
-	return amount + " " + noun
-}
-
-func needed(name corev1.ResourceName, amount resource.Quantity) string {
-	return withNoun(name, units.FormatUp(name, amount))
 }
 
 func subjectOf(source footprint.Ref) string { return source.Kind + " " + source.Name }

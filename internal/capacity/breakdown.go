@@ -9,12 +9,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/headroom-k8s/headroom/internal/finding"
 	"github.com/headroom-k8s/headroom/internal/footprint"
-	"github.com/headroom-k8s/headroom/internal/units"
+	"github.com/headroom-k8s/headroom/internal/quantity"
+	"github.com/headroom-k8s/headroom/internal/values"
 )
 
 // partsAt lists the charges that make up a row's use at a stage, the largest first.
-func partsAt(r *row, charges []charge, at stage) []*charge {
+func partsAt(r *quotaRow, charges []charge, at stage) []*charge {
 	var parts []*charge
 	for i := range charges {
 		if c := &charges[i]; r.charges(c) && (c.stage == at || (isSteady(c) && at.lifetime != footprint.PreHook)) {
@@ -29,15 +31,15 @@ func partsAt(r *row, charges []charge, at stage) []*charge {
 }
 
 // blameFor locates the value behind the largest part.
-func blameFor(key corev1.ResourceName, parts []*charge) (source footprint.Ref, path, subject string) {
+func blameFor(key corev1.ResourceName, parts []*charge) (source footprint.Ref, path values.Path, subject string) {
 	largest := parts[0]
 	switch which, name := splitKey(key); {
 	case largest.set != nil && name == corev1.ResourcePods:
-		path = largest.set.CountPath.String()
+		path = largest.set.CountPath
 	case largest.set != nil:
 		path = largest.set.blame(which, name)
-	case largest.claims != nil && largest.claims.path != "" && name == corev1.ResourceStorage:
-		path = largest.claims.path + "." + sizeField
+	case largest.claims != nil && largest.claims.path != nil && name == corev1.ResourceStorage:
+		path = largest.claims.path.Join(sizeField)
 	}
 	if slices.ContainsFunc(parts, func(c *charge) bool { return c.source != largest.source }) {
 		return largest.source, path, "The order"
@@ -99,8 +101,8 @@ func breakdown(key corev1.ResourceName, parts []*charge) []string {
 }
 
 func (it item) text(name corev1.ResourceName) string {
-	entry := fmt.Sprintf("%s %d × %s", it.label, it.count, units.FormatUp(name, it.each))
-	if _, counted := nouns[name]; it.each.Equal(number(1)) && name != corev1.ResourceCPU && (counted || name == corev1.ResourcePods) {
+	entry := fmt.Sprintf("%s %d × %s", it.label, it.count, quantity.FormatUp(name, it.each))
+	if it.each.Equal(number(1)) && finding.CountsObjects(name) {
 		entry = fmt.Sprintf("%s × %d", it.label, it.count)
 	}
 	if it.note != "" {
@@ -163,9 +165,9 @@ func isSidecar(init *corev1.Container) bool {
 func (a *admitted) suppliedLines(which side, name corev1.ResourceName) []string {
 	var lines []string
 	for _, c := range containersOf(&a.pod.Spec) {
-		if limitRange := a.supplied[slot{c.Name, which, name}]; limitRange != "" {
+		if limitRange := a.supplied[resourceField{c.Name, which, name}]; limitRange != "" {
 			lines = append(lines, fmt.Sprintf("LimitRange %s gives container %s its %s %s of %s",
-				limitRange, c.Name, nounOf(name), which.noun(), units.FormatUp(name, which.of(&c.Resources)[name])))
+				limitRange, c.Name, finding.Noun(name), which.noun(), quantity.FormatUp(name, which.of(&c.Resources)[name])))
 		}
 	}
 	return lines

@@ -1,13 +1,10 @@
-// Package capacity asks of a footprint what the API server and the scheduler will ask later.
+// Package capacity makes the checks on a footprint that the API server and the scheduler will make later.
 // It is pure: no client and no clock.
 package capacity
 
 import (
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
 	"github.com/headroom-k8s/headroom/internal/footprint"
-	"github.com/headroom-k8s/headroom/internal/reason"
 )
 
 // Order is one thing to judge. Its footprint may span namespaces; each part meets the quotas of its own.
@@ -17,8 +14,8 @@ type Order struct {
 	New       *footprint.Footprint
 	// Old is the footprint that New replaces; nil for a new order.
 	Old *footprint.Footprint
-	// Running judges New as a new order, but credits it with what it already has in the cluster.
-	Running bool
+	// Prior is what the cluster had of the order before.
+	Prior PriorState
 	// Owns, when not empty, are labels that the order's running pods and claims carry, besides
 	// those that its pod sets' selectors find.
 	Owns map[string]string
@@ -31,11 +28,30 @@ type Order struct {
 	// APIs lists what the cluster serves, sorted; nil when that is not known.
 	APIs    []string
 	Options Options
-	// ProvedOnly may leave out problems that are not Never, and so spares a look at every node.
+	// ProvedOnly may leave out findings that are not proved, which avoids a look at every node.
 	ProvedOnly bool
 	// Memo, when set, is shared by the calls of one request.
 	Memo *Memo
 }
+
+// PriorState says what the cluster had of an order before. In any state but PriorNone, an order
+// without Old is judged as a new one, and credited with the objects that it has in the cluster.
+type PriorState int
+
+// The prior states.
+const (
+	// PriorNone has nothing in the cluster.
+	PriorNone PriorState = iota
+	// PriorLive was installed.
+	PriorLive
+	// PriorStored is stored but was not installed. An earlier spec may still run.
+	PriorStored
+	// PriorUnknown could not be read, so it may exist.
+	PriorUnknown
+)
+
+// mayRunAlready says whether the cluster may hold objects of an order that is not an update.
+func (o *Order) mayRunAlready() bool { return o.Old == nil && o.Prior != PriorNone }
 
 // Pending is an admitted order. It is charged for its certain, steady use, less what it uses already.
 type Pending struct {
@@ -56,67 +72,6 @@ type Options struct {
 	PassingTaints      []string
 	NodeReservePercent int32
 	NodePools          []v1alpha1.NodePool
-}
-
-// Outlook says how sure and how lasting a problem is.
-type Outlook int
-
-// The outlooks, worst first.
-const (
-	// Never is proved: the order cannot run as the cluster is set up.
-	Never Outlook = iota
-	// NotNow can run once other pods leave, cordons lift, passing taints clear or a pool grows.
-	NotNow
-	// Unproved rests on an estimate, or on a search that gave up.
-	Unproved
-	// Unknown was not checked; its code's reason is Unchecked.
-	Unknown
-)
-
-// Problem is one thing that stands in an order's way. Its message is
-//
-//	<Subject> <Predicate>.
-//	  <Details...>
-//	  <Remedy, capitalised>.
-//
-// where a caller that finds the spec field behind it puts "spec.x (value)" in Subject's place.
-type Problem struct {
-	Code    reason.Code
-	Outlook Outlook
-	// Surge is set when only a rolling update's extra pod lacks room.
-	Surge bool
-	// Key is the same for the same constraint across variants of one order, so that a caller can
-	// try other values and see whether it goes: "quota/tenant-a/tenant-quota/limits.memory".
-	Key string
-	// Excess is how far the order is from passing, in any unit that is fixed for the Key. It falls as
-	// the order gets closer, and is 1 where the problem has no size.
-	Excess float64
-	// Resource is what runs short, without a requests. or limits. prefix; empty when nothing does.
-	Resource corev1.ResourceName
-
-	// Source and Path locate the value that is most to blame.
-	Source footprint.Ref
-	Path   string
-
-	// Subject is a noun phrase in the singular: "Deployment app".
-	Subject string
-	// Need is the order's whole demand in readable units ("12.3Gi", "3 pods"). A caller puts "needs <Need> in
-	// all and" before Predicate unless the subject shows that same amount. Empty when Predicate says it.
-	Need string
-	// Predicate has no full stop: "exceeds tenant quota (8Gi available)".
-	Predicate string
-	// Details are whole lines: "redis 3 × 2Gi, sentinel 3 × 2Gi".
-	Details []string
-	// Remedy is a way out other than a smaller order, as a lower-case clause: "ask an administrator
-	// to raise limits.memory in quota tenant-quota".
-	Remedy string
-	// Shortfall reads on from Remedy when no smaller order fits: "by 8Gi".
-	Shortfall string
-
-	// Got is the offending value where it is a name or a size that a spec may hold as it is, and
-	// Candidates are values to try in its place, best first: usable storage classes, a claim's present size.
-	Got        string
-	Candidates []string
 }
 
 // Summary describes an order for reports.

@@ -25,7 +25,7 @@ type stage struct {
 	setID
 }
 
-// stageOf has plain Jobs run all at once, and hooks, CronJobs and start-up work one at a time.
+// stageOf puts all plain Jobs in one stage, and gives each hook, CronJob and start-up pod its own.
 func stageOf(lifetime footprint.Lifetime, source footprint.Ref, component string) stage {
 	switch lifetime {
 	case footprint.Steady, footprint.Finite:
@@ -119,7 +119,7 @@ func (p *plan) charges() []charge {
 			add(&claims.spec, unstored)
 		}
 		for _, stored := range claims.stored {
-			// One that exists is steady, whatever made it.
+			// A claim that exists counts as steady, even if a hook made it.
 			add(new(claims.after(stored)), 1)
 			p.charged[len(p.charged)-1].stage = stage{}
 		}

@@ -5,20 +5,29 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/finding"
 	"github.com/headroom-k8s/headroom/internal/footprint"
 	"github.com/headroom-k8s/headroom/internal/reason"
+	"github.com/headroom-k8s/headroom/internal/values"
 )
 
 // A claim that a pod mounts by name must exist or come with the order, and a ReadWriteOncePod
 // claim serves one pod. A missing claim only warns, since something else may be about to make it.
+// This models the scheduler's VolumeBinding and VolumeRestrictions plugins.
+var mountCheck = check{
+	inputs: []schema.GroupKind{cluster.ClaimKind},
+	run:    checkMounts,
+}
 
 // mount is a claim that a pod names. It has neither stored nor ordered when it is missing.
 type mount struct {
-	name, path string
-	stored     *corev1.PersistentVolumeClaim
-	ordered    *claimSet
+	name    string
+	path    values.Path
+	stored  *corev1.PersistentVolumeClaim
+	ordered *claimSet
 }
 
 func (p *plan) mountsOf(set *podSet) []mount {
@@ -29,8 +38,8 @@ func (p *plan) mountsOf(set *podSet) []mount {
 		}
 		namespace, name := set.Source.Namespace, volume.PersistentVolumeClaim.ClaimName
 		m := mount{name: name, stored: p.view.Claim(namespace, name), ordered: p.claimByID[claimID{namespace: namespace, name: name}]}
-		if set.SpecPath.String() != "" {
-			m.path = fmt.Sprintf("%s.volumes[%d].persistentVolumeClaim.claimName", set.SpecPath.String(), i)
+		if set.SpecPath != nil {
+			m.path = set.SpecPath.Child("volumes").Index(i).Child("persistentVolumeClaim", "claimName")
 		}
 		mounts = append(mounts, m)
 	}
@@ -44,37 +53,37 @@ func (m mount) accessModes() []corev1.PersistentVolumeAccessMode {
 	return m.ordered.spec.AccessModes
 }
 
-func (t *trial) checkMounts() []finding {
-	var found []finding
-	for _, set := range t.next.running() {
-		for _, m := range t.next.mountsOf(set) {
-			problem := Problem{Key: "mount/" + set.key() + "/" + m.name, Excess: 1, Source: set.Source, Path: m.path, Subject: set.subject()}
+func checkMounts(e *evaluation) []violation {
+	var found []violation
+	for _, set := range e.next.running() {
+		for _, m := range e.next.mountsOf(set) {
+			problem := finding.Finding{Key: "mount/" + set.key() + "/" + m.name, Excess: 1, Source: set.Source, Path: m.path, Subject: set.subject()}
 			switch {
 			case m.stored == nil && m.ordered == nil:
-				if t.mayMakeClaim(set.Source.Namespace, m.name) {
+				if mayMakeClaim(e, set.Source.Namespace, m.name) {
 					continue
 				}
-				problem.Code, problem.Outlook, problem.Got = reason.ClaimNotOrdered, NotNow, m.name
+				problem.Code, problem.Outlook, problem.Got = reason.ClaimNotOrdered, finding.NotNow, m.name
 				problem.Predicate, problem.Remedy = "mounts claim "+m.name+", which does not exist, so its pods will wait", "create the claim"
 			case set.count > 1 && set.Lifetime == footprint.Steady && slices.Contains(m.accessModes(), corev1.ReadWriteOncePod):
-				problem.Code, problem.Excess, problem.Path = reason.ClaimForOnePod, float64(set.count-1), set.CountPath.String()
+				problem.Code, problem.Excess, problem.Path = reason.ClaimForOnePod, float64(set.count-1), set.CountPath
 				problem.Predicate = fmt.Sprintf("has %d pods that mount claim %s, which is ReadWriteOncePod", set.count, m.name)
 				problem.Remedy = "give each pod a claim of its own"
 			default:
 				continue
 			}
-			found = append(found, finding{Problem: problem, size: problem.Excess})
+			found = append(found, violation{Finding: problem, size: problem.Excess})
 		}
 	}
 	return found
 }
 
 // mayMakeClaim says whether a claim that Headroom cannot find may well be there or on its way.
-func (t *trial) mayMakeClaim(namespace, name string) bool {
+func mayMakeClaim(e *evaluation, namespace, name string) bool {
 	makes := func(f *footprint.Footprint) bool {
 		return f != nil && (len(f.NotCounted) > 0 ||
 			slices.ContainsFunc(f.PodSets, func(set footprint.PodSet) bool { return len(set.Claims) > 0 && set.Source.Namespace == namespace }) ||
 			slices.ContainsFunc(f.Claims, func(claim footprint.Claim) bool { return claim.Name == name && claim.Source.Namespace == namespace }))
 	}
-	return !t.view.Known(cluster.ClaimKind) || makes(t.next.footprint) || slices.ContainsFunc(t.order.Pending, func(p Pending) bool { return makes(p.Footprint) })
+	return !e.view.Known(cluster.ClaimKind) || makes(e.next.footprint) || slices.ContainsFunc(e.order.Pending, func(p Pending) bool { return makes(p.Footprint) })
 }

@@ -3,87 +3,86 @@ package capacity
 import (
 	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/headroom-k8s/headroom/internal/capacity/placement"
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/footprint"
 )
 
-// All pods that run at one time must be placed together. If they cannot be now, the question is
-// put again to a cleared cluster, with every other pod gone, cordons lifted, passing taints
+// All pods that run at one time must be placed together. If they cannot be now, placement is
+// tried again on a cleared cluster, with every other pod gone, cordons lifted, passing taints
 // removed and node pools grown. Only a proof that they fail there too is Never.
+var nodesCheck = check{
+	inputs: []schema.GroupKind{cluster.NodeKind, cluster.PodKind, cluster.LimitRangeKind, cluster.SchedulingClassKind, cluster.ClaimKind, cluster.VolumeKind, cluster.StorageCapacityKind},
+	run:    checkNodes,
+}
 
-// seating puts an order's sets to the nodes.
-type seating struct {
-	*trial
+// scheduling places an order's sets on the nodes.
+type scheduling struct {
+	*evaluation
 	sets []*podSet
 	// staying are the running pods that an update leaves where they are.
 	staying map[*podSet][]*cluster.Pod
 	// today is the cluster without the pods that the order replaces.
-	today placement.Scene
+	today placement.Scenario
 }
 
-func (t *trial) seesNodes() bool { return t.view.Known(cluster.NodeKind) && t.view.NodeCount() > 0 }
-
-func (o Options) scene(view *cluster.View) placement.Scene {
-	return placement.Scene{View: view, PassingTaints: o.PassingTaints, ReservePercent: o.NodeReservePercent}
+func (o Options) scenario(view *cluster.View) placement.Scenario {
+	return placement.Scenario{View: view, PassingTaints: o.PassingTaints, ReservePercent: o.NodeReservePercent}
 }
 
-func (t *trial) checkNodes() []finding {
-	sets := t.next.running()
+func checkNodes(e *evaluation) []violation {
+	sets := e.next.running()
 	switch {
-	case t.needsNoMoreRoom(sets):
+	case needsNoMoreRoom(e, sets):
 		return nil
-	case !t.seesNodes() && slices.ContainsFunc(t.next.sets, func(set *podSet) bool { return set.count > 0 || set.PerNode }):
-		return []finding{unknown(cluster.NodeKind, "the nodes")}
+	case !e.seesNodes() && slices.ContainsFunc(e.next.sets, func(set *podSet) bool { return set.count > 0 || set.PerNode }):
+		return []violation{unknown(cluster.NodeKind, "the nodes")}
 	case len(sets) == 0:
 		return nil
 	}
-	found := t.newSeating(sets).check()
-	if !t.view.Known(cluster.PodKind) {
+	found := newScheduling(e, sets).check()
+	if !e.view.Known(cluster.PodKind) {
 		found = append(found, unknown(cluster.PodKind, "the room that is free on the nodes"))
 	}
-	if !t.view.Known(cluster.SchedulingClassKind) && schedulingClassName(t.view, sets[0].Source.Namespace) != "" {
+	if !e.view.Known(cluster.SchedulingClassKind) && schedulingClassName(e.view, sets[0].Source.Namespace) != "" {
 		found = append(found, unknown(cluster.SchedulingClassKind, "its scheduling class"))
 	}
 	return found
 }
 
-func (t *trial) needsNoMoreRoom(sets []*podSet) bool {
-	return t.isUpdate() && t.next != t.prev && !slices.ContainsFunc(sets, func(set *podSet) bool {
-		old := t.prev.set(set.id())
-		return old == nil || set.count > old.count || !t.asksNoMore(set, old)
+func needsNoMoreRoom(e *evaluation, sets []*podSet) bool {
+	return e.isUpdate() && e.next != e.prev && !slices.ContainsFunc(sets, func(set *podSet) bool {
+		old := e.prev.set(set.id())
+		return old == nil || set.count > old.count || !e.asksNoMore(set, old)
 	})
 }
 
-func (t *trial) newSeating(sets []*podSet) *seating {
-	s := &seating{trial: t, sets: sets, staying: map[*podSet][]*cluster.Pod{}, today: t.order.Options.scene(t.view)}
+func newScheduling(e *evaluation, sets []*podSet) *scheduling {
+	s := &scheduling{evaluation: e, sets: sets, staying: map[*podSet][]*cluster.Pod{}, today: e.order.Options.scenario(e.view)}
 	stays := map[*cluster.Pod]bool{}
 	for _, set := range sets {
-		if pods := t.onNodes(set); len(pods) > 0 && t.keepsPods(set) {
+		if pods := e.onNodes(set); len(pods) > 0 && e.keepsPods(set) {
 			s.staying[set] = pods[:min(int64(len(pods)), set.count)]
 		}
 		for _, pod := range s.staying[set] {
 			stays[pod] = true
 		}
 	}
-	s.today.Leaving = slices.DeleteFunc(t.held.all(), func(pod *cluster.Pod) bool { return stays[pod] })
-	if len(t.order.Pending) > 0 && !t.order.ProvedOnly {
-		s.today.View = t.crowdedView()
+	s.today.Leaving = slices.DeleteFunc(e.live.all(), func(pod *cluster.Pod) bool { return stays[pod] })
+	if len(e.order.Pending) > 0 && !e.order.ProvedOnly {
+		s.today.View = viewWithBundled(e)
 	}
 	return s
 }
 
-// onNodes lists the pods that a set has on nodes today.
-func (t *trial) onNodes(set *podSet) []*cluster.Pod {
-	return slices.DeleteFunc(slices.Clone(t.held.pods[set.id()]), func(pod *cluster.Pod) bool { return t.view.Node(pod.Node) == nil })
-}
-
-func (s *seating) with(lifetimes ...footprint.Lifetime) []*podSet {
+func (s *scheduling) with(lifetimes ...footprint.Lifetime) []*podSet {
 	return slices.DeleteFunc(slices.Clone(s.sets), func(set *podSet) bool { return !slices.Contains(lifetimes, set.Lifetime) })
 }
 
 // check takes the stages in turn. Once the steady pods fail, later ones are judged by themselves.
-func (s *seating) check() []finding {
+func (s *scheduling) check() []violation {
 	found := s.checkStage(s.today, s.with(footprint.Steady, footprint.Finite))
 	beside := s.with(footprint.Steady)
 	if len(found) > 0 {
@@ -99,20 +98,20 @@ func (s *seating) check() []finding {
 	for _, set := range s.with(footprint.PreHook) {
 		found = append(found, s.checkStage(before, []*podSet{set})...)
 	}
-	return folded(found)
+	return mergeByKey(found)
 }
 
-func (s *seating) checkStage(today placement.Scene, sets []*podSet) []finding {
+func (s *scheduling) checkStage(today placement.Scenario, sets []*podSet) []violation {
 	if len(sets) == 0 || (!s.order.ProvedOnly && s.fitsToday(today, sets)) {
 		return nil
 	}
 	var (
-		found         []finding
+		found         []violation
 		rest, lasting []*podSet
-		outcome       prospect
+		outcome       attempt
 	)
 	for _, set := range sets {
-		if outcome = s.prospectOf(today, []*podSet{set}); outcome.answer == placement.Impossible {
+		if outcome = s.attemptOnEmptyNodes(today, []*podSet{set}); outcome.answer == placement.Impossible {
 			found = append(found, s.never(outcome, []*podSet{set}))
 			continue
 		}
@@ -122,7 +121,7 @@ func (s *seating) checkStage(today placement.Scene, sets []*podSet) []finding {
 		}
 	}
 	if len(lasting) > 1 {
-		if outcome = s.prospectOf(today, lasting); outcome.answer == placement.Impossible {
+		if outcome = s.attemptOnEmptyNodes(today, lasting); outcome.answer == placement.Impossible {
 			return append(found, s.never(outcome, lasting))
 		}
 	}
@@ -130,20 +129,20 @@ func (s *seating) checkStage(today placement.Scene, sets []*podSet) []finding {
 		return found
 	}
 	today.Others = s.others(rest)
-	if short := today.Explain(s.ctx, s.units(rest, asToday)); short != nil {
+	if short := today.Explain(s.ctx, s.podGroups(rest, asToday)); short != nil {
 		found = append(found, s.notNow(short, outcome, rest))
 	}
 	return found
 }
 
-func (s *seating) fitsToday(today placement.Scene, sets []*podSet) bool {
+func (s *scheduling) fitsToday(today placement.Scenario, sets []*podSet) bool {
 	today.Others = s.others(sets)
-	return today.Place(s.ctx, s.units(sets, asToday)) == placement.Fits
+	return today.Place(s.ctx, s.podGroups(sets, asToday)) == placement.Fits
 }
 
 // others are the steady sets that are not among sets.
-func (s *seating) others(sets []*podSet) []*placement.Pods {
-	if !slices.ContainsFunc(sets, func(set *podSet) bool { return s.next.podsOf(set).MindsOtherPods() }) {
+func (s *scheduling) others(sets []*podSet) []*placement.Pods {
+	if !slices.ContainsFunc(sets, func(set *podSet) bool { return s.next.podsOf(set).DependsOnOtherPods() }) {
 		return nil
 	}
 	var others []*placement.Pods
@@ -155,7 +154,7 @@ func (s *seating) others(sets []*podSet) []*placement.Pods {
 	return others
 }
 
-// arrangement says which pods a question is about.
+// arrangement says which pods are to be placed.
 type arrangement int
 
 const (
@@ -167,8 +166,8 @@ const (
 	rearranged
 )
 
-func (s *seating) units(sets []*podSet, how arrangement) []*placement.Pods {
-	var units []*placement.Pods
+func (s *scheduling) podGroups(sets []*podSet, how arrangement) []*placement.Pods {
+	var podGroups []*placement.Pods
 	for _, set := range sets {
 		count, staying := set.count, s.staying[set]
 		if how != asToday && set.Lifetime != footprint.Steady {
@@ -177,42 +176,42 @@ func (s *seating) units(sets []*podSet, how arrangement) []*placement.Pods {
 		if how == rearranged {
 			staying = nil
 		}
-		units = append(units, s.next.unitsOf(set, count, staying)...)
+		podGroups = append(podGroups, s.next.podGroupsOf(set, count, staying)...)
 	}
-	return units
+	return podGroups
 }
 
-// prospect is the best answer that any cleared cluster gives, and the question that got it.
-type prospect struct {
-	answer placement.Answer
-	scene  placement.Scene
-	units  []*placement.Pods
+// attempt is pods to place in a scenario, and whether they fit.
+type attempt struct {
+	answer    placement.Answer
+	scenario  placement.Scenario
+	podGroups []*placement.Pods
 }
 
-func (s *seating) prospectOf(today placement.Scene, sets []*podSet) prospect {
+func (s *scheduling) attemptOnEmptyNodes(today placement.Scenario, sets []*podSet) attempt {
 	cleared := today
 	cleared.View, cleared.Cleared, cleared.Others = s.view, true, s.others(sets)
-	questions := []prospect{{scene: cleared, units: s.units(sets, atLeast)}}
+	options := []attempt{{scenario: cleared, podGroups: s.podGroups(sets, atLeast)}}
 	if slices.ContainsFunc(sets, func(set *podSet) bool { return len(s.staying[set]) > 0 }) {
-		cleared.Leaving = s.held.all()
-		questions = append(questions, prospect{scene: cleared, units: s.units(sets, rearranged)})
+		cleared.Leaving = s.live.all()
+		options = append(options, attempt{scenario: cleared, podGroups: s.podGroups(sets, rearranged)})
 	}
-	return bestOf(s.trial, questions)
+	return bestOf(s.evaluation, options)
 }
 
-// bestOf puts each question without the node pools and then with them. Of equal answers the last
-// is returned, as its scene has the most room.
-func bestOf(t *trial, questions []prospect) prospect {
-	if pools := t.order.Options.NodePools; len(pools) > 0 {
-		for _, question := range slices.Clone(questions) {
-			question.scene.Pools = pools
-			questions = append(questions, question)
+// bestOf makes each attempt without the node pools and then with them. Of equal answers the last
+// is returned, as its scenario has the most room.
+func bestOf(e *evaluation, options []attempt) attempt {
+	if pools := e.order.Options.NodePools; len(pools) > 0 {
+		for _, option := range slices.Clone(options) {
+			option.scenario.Pools = pools
+			options = append(options, option)
 		}
 	}
-	best := prospect{answer: placement.Impossible}
-	for _, question := range questions {
-		if question.answer = question.scene.Place(t.ctx, question.units); question.answer <= best.answer {
-			best = question
+	best := attempt{answer: placement.Impossible}
+	for _, option := range options {
+		if option.answer = option.scenario.Place(e.ctx, option.podGroups); option.answer <= best.answer {
+			best = option
 		}
 		if best.answer == placement.Fits {
 			break

@@ -12,75 +12,80 @@ import (
 	resourcehelper "k8s.io/component-helpers/resource"
 
 	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/finding"
+	"github.com/headroom-k8s/headroom/internal/quantity"
 	"github.com/headroom-k8s/headroom/internal/reason"
-	"github.com/headroom-k8s/headroom/internal/units"
 )
 
 // The API server validates a pod after admission has changed it, so a template that it accepted
 // can still make pods that it refuses: a default may contradict a written value, and the
 // RuntimeClass and PriorityClass must exist.
+var podCheck = check{
+	inputs: []schema.GroupKind{cluster.LimitRangeKind, cluster.RuntimeClassKind, cluster.PriorityClassKind},
+	run:    checkPods,
+}
 
-func (t *trial) checkPods() []finding {
-	var found []finding
-	for _, set := range t.next.running() {
-		for _, f := range slices.Concat(defaultsBelowRequests(set), podLevelConflicts(set), t.missingClasses(set), t.runtimeConflicts(set)) {
-			if f.Outlook != Unknown {
+func checkPods(e *evaluation) []violation {
+	var found []violation
+	for _, set := range e.next.running() {
+		for _, f := range slices.Concat(defaultsBelowRequests(set), podLevelConflicts(set), missingClasses(e, set), runtimeConflicts(e, set)) {
+			if f.Outlook != finding.Unknown {
 				f.Key, f.Source, f.Subject = f.Key+"/"+set.key(), set.Source, set.subject()
 				f.size, f.count = f.Excess, set.count
 			}
 			found = append(found, f)
 		}
 	}
-	return folded(found)
+	return mergeByKey(found)
 }
 
-func defaultsBelowRequests(set *podSet) []finding {
+func defaultsBelowRequests(set *podSet) []violation {
 	if len(set.supplied) == 0 {
 		return nil
 	}
-	var found []finding
+	var found []violation
 	for _, c := range containersOf(&set.pod.Spec) {
 		for _, name := range slices.Sorted(maps.Keys(c.Resources.Requests)) {
-			limitRange, request, limit := set.supplied[slot{c.Name, limits, name}], c.Resources.Requests[name], c.Resources.Limits[name]
+			limitRange, request, limit := set.supplied[resourceField{c.Name, limits, name}], c.Resources.Requests[name], c.Resources.Limits[name]
 			if limitRange == "" || !exceeds(request, limit) {
 				continue
 			}
-			also := fmt.Sprintf("requests %s in container %s", needed(name, request), c.Name)
-			found = append(found, finding{also: also, Problem: Problem{
+			also := fmt.Sprintf("requests %s in container %s", finding.Needed(name, request), c.Name)
+			found = append(found, violation{also: also, Finding: finding.Finding{
 				Code: reason.DefaultConflict, Key: "default-limit/" + string(name), Excess: gap(request, limit), Resource: name,
-				Path:       set.pathOf(slot{c.Name, requests, name}),
-				Predicate:  fmt.Sprintf("%s, above the default limit of %s from LimitRange %s", also, units.Format(name, limit), limitRange),
-				Remedy:     fmt.Sprintf("give container %s a %s limit of its own", c.Name, nounOf(name)),
-				Candidates: []string{units.Exact(name, limit)},
+				Path:       set.pathOf(resourceField{c.Name, requests, name}),
+				Predicate:  fmt.Sprintf("%s, above the default limit of %s from LimitRange %s", also, quantity.Format(name, limit), limitRange),
+				Remedy:     fmt.Sprintf("give container %s a %s limit of its own", c.Name, finding.Noun(name)),
+				Candidates: []string{quantity.Exact(name, limit)},
 			}})
 		}
 	}
 	return found
 }
 
-// podLevelConflicts holds the containers to the pod's own requests and limits.
-func podLevelConflicts(set *podSet) []finding {
+// podLevelConflicts compares the containers with the pod's own requests and limits.
+func podLevelConflicts(set *podSet) []violation {
 	if !resourcehelper.IsPodLevelResourcesSet(set.pod) {
 		return nil
 	}
-	var found []finding
+	var found []violation
 	own := set.pod.Spec.Resources
 	conflict := func(which side, name corev1.ResourceName, whom string, amount resource.Quantity, boundSide side) {
 		bound, isSet := boundSide.of(own)[name]
 		if !isSet || !exceeds(amount, bound) {
 			return
 		}
-		problem := Problem{
+		problem := finding.Finding{
 			Code: reason.PodInvalid, Key: fmt.Sprintf("pod-level/%s/%s", boundSide, name), Excess: gap(amount, bound), Resource: name,
-			Path:      set.pathOf(slot{"", boundSide, name}),
-			Predicate: fmt.Sprintf("gives %s %s, above the pod's own %s of %s", whom, needed(name, amount), boundSide.noun(), units.Format(name, bound)),
+			Path:      set.pathOf(resourceField{"", boundSide, name}),
+			Predicate: fmt.Sprintf("gives %s %s, above the pod's own %s of %s", whom, finding.Needed(name, amount), boundSide.noun(), quantity.Format(name, bound)),
 			Details:   set.suppliedLines(which, name),
-			Remedy:    fmt.Sprintf("raise the pod's %s %s", nounOf(name), boundSide.noun()),
+			Remedy:    fmt.Sprintf("raise the pod's %s %s", finding.Noun(name), boundSide.noun()),
 		}
 		if len(problem.Details) > 0 {
 			problem.Code = reason.DefaultConflict
 		}
-		found = append(found, finding{Problem: problem})
+		found = append(found, violation{Finding: problem})
 	}
 	together := resourcehelper.AggregateContainerRequests(set.pod, resourcehelper.PodResourcesOptions{})
 	for _, name := range slices.Sorted(maps.Keys(together)) {
@@ -96,48 +101,48 @@ func podLevelConflicts(set *podSet) []finding {
 }
 
 // missingClasses only warns: a class may come with the order, and a snapshot may leave classes out.
-func (t *trial) missingClasses(set *podSet) []finding {
-	var found []finding
+func missingClasses(e *evaluation, set *podSet) []violation {
+	var found []violation
 	missing := func(kind schema.GroupKind, field, name string) {
-		if !t.view.Known(kind) {
+		if !e.view.Known(kind) {
 			found = append(found, unknown(kind, "its "+kind.Kind))
 			return
 		}
-		f := finding{Problem: Problem{
-			Code: reason.UnknownPodClass, Outlook: Unproved, Key: "class/" + kind.Kind + "/" + name, Excess: 1, Got: name,
+		f := violation{Finding: finding.Finding{
+			Code: reason.UnknownPodClass, Outlook: finding.Unproved, Key: "class/" + kind.Kind + "/" + name, Excess: 1, Got: name,
 			Predicate: fmt.Sprintf("names %s %s, which was not found, so no pod would be made", kind.Kind, name),
-			Remedy:    "ask an administrator to create it",
+			Ask:       "to create it",
 		}}
-		if set.SpecPath.String() != "" {
-			f.Path = set.SpecPath.String() + "." + field
+		if set.SpecPath != nil {
+			f.Path = set.SpecPath.Child(field)
 		}
 		found = append(found, f)
 	}
 	spec := &set.Template.Spec
-	if name := spec.RuntimeClassName; name != nil && *name != "" && t.view.RuntimeClass(*name) == nil {
+	if name := spec.RuntimeClassName; name != nil && *name != "" && e.view.RuntimeClass(*name) == nil {
 		missing(cluster.RuntimeClassKind, "runtimeClassName", *name)
 	}
 	// Every cluster has the system classes.
-	if name := spec.PriorityClassName; name != "" && !strings.HasPrefix(name, "system-") && t.view.PriorityClass(name) == nil {
+	if name := spec.PriorityClassName; name != "" && !strings.HasPrefix(name, "system-") && e.view.PriorityClass(name) == nil {
 		missing(cluster.PriorityClassKind, "priorityClassName", name)
 	}
 	return found
 }
 
-func (t *trial) runtimeConflicts(set *podSet) []finding {
+func runtimeConflicts(e *evaluation, set *podSet) []violation {
 	spec := &set.Template.Spec
 	if spec.RuntimeClassName == nil {
 		return nil
 	}
-	class := t.view.RuntimeClass(*spec.RuntimeClassName)
+	class := e.view.RuntimeClass(*spec.RuntimeClassName)
 	if class == nil || class.Scheduling == nil {
 		return nil
 	}
-	var found []finding
+	var found []violation
 	for _, key := range slices.Sorted(maps.Keys(spec.NodeSelector)) {
 		if value, selected := class.Scheduling.NodeSelector[key]; selected && value != spec.NodeSelector[key] {
-			found = append(found, finding{Problem: Problem{
-				Code: reason.PodInvalid, Key: "runtime-selector", Excess: 1, Path: set.SpecPath.String(),
+			found = append(found, violation{Finding: finding.Finding{
+				Code: reason.PodInvalid, Key: "runtime-selector", Excess: 1, Path: set.SpecPath,
 				Predicate: fmt.Sprintf("selects nodes by %s=%s, and RuntimeClass %s demands another value", key, spec.NodeSelector[key], class.Name),
 				Remedy:    "remove " + key + " from the node selector",
 			}})

@@ -5,19 +5,26 @@ import (
 	"fmt"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/finding"
 	"github.com/headroom-k8s/headroom/internal/footprint"
+	"github.com/headroom-k8s/headroom/internal/quantity"
 	"github.com/headroom-k8s/headroom/internal/reason"
 	"github.com/headroom-k8s/headroom/internal/text"
-	"github.com/headroom-k8s/headroom/internal/units"
 )
 
 // An order must fit every key of every ResourceQuota in its namespaces, at its peak: the steady
 // components, and the largest of the stages that run beside them. It may use what is left of the
-// quota, less what pending orders will take, plus what it holds itself.
+// quota, less what pending orders will take, plus what it uses already.
+// This models the ResourceQuota admission plugin.
+var quotaCheck = check{
+	inputs:       []schema.GroupKind{cluster.QuotaKind, cluster.LimitRangeKind, cluster.PodKind, cluster.ClaimKind, cluster.ServiceKind},
+	judgesChange: true,
+	run:          checkQuotas,
+}
 
 // peak is the use of a row at one stage.
 type peak struct {
@@ -44,13 +51,13 @@ func (d demand) largest(before bool) (most resource.Quantity) {
 	return most
 }
 
-func (t *trial) demandOf(r *row, p *plan) demand {
+func demandOf(e *evaluation, r *quotaRow, p *plan) demand {
 	var d demand
 	charges := p.charges()
 	for i := range charges {
 		c := &charges[i]
 		switch {
-		case !r.charges(c) || t.replacesOldHook(r, c):
+		case !r.charges(c) || replacesOldHook(e, r, c):
 		case isSteady(c):
 			d.steady.Add(c.total(r.key))
 		default:
@@ -65,54 +72,52 @@ func (t *trial) demandOf(r *row, p *plan) demand {
 }
 
 // replacesOldHook says whether an object may take the place of one that an earlier run left behind.
-func (t *trial) replacesOldHook(r *row, c *charge) bool {
-	return t.prev != nil && !isSteady(c) && c.claims == nil && (c.pod == nil || r.key == allPods)
+func replacesOldHook(e *evaluation, r *quotaRow, c *charge) bool {
+	return e.prev != nil && !isSteady(c) && c.claims == nil && (c.pod == nil || r.key == allPods)
 }
 
-func (t *trial) checkQuotas() []finding {
-	if len(t.next.charges()) > 0 && !t.view.Known(cluster.QuotaKind) {
-		return []finding{unknown(cluster.QuotaKind, "quotas")}
+func checkQuotas(e *evaluation) []violation {
+	if len(e.next.charges()) > 0 && !e.view.Known(cluster.QuotaKind) {
+		return []violation{unknown(cluster.QuotaKind, "quotas")}
 	}
 	type shortage struct {
-		finding
+		violation
 		// share is how much of the need fits.
 		share float64
 	}
 	var short []shortage
-	for _, l := range t.ledgers() {
+	for _, l := range e.ledgers() {
 		for _, r := range l.rows {
-			if worst := t.worstPeak(l, r); positive(worst.adds()) && exceeds(worst.adds(), r.left()) {
-				f := t.overQuota(l, r, worst)
+			if worst := worstPeak(e, l, r); positive(worst.adds()) && exceeds(worst.adds(), r.left()) {
+				f := overQuota(e, l, r, worst)
 				short = append(short, shortage{f, 1 - f.Excess/worst.need.AsApproximateFloat64()})
-			} else if surge := t.surgeOverQuota(l, r); surge != nil {
-				short = append(short, shortage{*surge, 1})
 			}
 		}
 	}
 	slices.SortStableFunc(short, func(a, b shortage) int { return cmp.Compare(a.share, b.share) })
-	found := make([]finding, len(short))
+	found := make([]violation, len(short))
 	for i := range short {
-		found[i] = short[i].finding
+		found[i] = short[i].violation
 	}
 	return found
 }
 
 // worstPeak is the stage that adds the most, of those that need more than the old order did.
-func (t *trial) worstPeak(l *ledger, r *row) peak {
-	now := t.demandOf(r, t.next)
+func worstPeak(e *evaluation, l *ledger, r *quotaRow) peak {
+	now := demandOf(e, r, e.next)
 	if !exceeds(sum(now.steady, now.largest(true), now.largest(false)), atLeastZero(r.left())) {
 		return peak{}
 	}
 	var old demand
-	if t.isUpdate() {
-		old = t.demandOf(r, t.prev)
+	if e.isUpdate() {
+		old = demandOf(e, r, e.prev)
 	}
-	credit, _ := t.credit(l, r)
+	credit, _ := e.credit(l, r)
 	var worst peak
 	for _, extra := range append([]peak{{}}, now.extras...) {
 		at, before := peak{extra.stage, sum(now.steady, extra.need), credit}, old.steady
 		switch {
-		case extra.stage.lifetime == footprint.PreHook && t.order.Running:
+		case extra.stage.lifetime == footprint.PreHook && e.order.mayRunAlready():
 			at.need, before = extra.need, old.largest(true)
 		case extra.stage.lifetime == footprint.PreHook:
 			at, before = extra, old.largest(true)
@@ -126,67 +131,46 @@ func (t *trial) worstPeak(l *ledger, r *row) peak {
 	return worst
 }
 
-func (t *trial) overQuota(l *ledger, r *row, at peak) finding {
+func overQuota(e *evaluation, l *ledger, r *quotaRow, at peak) violation {
 	_, name := splitKey(r.key)
 	available := sum(atLeastZero(r.left()), at.credit)
-	parts := partsAt(r, t.next.charges(), at.stage)
-	problem := Problem{
+	parts := partsAt(r, e.next.charges(), at.stage)
+	problem := finding.Finding{
 		Code: reason.OverQuota, Key: r.id(), Excess: gap(at.need, available), Resource: name,
-		Need:      needText(name, at.need),
-		Predicate: fmt.Sprintf("exceeds tenant quota (%s available)", availableText(name, available)),
-		Details:   breakdown(r.key, parts),
-		Remedy:    r.remedy(), Shortfall: "by " + shortfallText(name, difference(at.adds(), r.left())),
+		Shortage: r.shortage(at.need, available), Details: breakdown(r.key, parts),
 	}
 	problem.Source, problem.Path, problem.Subject = blameFor(r.key, parts)
 	if positive(r.pending) {
 		problem.Details = append(problem.Details, fmt.Sprintf("%s is held for %s, admitted and not yet running",
-			units.FormatUp(name, r.pending), text.List(r.holders, mostListed)))
+			quantity.FormatUp(name, r.pending), text.List(r.pendingNames, mostListed)))
 	}
-	if leaving := t.leaving(l, r); !exceeds(at.adds(), sum(r.left(), leaving)) {
-		problem.Code, problem.Outlook = reason.QuotaBusy, NotNow
-		problem.Details = append(problem.Details, fmt.Sprintf("It fits once terminating pods and running Jobs, which hold %s, have gone", units.Format(name, leaving)))
-	} else if !t.view.Known(cluster.LimitRangeKind) && t.isUpdate() {
+	if leaving := leavingUse(e, l, r); !exceeds(at.adds(), sum(r.left(), leaving)) {
+		problem.Code, problem.Outlook = reason.QuotaBusy, finding.NotNow
+		problem.Details = append(problem.Details, fmt.Sprintf("It fits once terminating pods and running Jobs, which hold %s, have gone", quantity.Format(name, leaving)))
+	} else if !e.view.Known(cluster.LimitRangeKind) && e.isUpdate() {
 		// Without the defaults, the old pods' use cannot be set against the new ones'.
-		problem.Outlook = Unproved
+		problem.Outlook = finding.Unproved
 	}
-	return finding{Problem: problem}
+	return violation{Finding: problem}
 }
 
-func (r *row) id() string {
+func (r *quotaRow) id() string {
 	return fmt.Sprintf("quota/%s/%s/%s", r.quota.Namespace, r.quota.Name, r.key)
 }
 
-func (r *row) remedy() string {
-	return fmt.Sprintf("ask an administrator to raise %s in quota %s", r.key, r.quota.Name)
-}
-
-// shortfallText keeps a few bytes from reading as a bare number.
-func shortfallText(name corev1.ResourceName, short resource.Quantity) string {
-	if kibibyte := number(1 << 10); units.IsBytes(name) && exceeds(kibibyte, short) {
-		short = kibibyte
+func (r *quotaRow) shortage(need, available resource.Quantity) *finding.Shortage {
+	_, name := splitKey(r.key)
+	return &finding.Shortage{
+		Limit: finding.Quota, Namespace: r.quota.Namespace, Name: r.quota.Name, Key: r.key,
+		Resource: name, Need: need, Available: available, Overdrawn: atLeastZero(difference(sum(r.used, r.pending), r.hard)),
 	}
-	return units.FormatUp(name, short)
 }
 
-func needText(name corev1.ResourceName, need resource.Quantity) string {
-	if units.IsBytes(name) {
-		return units.FormatUp(name, need)
-	}
-	return needed(name, need)
-}
-
-func availableText(name corev1.ResourceName, available resource.Quantity) string {
-	if name == corev1.ResourceMemory {
-		return units.Format(name, available)
-	}
-	return withNoun(name, units.Format(name, available))
-}
-
-// leaving is the use of others' pods that go by themselves.
-func (t *trial) leaving(l *ledger, r *row) resource.Quantity {
-	own := t.held.all()
+// leavingUse is the use of others' pods that will end without help: terminating pods and Jobs' pods.
+func leavingUse(e *evaluation, l *ledger, r *quotaRow) resource.Quantity {
+	own := e.live.all()
 	var pods []*cluster.Pod
-	for pod := range t.view.Pods(l.namespace) {
+	for pod := range e.view.Pods(l.namespace) {
 		// A Job's pod stays in count/pods when it has finished.
 		if pod.Terminating || (pod.OfJob() && r.key != allPods && !slices.Contains(own, pod)) {
 			pods = append(pods, pod)

@@ -6,33 +6,40 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	resourcehelper "k8s.io/component-helpers/resource"
 
 	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/finding"
 	"github.com/headroom-k8s/headroom/internal/reason"
 	"github.com/headroom-k8s/headroom/internal/text"
 )
 
 // A quota on CPU or memory refuses a pod in which any container, init containers included, leaves
 // that request or limit unset, however much of the quota is free. Pod-level resources lift the rule.
+// This models the constraints of the ResourceQuota admission plugin's pod evaluator.
+var quotaValuesCheck = check{
+	inputs: []schema.GroupKind{cluster.QuotaKind, cluster.LimitRangeKind},
+	run:    checkQuotaValues,
+}
 
 var demandedKeys = []corev1.ResourceName{
 	corev1.ResourceLimitsMemory, corev1.ResourceLimitsCPU,
 	corev1.ResourceRequestsMemory, corev1.ResourceRequestsCPU, corev1.ResourceMemory, corev1.ResourceCPU,
 }
 
-func (t *trial) checkQuotaValues() []finding {
-	if !t.view.Known(cluster.LimitRangeKind) || !t.view.Known(cluster.QuotaKind) {
+func checkQuotaValues(e *evaluation) []violation {
+	if !e.view.Known(cluster.LimitRangeKind) || !e.view.Known(cluster.QuotaKind) {
 		return nil
 	}
-	var found []finding
-	charges := t.next.charges()
+	var found []violation
+	charges := e.next.charges()
 	for i := range charges {
 		c := &charges[i]
 		if c.set == nil || resourcehelper.IsPodLevelResourcesSet(c.set.pod) {
 			continue
 		}
-		for _, quota := range t.view.Quotas(c.source.Namespace) {
+		for _, quota := range e.view.Quotas(c.source.Namespace) {
 			if f := missingValues(c.set, quota); f != nil && counts(quota, c) {
 				found = append(found, *f)
 			}
@@ -41,9 +48,9 @@ func (t *trial) checkQuotaValues() []finding {
 	return found
 }
 
-func missingValues(set *podSet, quota *corev1.ResourceQuota) *finding {
+func missingValues(set *podSet, quota *corev1.ResourceQuota) *violation {
 	var (
-		first            *slot
+		first            *resourceField
 		containers, keys []string
 		lines            []string
 		missing          float64
@@ -63,7 +70,7 @@ func missingValues(set *podSet, quota *corev1.ResourceQuota) *finding {
 			continue
 		}
 		if first == nil {
-			first = &slot{lacking[0], which, name}
+			first = &resourceField{lacking[0], which, name}
 		}
 		containers, keys, missing = append(containers, lacking...), append(keys, string(key)), missing+float64(len(lacking))
 		lines = append(lines, fmt.Sprintf("%s is missing in %s", key, text.List(lacking, mostListed)))
@@ -76,12 +83,13 @@ func missingValues(set *podSet, quota *corev1.ResourceQuota) *finding {
 	if int(missing) == len(containers)*len(keys) {
 		lines = nil
 	}
-	return &finding{size: missing, count: set.count, Problem: Problem{
+	return &violation{size: missing, count: set.count, Finding: finding.Finding{
 		Code: reason.QuotaValueMissing, Key: "quota-values/" + quota.Name + "/" + set.key(), Excess: missing,
 		Source: set.Source, Path: set.pathOf(*first), Subject: set.subject(),
 		Predicate: fmt.Sprintf("leaves %s unset in %s, which quota %s refuses", text.List(keys, mostListed), containersText(containers), quota.Name),
 		Details:   lines,
-		Remedy:    "give every container " + strings.Join(keys, ", ") + ", or ask an administrator for a LimitRange with defaults",
+		Remedy:    "give every container " + strings.Join(keys, ", "),
+		Ask:       "for a LimitRange with defaults",
 	}}
 }
 

@@ -4,20 +4,28 @@ import (
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/finding"
+	"github.com/headroom-k8s/headroom/internal/quantity"
 	"github.com/headroom-k8s/headroom/internal/reason"
-	"github.com/headroom-k8s/headroom/internal/units"
+	"github.com/headroom-k8s/headroom/internal/values"
 )
 
 // A claim that exists keeps its class, never shrinks, and grows only in a class that expands
 // volumes. The order's size is set against the real claim, which may have been expanded by hand.
+// This models claim validation and the PersistentVolumeClaimResize admission plugin.
+var resizeCheck = check{
+	inputs: []schema.GroupKind{cluster.ClaimKind, cluster.StorageClassKind},
+	run:    checkResizes,
+}
 
-func (t *trial) checkResizes() []finding {
-	var found []finding
-	for _, claims := range t.next.claims {
+func checkResizes(e *evaluation) []violation {
+	var found []violation
+	for _, claims := range e.next.claims {
 		for _, stored := range claims.stored {
-			if f := t.changeOf(claims, stored.PersistentVolumeClaim); f != nil {
+			if f := changeOf(e, claims, stored.PersistentVolumeClaim); f != nil {
 				found = append(found, *f)
 				break
 			}
@@ -26,7 +34,7 @@ func (t *trial) checkResizes() []finding {
 	return found
 }
 
-func (t *trial) changeOf(claims *claimSet, stored *corev1.PersistentVolumeClaim) *finding {
+func changeOf(e *evaluation, claims *claimSet, stored *corev1.PersistentVolumeClaim) *violation {
 	// The API server judges a claim that is applied as it is. Any other is judged only when the
 	// order changes its size, since its owner reuses a retained claim of whatever size.
 	direct := claims.source.Kind == cluster.ClaimKind.Kind
@@ -34,21 +42,21 @@ func (t *trial) changeOf(claims *claimSet, stored *corev1.PersistentVolumeClaim)
 	if direct && !claims.defaulted && current.StorageClassName != nil && classOf(&current) != classOf(&claims.spec) {
 		return classChange(claims, stored)
 	}
-	if !direct && !t.changesSize(claims) {
+	if !direct && !changesSize(e, claims) {
 		return nil
 	}
 	asked, has := sizeOf(&claims.spec), sizeOf(&current)
-	class := t.view.StorageClass(classOf(&current))
-	problem := Problem{
+	class := e.view.StorageClass(classOf(&current))
+	problem := finding.Finding{
 		Key: "resize/" + claims.key(), Excess: max(gap(asked, has), gap(has, asked)), Resource: corev1.ResourceStorage,
-		Got: units.Exact(corev1.ResourceStorage, asked), Candidates: []string{units.Exact(corev1.ResourceStorage, has)},
+		Got: quantity.Exact(corev1.ResourceStorage, asked), Candidates: []string{quantity.Exact(corev1.ResourceStorage, has)},
 	}
 	change := fmt.Sprintf("claim %s from %s to %s", stored.Name, problem.Candidates[0], problem.Got)
 	switch capacity, reported := stored.Status.Capacity[corev1.ResourceStorage]; {
 	case asked.Equal(has):
 		return nil
 	case !isBound(stored):
-		problem.Code, problem.Outlook = reason.ClaimCannotChange, NotNow
+		problem.Code, problem.Outlook = reason.ClaimCannotChange, finding.NotNow
 		problem.Predicate, problem.Remedy = "would resize "+change+", which cannot change until it is bound", "delete the claim to have it made anew"
 	case exceeds(has, asked) && reported && exceeds(asked, capacity):
 		// A request may be lowered towards the real size after an expansion failed.
@@ -56,13 +64,13 @@ func (t *trial) changeOf(claims *claimSet, stored *corev1.PersistentVolumeClaim)
 	case exceeds(has, asked):
 		problem.Code, problem.Predicate = reason.ClaimShrinks, "would shrink "+change+", and a volume cannot shrink"
 		problem.Remedy = "copy the data to a new, smaller volume"
-	case !t.view.Known(cluster.StorageClassKind):
+	case !e.view.Known(cluster.StorageClassKind):
 		return new(unknown(cluster.StorageClassKind, "volume expansion"))
 	case class == nil || class.AllowVolumeExpansion == nil || !*class.AllowVolumeExpansion:
 		problem.Code, problem.Predicate = reason.ClaimCannotGrow, "would grow "+change+", and "+classText(classOf(&current))+" cannot expand volumes"
-		problem.Remedy = "ask an administrator to set allowVolumeExpansion in the class, if its driver supports it"
+		problem.Ask = "to set allowVolumeExpansion in the class, if its driver supports it"
 	case claims.source.Group == "apps" && claims.source.Kind == "StatefulSet":
-		problem.Code, problem.Outlook = reason.ClaimCannotChange, Unproved
+		problem.Code, problem.Outlook = reason.ClaimCannotChange, finding.Unproved
 		problem.Predicate = "would grow " + change + ", and a StatefulSet's claim templates cannot change in place"
 		problem.Remedy = "expand the claims themselves, then delete the StatefulSet with --cascade=orphan and apply it again"
 	default:
@@ -70,35 +78,35 @@ func (t *trial) changeOf(claims *claimSet, stored *corev1.PersistentVolumeClaim)
 	}
 	if !direct && !claims.resizes && claims.source.Kind != "StatefulSet" {
 		// The operator leaves its claims alone, so the pods keep running at the old size.
-		problem.Outlook = max(problem.Outlook, Unproved)
+		problem.Outlook = max(problem.Outlook, finding.Unproved)
 	}
 	return resizeFinding(claims, sizeField, problem)
 }
 
-func (t *trial) changesSize(claims *claimSet) bool {
-	if !t.isUpdate() {
+func changesSize(e *evaluation, claims *claimSet) bool {
+	if !e.isUpdate() {
 		return false
 	}
-	old, size := t.prev.claimByID[claims.claimID], sizeOf(&claims.spec)
+	old, size := e.prev.claimByID[claims.claimID], sizeOf(&claims.spec)
 	return old != nil && !size.Equal(sizeOf(&old.spec))
 }
 
-func classChange(claims *claimSet, stored *corev1.PersistentVolumeClaim) *finding {
+func classChange(claims *claimSet, stored *corev1.PersistentVolumeClaim) *violation {
 	has := classOf(new(specOf(stored)))
-	problem := Problem{
+	problem := finding.Finding{
 		Code: reason.ClaimCannotChange, Key: "reclass/" + claims.key(), Excess: 1, Got: classOf(&claims.spec), Candidates: []string{has},
 		Predicate: fmt.Sprintf("would move claim %s from %s to %s, and a claim cannot change its class", stored.Name, classText(has), classText(classOf(&claims.spec))),
 		Remedy:    "copy the data to a new claim",
 	}
 	if !isBound(stored) {
-		problem.Outlook, problem.Remedy = NotNow, "delete the claim, which holds no data, to have it made anew"
+		problem.Outlook, problem.Remedy = finding.NotNow, "delete the claim, which holds no data, to have it made anew"
 	}
 	return resizeFinding(claims, classField, problem)
 }
 
 // resizeFinding leaves it to the predicate to name the claim.
-func resizeFinding(claims *claimSet, field string, problem Problem) *finding {
-	f := claims.finding(field, problem)
+func resizeFinding(claims *claimSet, field values.Path, problem finding.Finding) *violation {
+	f := claims.violation(field, problem)
 	if f.Subject = subjectOf(claims.source); claims.source.Kind == cluster.ClaimKind.Kind {
 		f.Subject = "The order"
 	}

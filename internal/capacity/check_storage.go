@@ -8,18 +8,26 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/finding"
+	"github.com/headroom-k8s/headroom/internal/quantity"
 	"github.com/headroom-k8s/headroom/internal/reason"
 	"github.com/headroom-k8s/headroom/internal/text"
-	"github.com/headroom-k8s/headroom/internal/units"
+	"github.com/headroom-k8s/headroom/internal/values"
 )
 
 // Each claim without a volume needs a StorageClass that makes one, or a free volume of its own
 // that matches it. Where the class's driver publishes its capacity, some part of it must be large enough.
+// This models the PersistentVolume controller and the scheduler's VolumeBinding plugin.
+var storageCheck = check{
+	inputs: []schema.GroupKind{cluster.StorageClassKind, cluster.ClaimKind, cluster.VolumeKind, cluster.CSIDriverKind, cluster.StorageCapacityKind},
+	run:    checkStorage,
+}
 
-// want is a number of like claims that have no volume yet.
-type want struct {
+// unboundClaims is a number of like claims that have no volume yet.
+type unboundClaims struct {
 	claims *claimSet
 	spec   corev1.PersistentVolumeClaimSpec
 	count  int64
@@ -27,111 +35,110 @@ type want struct {
 	stuck *corev1.PersistentVolumeClaim
 }
 
-func (t *trial) wants() []want {
-	var wants []want
-	for _, claims := range t.next.claims {
+func unboundClaimsOf(e *evaluation) []unboundClaims {
+	var all []unboundClaims
+	for _, claims := range e.next.claims {
 		if fresh := claims.fresh(); fresh > 0 {
-			wants = append(wants, want{claims: claims, spec: claims.spec, count: fresh})
+			all = append(all, unboundClaims{claims: claims, spec: claims.spec, count: fresh})
 		}
 		for _, stored := range claims.stored {
-			// One that the order gives another class is for checkResizes.
-			spec := withDefaultClass(t.view, specOf(stored.PersistentVolumeClaim))
-			if !isBound(stored.PersistentVolumeClaim) && !t.isBinding(stored.PersistentVolumeClaim) && (!claims.resizes || classOf(&spec) == classOf(&claims.spec)) {
-				wants = append(wants, want{claims: claims, spec: spec, count: 1, stuck: stored.PersistentVolumeClaim})
+			// checkResizes reports a claim to which the order gives another class.
+			spec := withDefaultClass(e.view, specOf(stored.PersistentVolumeClaim))
+			if !isBound(stored.PersistentVolumeClaim) && !isBinding(e, stored.PersistentVolumeClaim) && (!claims.resizes || classOf(&spec) == classOf(&claims.spec)) {
+				all = append(all, unboundClaims{claims: claims, spec: spec, count: 1, stuck: stored.PersistentVolumeClaim})
 			}
 		}
 	}
-	return wants
+	return all
 }
 
 // isBinding says whether a pending claim has been given its volume already.
-func (t *trial) isBinding(claim *corev1.PersistentVolumeClaim) bool {
-	volume := t.view.Volume(claim.Spec.VolumeName)
+func isBinding(e *evaluation, claim *corev1.PersistentVolumeClaim) bool {
+	volume := e.view.Volume(claim.Spec.VolumeName)
 	return volume != nil && volume.Spec.ClaimRef != nil && volume.Spec.ClaimRef.Namespace == claim.Namespace && volume.Spec.ClaimRef.Name == claim.Name
 }
 
-func (t *trial) checkStorage() []finding {
-	wants := t.wants()
+func checkStorage(e *evaluation) []violation {
+	all := unboundClaimsOf(e)
 	switch {
-	case len(wants) == 0:
+	case len(all) == 0:
 		return nil
-	case !t.view.Known(cluster.StorageClassKind):
-		return []finding{unknown(cluster.StorageClassKind, "storage classes")}
+	case !e.view.Known(cluster.StorageClassKind):
+		return []violation{unknown(cluster.StorageClassKind, "storage classes")}
 	}
-	var found []finding
-	volumes := newMatching(t.view)
-	for _, w := range wants {
-		class := t.view.StorageClass(classOf(&w.spec))
-		var f *finding
-		if provisions(class) && w.spec.VolumeName == "" && w.spec.Selector == nil {
-			f = t.overCapacity(w, class)
+	var found []violation
+	volumes := newMatching(e.view)
+	for _, unbound := range all {
+		class := e.view.StorageClass(classOf(&unbound.spec))
+		var f *violation
+		if provisions(class) && unbound.spec.VolumeName == "" && unbound.spec.Selector == nil {
+			f = overCapacity(e, unbound, class)
 		} else {
-			f = new(t.withoutVolume(w, class))
+			f = new(withoutVolume(e, unbound, class))
 		}
 		if f == nil {
 			continue
 		}
-		if f.count = w.count - volumes.assign(w); f.count > 0 {
-			found = append(found, t.qualified(*f, w))
+		if f.count = unbound.count - volumes.assign(unbound); f.count > 0 {
+			found = append(found, withCaveats(e, *f, unbound))
 		}
 	}
-	return folded(found)
+	return mergeByKey(found)
 }
 
-// qualified finishes a finding about claims that found no volume.
-func (t *trial) qualified(f finding, w want) finding {
+// withCaveats adds to a violation what Headroom could not see, and what it knows of stored claims and free volumes.
+func withCaveats(e *evaluation, f violation, unbound unboundClaims) violation {
 	switch {
-	case !t.view.Known(cluster.ClaimKind):
+	case !e.view.Known(cluster.ClaimKind):
 		return unknown(cluster.ClaimKind, "storage")
-	case !t.view.Known(cluster.VolumeKind):
-		f.Outlook = max(f.Outlook, Unproved)
+	case !e.view.Known(cluster.VolumeKind):
+		f.Outlook = max(f.Outlook, finding.Unproved)
 		f.Details = append(f.Details, "Headroom sees no PersistentVolume objects, and a free one might match")
 	}
 	if f.Code == reason.NoFreeVolume {
 		f.Excess = float64(f.count)
 	}
-	if w.stuck != nil {
-		f.Details = append(f.Details, "Claim "+w.stuck.Name+" exists with this spec and will be reused; delete it to have it made anew")
-	} else if f.count < w.count {
-		f.Details = append(f.Details, fmt.Sprintf("Free volumes match %d of its %d claims", w.count-f.count, w.count))
+	if unbound.stuck != nil {
+		f.Details = append(f.Details, "Claim "+unbound.stuck.Name+" exists with this spec and will be reused; delete it to have it made anew")
+	} else if f.count < unbound.count {
+		f.Details = append(f.Details, fmt.Sprintf("Free volumes match %d of its %d claims", unbound.count-f.count, unbound.count))
 	}
 	return f
 }
 
-func (t *trial) withoutVolume(w want, class *storagev1.StorageClass) finding {
-	name, size := classOf(&w.spec), units.FormatUp(corev1.ResourceStorage, sizeOf(&w.spec))
-	problem := Problem{Code: reason.NoFreeVolume, Key: "storage/" + w.claims.key() + "/" + name, Excess: 1, Remedy: "ask an administrator to add a volume that matches"}
-	field := classField
+func withoutVolume(e *evaluation, unbound unboundClaims, class *storagev1.StorageClass) violation {
+	name, size := classOf(&unbound.spec), quantity.FormatUp(corev1.ResourceStorage, sizeOf(&unbound.spec))
+	problem := finding.Finding{Code: reason.NoFreeVolume, Key: "storage/" + unbound.claims.key() + "/" + name, Excess: 1, Ask: "to add a volume that matches"}
 	switch {
-	case w.spec.VolumeName != "":
-		field, problem.Predicate = "volumeName", fmt.Sprintf("names volume %s, which is missing, taken or does not match it", w.spec.VolumeName)
-		if t.view.Volume(w.spec.VolumeName) == nil && class != nil {
-			problem.Outlook = Unproved
+	case unbound.spec.VolumeName != "":
+		problem.Predicate = fmt.Sprintf("names volume %s, which is missing, taken or does not match it", unbound.spec.VolumeName)
+		if e.view.Volume(unbound.spec.VolumeName) == nil && class != nil {
+			problem.Outlook = finding.Unproved
 		}
-		return w.claims.finding(field, problem)
+		return unbound.claims.violation(values.Keys("volumeName"), problem)
 	case provisions(class):
 		// Most provisioners refuse a claim with a selector, but not all.
-		problem.Outlook, problem.Predicate = Unproved, "has a selector that no free volume of "+size+" matches"
-		return w.claims.finding("selector", problem)
+		problem.Outlook, problem.Predicate = finding.Unproved, "has a selector that no free volume of "+size+" matches"
+		return unbound.claims.violation(values.Keys("selector"), problem)
 	case class != nil:
 		problem.Predicate = fmt.Sprintf("needs a free volume of %s, since StorageClass %s makes none", size, name)
 	case name != "":
 		problem.Code, problem.Predicate = reason.UnknownStorageClass, fmt.Sprintf("names StorageClass %s, which does not exist", name)
-		problem.Remedy = "ask an administrator to create StorageClass " + name
-	case w.spec.StorageClassName == nil:
+		problem.Ask = "to create StorageClass " + name
+	case unbound.spec.StorageClassName == nil:
 		problem.Code, problem.Predicate = reason.NoDefaultClass, "names no StorageClass, and the cluster has no default"
-		problem.Remedy = "ask an administrator to make a StorageClass the default"
+		problem.Ask = "to make a StorageClass the default"
 	default:
 		problem.Predicate = fmt.Sprintf("needs a free volume of %s, since its StorageClass is the empty one", size)
 	}
-	problem.Got, problem.Candidates = name, t.usableClasses(name)
+	problem.Got, problem.Candidates = name, usableClasses(e, name)
 	problem.Details = []string{classesLine(name, problem.Candidates, class == nil)}
-	return w.claims.finding(field, problem)
+	return unbound.claims.violation(classField, problem)
 }
 
 // usableClasses lists the classes that make volumes: a near spelling first, then the default.
-func (t *trial) usableClasses(written string) []string {
-	classes := slices.DeleteFunc(t.view.StorageClasses(), func(class *storagev1.StorageClass) bool { return !provisions(class) || class.Name == written })
+func usableClasses(e *evaluation, written string) []string {
+	classes := slices.DeleteFunc(e.view.StorageClasses(), func(class *storagev1.StorageClass) bool { return !provisions(class) || class.Name == written })
 	rank := func(class *storagev1.StorageClass) int {
 		const farthest = 1 << 10
 		switch {
@@ -166,13 +173,13 @@ func isNear(written, name string) bool {
 }
 
 // overCapacity returns nil unless the class publishes its capacity and no part of it is large enough.
-func (t *trial) overCapacity(w want, class *storagev1.StorageClass) *finding {
-	size := sizeOf(&w.spec)
+func overCapacity(e *evaluation, unbound unboundClaims, class *storagev1.StorageClass) *violation {
+	size := sizeOf(&unbound.spec)
 	var (
 		largest   resource.Quantity
 		published bool
 	)
-	for capacity := range t.view.StorageCapacities(class.Name) {
+	for capacity := range e.view.StorageCapacities(class.Name) {
 		if largest, published = greater(largest, largestVolume(capacity)), true; !exceeds(size, largest) {
 			return nil
 		}
@@ -180,17 +187,15 @@ func (t *trial) overCapacity(w want, class *storagev1.StorageClass) *finding {
 	if !published {
 		return nil
 	}
-	problem := Problem{
-		Code: reason.VolumeTooLarge, Key: "capacity/" + w.claims.key(), Excess: gap(size, largest), Resource: corev1.ResourceStorage,
-		Predicate: fmt.Sprintf("asks for %s, and the largest volume that StorageClass %s can make is %s",
-			units.FormatUp(corev1.ResourceStorage, size), class.Name, units.Format(corev1.ResourceStorage, largest)),
-		Remedy: "ask an administrator to add capacity to StorageClass " + class.Name,
-		Got:    units.Exact(corev1.ResourceStorage, size), Candidates: []string{units.Format(corev1.ResourceStorage, largest)},
+	problem := finding.Finding{
+		Code: reason.VolumeTooLarge, Key: "capacity/" + unbound.claims.key(), Excess: gap(size, largest), Resource: corev1.ResourceStorage,
+		Shortage: &finding.Shortage{Limit: finding.StorageClass, Name: class.Name, Resource: corev1.ResourceStorage, Need: size, Available: largest},
+		Got:      quantity.Exact(corev1.ResourceStorage, size), Candidates: []string{quantity.Format(corev1.ResourceStorage, largest)},
 	}
-	if !schedulerChecksCapacity(t.view, class) {
-		problem.Outlook = Unproved
+	if !schedulerChecksCapacity(e.view, class) {
+		problem.Outlook = finding.Unproved
 	}
-	return new(w.claims.finding(sizeField, problem))
+	return new(unbound.claims.violation(sizeField, problem))
 }
 
 func largestVolume(capacity *storagev1.CSIStorageCapacity) resource.Quantity {

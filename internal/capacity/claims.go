@@ -12,7 +12,9 @@ import (
 	volumehelper "k8s.io/component-helpers/storage/volume"
 
 	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/finding"
 	"github.com/headroom-k8s/headroom/internal/footprint"
+	"github.com/headroom-k8s/headroom/internal/values"
 )
 
 const (
@@ -31,7 +33,7 @@ type claimID struct {
 type claimSet struct {
 	claimID
 	source   footprint.Ref
-	path     string
+	path     values.Path
 	stage    stage
 	estimate string
 	resizes  bool
@@ -76,18 +78,18 @@ func (c *claimSet) subject() string {
 	return "Claim " + c.name + " of " + subjectOf(c.source)
 }
 
-// finding starts a finding about a field of the claims' spec.
-func (c *claimSet) finding(field string, problem Problem) finding {
+// violation locates a finding at a field of the claims' spec.
+func (c *claimSet) violation(field values.Path, problem finding.Finding) violation {
 	problem.Source, problem.Subject = c.source, c.subject()
-	if c.path != "" {
-		problem.Path = c.path + "." + field
+	if c.path != nil {
+		problem.Path = c.path.Join(field)
 	}
-	return finding{Problem: problem, size: problem.Excess}
+	return violation{Finding: problem, size: problem.Excess}
 }
 
-const (
-	sizeField  = "resources.requests.storage"
-	classField = "storageClassName"
+var (
+	sizeField  = values.Keys("resources", "requests", "storage")
+	classField = values.Keys("storageClassName")
 )
 
 func sizeOf(spec *corev1.PersistentVolumeClaimSpec) resource.Quantity {
@@ -121,7 +123,7 @@ func (c *claimSet) after(claim storedClaim) corev1.PersistentVolumeClaimSpec {
 
 func claimsOfClaim(view *cluster.View, claim *footprint.Claim) *claimSet {
 	claims := &claimSet{
-		claimID: claimID{namespace: claim.Source.Namespace, name: claim.Name}, source: claim.Source, path: claim.Path.String(),
+		claimID: claimID{namespace: claim.Source.Namespace, name: claim.Name}, source: claim.Source, path: claim.Path,
 		stage: stageOf(claim.Lifetime, claim.Source, ""), estimate: claim.Estimate, resizes: claim.Resizes, spec: claim.Spec, count: 1,
 	}
 	if stored := view.Claim(claims.namespace, claim.Name); stored != nil {
@@ -132,7 +134,7 @@ func claimsOfClaim(view *cluster.View, claim *footprint.Claim) *claimSet {
 
 func claimsOfTemplate(view *cluster.View, set *podSet, template *footprint.ClaimTemplate) *claimSet {
 	claims := &claimSet{
-		claimID: claimID{namespace: set.Source.Namespace, name: template.Name, owner: set.id()}, source: set.Source, path: template.Path.String(),
+		claimID: claimID{namespace: set.Source.Namespace, name: template.Name, owner: set.id()}, source: set.Source, path: template.Path,
 		stage: stageOf(set.Lifetime, set.Source, set.Component), estimate: cmp.Or(template.Estimate, set.Estimate),
 		resizes: template.Resizes, spec: template.Spec, count: set.count, nameless: template.NameFormat == "",
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/headroom-k8s/headroom/internal/capacity"
 	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/finding"
 	"github.com/headroom-k8s/headroom/internal/footprint"
 	"github.com/headroom-k8s/headroom/internal/manifest"
 )
@@ -171,15 +172,15 @@ func between(kind, label, key string) string {
 const hostname = "kubernetes.io/hostname"
 
 // written shows problems as a caller would, with the outlook and the code in front.
-func written(problems []capacity.Problem) string {
+func written(problems []finding.Finding) string {
 	var lines []string
 	for _, p := range problems {
 		head := []string{"never", "not now", "unproved", "unknown"}[p.Outlook] + " " + p.Code.String() + ": " + p.Subject + " "
-		if p.Need != "" {
-			head += "needs " + p.Need + " and "
+		if p.Need() != "" {
+			head += "needs " + p.Need() + " and "
 		}
-		lines = append(lines, head+p.Predicate)
-		for _, line := range append(slices.Clone(p.Details), strings.TrimSpace(p.Remedy+" "+p.Shortfall)) {
+		lines = append(lines, head+p.Statement())
+		for _, line := range append(p.Lines(), strings.TrimSpace(p.WayOut()+" "+p.Shortfall())) {
 			if line != "" {
 				lines = append(lines, "  "+line)
 			}

@@ -11,10 +11,10 @@ import (
 	"github.com/headroom-k8s/headroom/internal/cluster"
 )
 
-// matching gives as many claims as can be a free volume each.
+// matching pairs as many claims as possible with free volumes, by augmenting paths.
 type matching struct {
 	view *cluster.View
-	// holder is the choices of the claim that has each volume.
+	// holder maps each taken volume to all the volumes that its claim could use.
 	holder map[*corev1.PersistentVolume][]*corev1.PersistentVolume
 }
 
@@ -23,11 +23,11 @@ func newMatching(view *cluster.View) *matching {
 }
 
 // assign returns how many of the claims got a volume. Earlier claims keep one, but may swap it.
-func (m *matching) assign(w want) (assigned int64) {
-	choices := slices.DeleteFunc(matchingVolumes(m.view, w.claims.namespace, &w.spec), func(volume *corev1.PersistentVolume) bool {
-		return volume.Spec.ClaimRef != nil && !w.claims.mayBeNamed(volume.Spec.ClaimRef.Name)
+func (m *matching) assign(unbound unboundClaims) (assigned int64) {
+	choices := slices.DeleteFunc(matchingVolumes(m.view, unbound.claims.namespace, &unbound.spec), func(volume *corev1.PersistentVolume) bool {
+		return volume.Spec.ClaimRef != nil && !unbound.claims.mayBeNamed(volume.Spec.ClaimRef.Name)
 	})
-	for assigned < w.count && m.take(choices, map[*corev1.PersistentVolume]bool{}) {
+	for assigned < unbound.count && m.take(choices, map[*corev1.PersistentVolume]bool{}) {
 		assigned++
 	}
 	return assigned

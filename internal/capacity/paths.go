@@ -1,11 +1,12 @@
 package capacity
 
 import (
-	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/headroom-k8s/headroom/internal/values"
 )
 
 // largest returns the container that has the most of a request or limit, or nil if none has any.
@@ -24,34 +25,34 @@ func (a *admitted) largest(s side, name corev1.ResourceName) (*corev1.Container,
 
 // pathOf locates a slot in the set's source, or else the resources that lack it. An empty
 // container is the pod itself.
-func (s *podSet) pathOf(at slot) string {
-	path, resources := s.SpecPath.String(), s.Template.Spec.Resources
+func (s *podSet) pathOf(at resourceField) values.Path {
+	path, resources := s.SpecPath, s.Template.Spec.Resources
 	for field, containers := range map[string][]corev1.Container{"containers": s.Template.Spec.Containers, "initContainers": s.Template.Spec.InitContainers} {
 		if i := slices.IndexFunc(containers, func(c corev1.Container) bool { return c.Name == at.container }); i >= 0 {
-			path, resources = fmt.Sprintf("%s.%s[%d]", path, field, i), &containers[i].Resources
+			path, resources = path.Child(field).Index(i), &containers[i].Resources
 		}
 	}
-	if s.SpecPath.String() == "" || resources == nil {
-		return s.SpecPath.String()
+	if s.SpecPath == nil || resources == nil {
+		return s.SpecPath
 	}
 	// A request that is not written comes from the limit.
 	for _, written := range [...]side{at.side, limits} {
 		if _, set := written.of(resources)[at.name]; set {
-			return fmt.Sprintf("%s.resources.%s.%s", path, written, at.name)
+			return path.Child("resources", string(written), string(at.name))
 		}
 	}
-	return path + ".resources"
+	return path.Child("resources")
 }
 
 // blame locates the value that makes most of a pod's request or limit.
-func (s *podSet) blame(which side, name corev1.ResourceName) string {
+func (s *podSet) blame(which side, name corev1.ResourceName) values.Path {
 	if own := s.Template.Spec.Resources; own != nil {
 		if _, set := which.of(own)[name]; set {
-			return s.pathOf(slot{"", which, name})
+			return s.pathOf(resourceField{"", which, name})
 		}
 	}
 	if c, _ := s.largest(which, name); c != nil {
-		return s.pathOf(slot{c.Name, which, name})
+		return s.pathOf(resourceField{c.Name, which, name})
 	}
-	return s.pathOf(slot{"", which, name})
+	return s.pathOf(resourceField{"", which, name})
 }

@@ -17,53 +17,56 @@ import (
 // pending list grows by one each time, costs linear time. It never changes a result. The zero
 // value is ready, and safe for concurrent use.
 type Memo struct {
-	mu       sync.Mutex
-	backlogs map[string]*backlog
+	mu          sync.Mutex
+	byNamespace map[string]*pendingState
 }
 
-// backlog is one view with a list of pending orders worked in.
-type backlog struct {
-	view    *cluster.View
-	pending []Pending
-	trials  []*trial
-	ledgers map[string]*ledger
-	// crowded has the pods of the first seated orders on the nodes, under options.
-	crowded *cluster.View
-	seated  int
-	options Options
+// pendingState is the quotas and nodes of one view after a list of pending orders.
+type pendingState struct {
+	view        *cluster.View
+	pending     []Pending
+	evaluations []*evaluation
+	ledgers     map[string]*ledger
+	// withBundled has the pods of the first placed orders on the nodes, under options.
+	withBundled *cluster.View
+	placed      int
+	options     Options
 }
 
-// withBacklog calls use with the order's pending list worked in. What use returns must not share mutable state.
-func withBacklog[T any](t *trial, use func(*backlog) T) T {
-	memo := t.order.Memo
+// withPending calls use with the state after the order's pending list. What use returns must not share mutable state.
+func withPending[T any](e *evaluation, use func(*pendingState) T) T {
+	memo := e.order.Memo
 	memo.mu.Lock()
 	defer memo.mu.Unlock()
-	b, pending := memo.backlogs[t.order.Namespace], t.order.Pending
+	b, pending := memo.byNamespace[e.order.Namespace], e.order.Pending
 	same := func(a, b Pending) bool {
 		return a.Name == b.Name && a.Namespace == b.Namespace && a.Footprint == b.Footprint && a.Old == b.Old && a.Bundled == b.Bundled
 	}
-	if b == nil || b.view != t.view || len(b.pending) > len(pending) || !slices.EqualFunc(b.pending, pending[:len(b.pending)], same) {
-		b = &backlog{view: t.view, ledgers: map[string]*ledger{}, crowded: t.view}
-		if memo.backlogs == nil {
-			memo.backlogs = map[string]*backlog{}
+	if b == nil || b.view != e.view || len(b.pending) > len(pending) || !slices.EqualFunc(b.pending, pending[:len(b.pending)], same) {
+		b = &pendingState{view: e.view, ledgers: map[string]*ledger{}, withBundled: e.view}
+		if memo.byNamespace == nil {
+			memo.byNamespace = map[string]*pendingState{}
 		}
-		memo.backlogs[t.order.Namespace] = b
+		memo.byNamespace[e.order.Namespace] = b
 	}
 	b.pending = append(b.pending, pending[len(b.pending):]...)
 	return use(b)
 }
 
-// trial reads the certain, steady part of a pending order.
-func (b *backlog) trial(i int) *trial {
-	for len(b.trials) <= i {
-		b.trials = append(b.trials, nil)
+// evaluation covers the certain, steady part of a pending order.
+func (b *pendingState) evaluation(i int) *evaluation {
+	for len(b.evaluations) <= i {
+		b.evaluations = append(b.evaluations, nil)
 	}
-	if b.trials[i] == nil {
+	if b.evaluations[i] == nil {
 		pending := &b.pending[i]
-		order := Order{Namespace: pending.Namespace, New: steadyPart(pending.Footprint), Old: pending.Old, Owns: pending.Owns, Running: !pending.Bundled}
-		b.trials[i] = newTrial(context.Background(), b.view, order, reading{certain: true})
+		order := Order{Namespace: pending.Namespace, New: steadyPart(pending.Footprint), Old: pending.Old, Owns: pending.Owns}
+		if !pending.Bundled {
+			order.Prior = PriorStored
+		}
+		b.evaluations[i] = newEvaluation(context.Background(), b.view, order, assumptions{certain: true})
 	}
-	return b.trials[i]
+	return b.evaluations[i]
 }
 
 func steadyPart(f *footprint.Footprint) *footprint.Footprint {
@@ -76,9 +79,9 @@ func steadyPart(f *footprint.Footprint) *footprint.Footprint {
 }
 
 // ledgers has one ledger for each namespace in which the order meets a quota.
-func (t *trial) ledgers() []*ledger {
-	return withBacklog(t, func(b *backlog) (ledgers []*ledger) {
-		for _, namespace := range t.next.namespaces() {
+func (e *evaluation) ledgers() []*ledger {
+	return withPending(e, func(b *pendingState) (ledgers []*ledger) {
+		for _, namespace := range e.next.namespaces() {
 			if b.ledgers[namespace] == nil {
 				b.ledgers[namespace] = newLedger(b.view, namespace)
 			}
@@ -87,7 +90,7 @@ func (t *trial) ledgers() []*ledger {
 				continue
 			}
 			for ; l.held < len(b.pending); l.held++ {
-				l.hold(&b.pending[l.held], b.trial(l.held))
+				l.hold(&b.pending[l.held], b.evaluation(l.held))
 			}
 			ledgers = append(ledgers, l.copy())
 		}
@@ -97,16 +100,16 @@ func (t *trial) ledgers() []*ledger {
 
 // hold charges a pending order, unless it cannot run: the use of one that is refused is not certain.
 // An update in the same bundle also gives back what it frees.
-func (l *ledger) hold(pending *Pending, t *trial) {
+func (l *ledger) hold(pending *Pending, e *evaluation) {
 	adds, guesses := make([]resource.Quantity, len(l.rows)), make([]resource.Quantity, len(l.rows))
 	frees := pending.Bundled && pending.Old != nil
 	for i, r := range l.rows {
-		need := r.sum(t.next.charges(), isSteady)
+		need := r.sum(e.next.charges(), isSteady)
 		if !positive(need) && !frees {
 			continue
 		}
 		var credit resource.Quantity
-		credit, guesses[i] = t.credit(l, r)
+		credit, guesses[i] = e.credit(l, r)
 		if adds[i] = difference(need, credit); !frees {
 			adds[i] = atLeastZero(adds[i])
 		}
@@ -114,18 +117,18 @@ func (l *ledger) hold(pending *Pending, t *trial) {
 			return
 		}
 	}
-	if slices.ContainsFunc(adds, positive) && t.podsAreRefused() {
+	if slices.ContainsFunc(adds, positive) && podsAreRefused(e) {
 		return
 	}
 	for i, r := range l.rows {
 		r.guessed, r.pending = sum(r.guessed, guesses[i]), sum(r.pending, adds[i])
 		if positive(adds[i]) {
-			r.holders = append(r.holders, pending.nameIn(l.namespace))
+			r.pendingNames = append(r.pendingNames, pending.nameIn(l.namespace))
 		}
 	}
 }
 
-// nameIn keeps the name of an order in another namespace from this one's tenant.
+// nameIn hides the name of an order in another namespace, which this namespace's tenant may not see.
 func (p *Pending) nameIn(namespace string) string {
 	if p.Namespace != "" && p.Namespace != namespace {
 		return "an application of another namespace"
@@ -133,33 +136,33 @@ func (p *Pending) nameIn(namespace string) string {
 	return p.Name
 }
 
-func (t *trial) podsAreRefused() bool {
-	return slices.ContainsFunc(slices.Concat(t.checkQuotaValues(), t.checkLimitRanges(), t.checkPods()), finding.proved)
+func podsAreRefused(e *evaluation) bool {
+	return slices.ContainsFunc(slices.Concat(checkQuotaValues(e), checkLimitRanges(e), checkPods(e)), violation.Proved)
 }
 
-// crowdedView has the pods of the bundle's earlier orders on the nodes that first take them.
-func (t *trial) crowdedView() *cluster.View {
-	return withBacklog(t, func(b *backlog) *cluster.View {
-		options := t.order.Options
+// viewWithBundled has the pods of the bundle's earlier orders on the nodes that first take them.
+func viewWithBundled(e *evaluation) *cluster.View {
+	return withPending(e, func(b *pendingState) *cluster.View {
+		options := e.order.Options
 		if options.NodeReservePercent != b.options.NodeReservePercent {
-			b.crowded, b.seated, b.options = b.view, 0, options
+			b.withBundled, b.placed, b.options = b.view, 0, options
 		}
-		for ; b.seated < len(b.pending); b.seated++ {
-			if b.pending[b.seated].Bundled {
+		for ; b.placed < len(b.pending); b.placed++ {
+			if b.pending[b.placed].Bundled {
 				// No real pod's name has a slash.
-				b.crowded = options.scene(b.crowded).Assume(t.ctx, "bundled/"+strconv.Itoa(b.seated), b.trial(b.seated).additions())
+				b.withBundled = options.scenario(b.withBundled).Assume(e.ctx, "bundled/"+strconv.Itoa(b.placed), additions(b.evaluation(b.placed)))
 			}
 		}
-		return b.crowded
+		return b.withBundled
 	})
 }
 
 // additions are the pods that an order has yet to put on nodes.
-func (t *trial) additions() []*placement.Pods {
+func additions(e *evaluation) []*placement.Pods {
 	var added []*placement.Pods
-	for _, set := range t.next.running() {
-		if more := set.count - int64(len(t.onNodes(set))); more > 0 {
-			added = append(added, t.next.unitsOf(set, more, nil)...)
+	for _, set := range e.next.running() {
+		if more := set.count - int64(len(e.onNodes(set))); more > 0 {
+			added = append(added, e.next.podGroupsOf(set, more, nil)...)
 		}
 	}
 	return added

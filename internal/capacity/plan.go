@@ -12,8 +12,8 @@ import (
 	"github.com/headroom-k8s/headroom/internal/footprint"
 )
 
-// reading settles what a footprint and the cluster leave open.
-type reading struct {
+// assumptions decide what a footprint and the cluster leave open.
+type assumptions struct {
 	// certain leaves out what is estimated.
 	certain bool
 	// lastRangeFirst reverses the LimitRanges, which the API server applies in no fixed order.
@@ -24,7 +24,7 @@ type reading struct {
 type plan struct {
 	view      *cluster.View
 	footprint *footprint.Footprint
-	how       reading
+	how       assumptions
 	owns      map[string]string
 	sets      []*podSet
 	setsByID  map[setID]*podSet
@@ -47,7 +47,7 @@ type podSet struct {
 	claims []*claimSet
 	// scheduled is the pod as the scheduler sees it. It is made when first needed.
 	scheduled *placement.Pods
-	// kept remembers keepsPods.
+	// kept caches the result of keepsPods.
 	kept *bool
 }
 
@@ -65,27 +65,27 @@ func (s *podSet) subject() string {
 	return subjectOf(s.Source) + " (" + s.Component + ")"
 }
 
-func plansOf(view *cluster.View, order Order, how reading) (next, prev *plan) {
+func plansOf(view *cluster.View, order Order, how assumptions) (next, prev *plan) {
 	upgrade := order.Old != nil
 	newer, older := order.New.For(upgrade), order.Old.For(upgrade)
 	if upgrade && newer != nil {
-		newer, older = withoutSpentJobs(newer, older)
+		newer, older = withoutUnchangedJobs(newer, older)
 	}
 	next = newPlan(view, newer, order.Owns, how)
-	if !upgrade && order.Running {
+	if order.mayRunAlready() {
 		older = newer
 	}
 	if older != nil {
-		// What is estimated of the old order stays in: crediting it can only spare a denial.
-		prev = newPlan(view, older, order.Owns, reading{lastRangeFirst: how.lastRangeFirst})
+		// The old order keeps its estimated parts, since crediting them can only prevent a denial.
+		prev = newPlan(view, older, order.Owns, assumptions{lastRangeFirst: how.lastRangeFirst})
 		next.inheritNamelessClaims(prev)
 		prev.inheritNamelessClaims(prev)
 	}
 	return next, prev
 }
 
-// withoutSpentJobs drops the pods of Jobs that an update leaves as they are, since they do not run again.
-func withoutSpentJobs(newer, older *footprint.Footprint) (_, _ *footprint.Footprint) {
+// withoutUnchangedJobs drops the pods of Jobs that an update leaves as they are, since they do not run again.
+func withoutUnchangedJobs(newer, older *footprint.Footprint) (_, _ *footprint.Footprint) {
 	next, prev := *newer, *older
 	next.PodSets = slices.DeleteFunc(slices.Clone(next.PodSets), func(set footprint.PodSet) bool {
 		if set.Lifetime != footprint.Finite {
@@ -102,7 +102,7 @@ func withoutSpentJobs(newer, older *footprint.Footprint) (_, _ *footprint.Footpr
 	return &next, &prev
 }
 
-func newPlan(view *cluster.View, f *footprint.Footprint, owns map[string]string, how reading) *plan {
+func newPlan(view *cluster.View, f *footprint.Footprint, owns map[string]string, how assumptions) *plan {
 	p := &plan{
 		view: view, footprint: cmp.Or(f, &footprint.Footprint{}), how: how, owns: owns,
 		setsByID: map[setID]*podSet{}, claimByID: map[claimID]*claimSet{},
@@ -112,9 +112,9 @@ func newPlan(view *cluster.View, f *footprint.Footprint, owns map[string]string,
 		if !p.includes(written.Estimate) {
 			continue
 		}
-		set := &podSet{PodSet: written, admitted: admitOnce(written, defaultersOf(view, written, how)), count: max(written.Count, 0)}
+		set := &podSet{PodSet: written, admitted: admit(written, defaultersOf(view, written, how)), count: max(written.Count, 0)}
 		if set.PerNode {
-			set.count = placement.Scene{View: view}.NodesFor(placement.NewPods(set.pod, 0))
+			set.count = placement.Scenario{View: view}.NodesFor(placement.NewPods(set.pod, 0))
 		}
 		for j := range set.Claims {
 			if p.includes(set.Claims[j].Estimate) {
@@ -133,7 +133,7 @@ func newPlan(view *cluster.View, f *footprint.Footprint, owns map[string]string,
 
 func (p *plan) includes(estimate string) bool { return estimate == "" || !p.how.certain }
 
-// set is nil when the plan is, or lacks the set.
+// set returns nil when the plan is nil or has no such set.
 func (p *plan) set(id setID) *podSet {
 	if p == nil {
 		return nil

@@ -7,7 +7,6 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/headroom-k8s/headroom/internal/capacity/placement"
@@ -28,9 +27,8 @@ var revisionLabels = map[string]string{
 // podsOf is a set as the scheduler sees it.
 func (p *plan) podsOf(set *podSet) *placement.Pods {
 	if set.scheduled == nil {
-		pods := set.scheduleOnce(p.owns, schedulingClassOf(p.view, set.pod.Namespace))
-		pods.Count, pods.PerNode = set.count, set.PerNode
-		set.scheduled = &pods
+		set.scheduled = placement.NewPods(set.forScheduler(p.owns, schedulingClassOf(p.view, set.pod.Namespace)), set.count)
+		set.scheduled.PerNode = set.PerNode
 	}
 	return set.scheduled
 }
@@ -56,7 +54,7 @@ func schedulingClassName(view *cluster.View, namespace string) string {
 	return ""
 }
 
-// schedulingClassOf is nil too for a label that names no class, which Cozystack ignores.
+// schedulingClassOf also returns nil for a label that names no class, which Cozystack ignores.
 func schedulingClassOf(view *cluster.View, namespace string) *cluster.SchedulingClass {
 	return view.SchedulingClass(schedulingClassName(view, namespace))
 }
@@ -154,28 +152,6 @@ func constraintsOf(pod *corev1.Pod) corev1.PodSpec {
 		NodeName: spec.NodeName, NodeSelector: spec.NodeSelector, Affinity: completeAffinity(spec.Affinity),
 		Tolerations: spec.Tolerations, TopologySpreadConstraints: spec.TopologySpreadConstraints,
 	}
-}
-
-// asksNoMore says whether every node that takes a pod of old takes one of set.
-func (t *trial) asksNoMore(set, old *podSet) bool {
-	for name, amount := range t.next.podsOf(set).Requests.All() {
-		if amount > t.prev.podsOf(old).Requests.Get(name) {
-			return false
-		}
-	}
-	sameClaims := slices.EqualFunc(set.claims, old.claims, func(a, b *claimSet) bool { return a.name == b.name && classOf(&a.spec) == classOf(&b.spec) })
-	sameMounts := slices.EqualFunc(t.next.mountsOf(set), t.prev.mountsOf(old), func(a, b mount) bool { return a.name == b.name })
-	return sameClaims && sameMounts && slices.Equal(cluster.HostPorts(&set.pod.Spec), cluster.HostPorts(&old.pod.Spec)) &&
-		equality.Semantic.DeepEqual(constraintsOf(set.pod), constraintsOf(old.pod))
-}
-
-// keepsPods says whether an update leaves a set's running pods where they are.
-func (t *trial) keepsPods(set *podSet) bool {
-	if set.kept == nil {
-		old := t.prev.set(set.id())
-		set.kept = new(t.isUpdate() && old != nil && (old == set || (t.asksNoMore(set, old) && sameTemplate(&set.Template, &old.Template))))
-	}
-	return *set.kept
 }
 
 // uncertainty says why the scheduler's rules may not be what places a set, or is empty.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/headroom-k8s/headroom/internal/capacity"
 	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/finding"
 	"github.com/headroom-k8s/headroom/internal/manifest"
 )
 
@@ -48,9 +49,9 @@ func (c recordedCase) run(t *testing.T) {
 	problems := capacity.Check(t.Context(), view, order)
 	verdict := "allow"
 	if len(problems) > 0 {
-		verdict = map[bool]string{true: "deny", false: "warn"}[problems[0].Outlook == capacity.Never]
+		verdict = map[bool]string{true: "deny", false: "warn"}[problems[0].Outlook == finding.Never]
 	}
-	hasReason := slices.ContainsFunc(problems, func(p capacity.Problem) bool {
+	hasReason := slices.ContainsFunc(problems, func(p finding.Finding) bool {
 		return p.Outlook == problems[0].Outlook && string(p.Code.Reason()) == c.Reason
 	})
 	if t.Log(written(problems)); verdict != c.Expect || (c.Reason != "" && !hasReason) {

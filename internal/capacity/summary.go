@@ -10,15 +10,15 @@ import (
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/footprint"
-	"github.com/headroom-k8s/headroom/internal/units"
+	"github.com/headroom-k8s/headroom/internal/quantity"
 )
 
 // Summarize describes an order's use.
 func Summarize(view *cluster.View, order Order) Summary {
-	t := newTrial(context.Background(), view, order, reading{})
+	e := newEvaluation(context.Background(), view, order, assumptions{})
 	total := corev1.ResourceList{}
 	var summary Summary
-	charges := t.next.charges()
+	charges := e.next.charges()
 	for i := range charges {
 		c := &charges[i]
 		if c.stage.lifetime == footprint.Steady || c.stage.lifetime == footprint.Finite {
@@ -31,9 +31,9 @@ func Summarize(view *cluster.View, order Order) Summary {
 		}
 	}
 	summary.Footprint = spelled(total)
-	for _, l := range t.ledgers() {
+	for _, l := range e.ledgers() {
 		for _, r := range l.rows {
-			if use, touched := t.useOf(l, r); touched {
+			if use, touched := useOf(e, l, r); touched {
 				summary.Quotas = append(summary.Quotas, use)
 			}
 		}
@@ -44,7 +44,7 @@ func Summarize(view *cluster.View, order Order) Summary {
 func spelled(list corev1.ResourceList) map[string]string {
 	written := make(map[string]string, len(list))
 	for key, amount := range list {
-		written[string(key)] = units.Exact(key, amount)
+		written[string(key)] = quantity.Exact(key, amount)
 	}
 	return written
 }
@@ -77,21 +77,21 @@ func withComponent(components []v1alpha1.Component, next v1alpha1.Component) []v
 }
 
 // useOf shows the order at its peak, as the check judges it.
-func (t *trial) useOf(l *ledger, r *row) (use v1alpha1.QuotaUse, touched bool) {
-	d := t.demandOf(r, t.next)
-	credit, _ := t.credit(l, r)
+func useOf(e *evaluation, l *ledger, r *quotaRow) (use v1alpha1.QuotaUse, touched bool) {
+	d := demandOf(e, r, e.next)
+	credit, _ := e.credit(l, r)
 	adds := difference(sum(d.steady, d.largest(false)), credit)
 	if before := d.largest(true); positive(before) {
 		adds = greater(adds, before)
 	}
 	use = v1alpha1.QuotaUse{
-		Quota: r.quota.Name, Key: string(r.key), Hard: units.Exact(r.key, r.hard), Used: units.Exact(r.key, r.used),
-		Order: units.Exact(r.key, adds), Left: units.Exact(r.key, difference(r.left(), adds)),
+		Quota: r.quota.Name, Key: string(r.key), Hard: quantity.Exact(r.key, r.hard), Used: quantity.Exact(r.key, r.used),
+		Order: quantity.Exact(r.key, adds), Left: quantity.Exact(r.key, difference(r.left(), adds)),
 	}
 	if positive(r.pending) {
-		use.Pending = units.Exact(r.key, r.pending)
+		use.Pending = quantity.Exact(r.key, r.pending)
 	}
-	if t.order.Namespace != "" && l.namespace != t.order.Namespace {
+	if e.order.Namespace != "" && l.namespace != e.order.Namespace {
 		use.Quota = l.namespace + "/" + use.Quota
 	}
 	return use, !adds.IsZero() || positive(d.steady)
@@ -99,17 +99,17 @@ func (t *trial) useOf(l *ledger, r *row) (use v1alpha1.QuotaUse, touched bool) {
 
 // FitByNode says, for at most limit nodes, whether each takes one pod of each steady set.
 func FitByNode(view *cluster.View, order Order, limit int) []v1alpha1.NodeFit {
-	t := newTrial(context.Background(), view, order, reading{})
-	s := t.newSeating(t.next.running())
+	e := newEvaluation(context.Background(), view, order, assumptions{})
+	s := newScheduling(e, e.next.running())
 	today := s.today
-	today.Leaving = t.held.all()
+	today.Leaving = e.live.all()
 	cleared := today
 	cleared.Cleared = true
 	var fits []v1alpha1.NodeFit
 	for _, set := range s.with(footprint.Steady) {
 		today.Others = s.others([]*podSet{set})
-		pods := t.next.unitsOf(set, 1, nil)[0]
-		now, ever := today.Obstacles(t.ctx, pods), cleared.Obstacles(t.ctx, pods)
+		pods := e.next.podGroupsOf(set, 1, nil)[0]
+		now, ever := today.Obstacles(e.ctx, pods), cleared.Obstacles(e.ctx, pods)
 		listed := 0
 		for node := range view.Nodes() {
 			if listed++; listed > limit {

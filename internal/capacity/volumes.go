@@ -19,8 +19,8 @@ import (
 
 const anyNumber = math.MaxInt64
 
-// unitsOf splits count pods of a set by the volumes that tie them to nodes. The staying pods are among count.
-func (p *plan) unitsOf(set *podSet, count int64, staying []*cluster.Pod) []*placement.Pods {
+// podGroupsOf splits count pods of a set by the volumes that tie them to nodes. The staying pods are among count.
+func (p *plan) podGroupsOf(set *podSet, count int64, staying []*cluster.Pod) []*placement.Pods {
 	staying = staying[:min(int64(len(staying)), count)]
 	common := *p.podsOf(set)
 	common.Count, common.Staying = 0, nil
@@ -34,7 +34,7 @@ func (p *plan) unitsOf(set *podSet, count int64, staying []*cluster.Pod) []*plac
 	}
 	settled, left := unit(0, nil), count-int64(len(staying))
 	settled.Staying = staying
-	units := []*placement.Pods{settled}
+	podGroups := []*placement.Pods{settled}
 	for _, volumes := range p.retainedVolumes(set, staying) {
 		if left == 0 {
 			break
@@ -42,7 +42,7 @@ func (p *plan) unitsOf(set *podSet, count int64, staying []*cluster.Pod) []*plac
 		if left--; len(volumes) == 0 {
 			settled.Count++
 		} else {
-			units = append(units, unit(1, volumes))
+			podGroups = append(podGroups, unit(1, volumes))
 		}
 	}
 	var fresh []placement.Volume
@@ -54,9 +54,9 @@ func (p *plan) unitsOf(set *podSet, count int64, staying []*cluster.Pod) []*plac
 	if len(fresh) == 0 {
 		settled.Count += left
 	} else {
-		units = append(units, unit(left, fresh))
+		podGroups = append(podGroups, unit(left, fresh))
 	}
-	return slices.DeleteFunc(units, func(pods *placement.Pods) bool { return pods.Count == 0 && len(pods.Staying) == 0 })
+	return slices.DeleteFunc(podGroups, func(pods *placement.Pods) bool { return pods.Count == 0 && len(pods.Staying) == 0 })
 }
 
 // retainedVolumes has an entry for each pod that needs a node and has a bound claim already.
@@ -72,7 +72,7 @@ func (p *plan) retainedVolumes(set *podSet, staying []*cluster.Pod) [][]placemen
 	for _, pod := range staying {
 		ordinal, err := strconv.ParseInt(pod.Name[strings.LastIndexByte(pod.Name, '-')+1:], 10, 64)
 		if err != nil {
-			// There is no telling which volumes are in use, so none may bind a pod.
+			// Without ordinals the volumes in use are not known, so no pod is tied to a volume.
 			return make([][]placement.Volume, max(len(byOrdinal)-len(staying), 0))
 		}
 		delete(byOrdinal, ordinal)
@@ -118,7 +118,7 @@ func (p *plan) freshVolume(namespace, name string, spec *corev1.PersistentVolume
 
 // amongVolumes lets a node take a pod for each of the volumes that it reaches.
 func amongVolumes(claim string, volumes []*corev1.PersistentVolume, shared bool) []placement.Volume {
-	limit := placement.Volume{Cause: placement.Cause{Kind: placement.NoVolume, What: claim}}
+	limit := placement.Volume{Cause: placement.Cause{Kind: placement.VolumeUnreachable, What: claim}}
 	var selectors []*nodeaffinity.LazyErrorNodeSelector
 	for _, volume := range volumes {
 		if volume.Spec.NodeAffinity == nil || volume.Spec.NodeAffinity.Required == nil {
@@ -130,7 +130,7 @@ func amongVolumes(claim string, volumes []*corev1.PersistentVolume, shared bool)
 	if len(selectors) == 0 {
 		return nil
 	}
-	limit.Pods = remembered(func(node *cluster.Node) (pods int64) {
+	limit.Pods = cachedByNode(func(node *cluster.Node) (pods int64) {
 		for _, selector := range selectors {
 			if reaches, _ := selector.Match(node.API); reaches && shared {
 				return anyNumber
@@ -143,7 +143,7 @@ func amongVolumes(claim string, volumes []*corev1.PersistentVolume, shared bool)
 	return []placement.Volume{limit}
 }
 
-func remembered(pods func(*cluster.Node) int64) func(*cluster.Node) int64 {
+func cachedByNode(pods func(*cluster.Node) int64) func(*cluster.Node) int64 {
 	known := map[string]int64{}
 	return func(node *cluster.Node) int64 {
 		if _, seen := known[node.Name]; !seen {
@@ -194,7 +194,7 @@ func (p *plan) withCapacity(class *storagev1.StorageClass, spec *corev1.Persiste
 	if len(segments) == 0 {
 		return nil
 	}
-	pods := remembered(func(node *cluster.Node) int64 {
+	pods := cachedByNode(func(node *cluster.Node) int64 {
 		candidates := slices.Clone(segments[label{}])
 		for key := range reads {
 			candidates = append(candidates, segments[label{key, node.Labels[key]}]...)
@@ -210,5 +210,5 @@ func (p *plan) withCapacity(class *storagev1.StorageClass, spec *corev1.Persiste
 		}
 		return 0
 	})
-	return []placement.Volume{{Cause: placement.Cause{Kind: placement.NoSpace, What: class.Name}, Reads: slices.Collect(maps.Keys(reads)), Pods: pods}}
+	return []placement.Volume{{Cause: placement.Cause{Kind: placement.InsufficientStorage, What: class.Name}, Reads: slices.Collect(maps.Keys(reads)), Pods: pods}}
 }

@@ -42,8 +42,8 @@ func (x *explainer) noPods(it *item) *finding {
 	default:
 		if problem := x.nextPodRefused(it); problem != nil {
 			f.code, f.rank, f.edit, f.command = problem.Code, rankRefused, true, ""
-			f.headline = fmt.Sprintf("%s %s: the next one %s.", it.title(), have, problem.Predicate)
-			f.details, f.fix = problem.Details, wayOut(problem, "Ask for less.")
+			f.headline = fmt.Sprintf("%s %s: the next one %s.", it.title(), have, problem.Statement())
+			f.details, f.fix = problem.Lines(), wayOut(problem, "Ask for less.")
 		}
 	}
 	return f

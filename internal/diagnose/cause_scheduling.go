@@ -76,11 +76,7 @@ func (x *explainer) noRoom(it *item, said string) *finding {
 		f.details = []string{"It requests " + requests + "."}
 	}
 	if problem := x.explainPod(pod); problem != nil {
-		subject := it.title()
-		if problem.Need != "" {
-			subject += " needs " + problem.Need + " and"
-		}
-		f.code, f.headline, f.details = problem.Code, subject+" "+problem.Predicate+".", problem.Details
+		f.code, f.headline, f.details = problem.Code, it.title()+" "+problem.Statement()+".", problem.Lines()
 		f.fix = wayOut(problem, f.fix)
 	}
 	if ports := hostPorts(pod); containsAny(said, "free ports") {
@@ -106,10 +102,10 @@ func (x *explainer) explainPod(pod *corev1.Pod) *capacity.Problem {
 
 func wayOut(problem *capacity.Problem, otherwise string) string {
 	switch {
-	case problem.Resource != "" && problem.Remedy != "":
-		return fmt.Sprintf("Ask for less %s, or %s.", problem.Resource, problem.Remedy)
-	case problem.Remedy != "":
-		return capitalised(problem.Remedy) + "."
+	case problem.Resource != "" && problem.WayOut() != "":
+		return fmt.Sprintf("Ask for less %s, or %s.", problem.Resource, problem.WayOut())
+	case problem.WayOut() != "":
+		return capitalised(problem.WayOut()) + "."
 	}
 	return otherwise
 }

@@ -4,12 +4,12 @@ package footprint
 
 import (
 	"slices"
-	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/values"
 )
 
@@ -29,12 +29,7 @@ type Footprint struct {
 }
 
 // Ref names the object that causes something.
-type Ref struct {
-	Group, Kind, Namespace, Name string
-}
-
-// String is Kind/name.
-func (r Ref) String() string { return r.Kind + "/" + r.Name }
+type Ref = manifest.Ref
 
 // Lifetime says when a component takes room.
 type Lifetime int
@@ -92,8 +87,6 @@ type PodSet struct {
 	Estimate string
 	// EstimatedContainers names the containers that are a guess in a set that is otherwise certain.
 	EstimatedContainers []string
-	// Derived, when not nil, lets the checks keep what they work out from the set. Copies share it.
-	Derived *atomic.Value
 }
 
 // Rollout is a rolling update's budget, resolved to numbers of pods.

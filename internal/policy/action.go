@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
-	"github.com/headroom-k8s/headroom/internal/capacity"
+	"github.com/headroom-k8s/headroom/internal/finding"
 	"github.com/headroom-k8s/headroom/internal/reason"
 )
 
@@ -21,14 +21,14 @@ func Milder(a, b v1alpha1.Action) v1alpha1.Action {
 
 // ActionFor says what a problem does. No problem is treated more strictly than its check, and one
 // that is not proved never denies.
-func (s Settings) ActionFor(problem *capacity.Problem) v1alpha1.Action {
+func (s Settings) ActionFor(problem *finding.Finding) v1alpha1.Action {
 	check := cmp.Or(s.actionOfCheck(problem.Code.Reason()), v1alpha1.ActionDeny)
 	switch problem.Outlook {
-	case capacity.Never:
+	case finding.Never:
 		return check
-	case capacity.NotNow:
+	case finding.NotNow:
 		return Milder(check, cmp.Or(s.Actions.NotNow, v1alpha1.ActionWarn))
-	case capacity.Unproved:
+	case finding.Unproved:
 		return Milder(check, v1alpha1.ActionWarn)
 	default:
 		return cmp.Or(s.Actions.Unchecked, v1alpha1.ActionWarn)

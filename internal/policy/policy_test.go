@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
-	"github.com/headroom-k8s/headroom/internal/capacity"
+	"github.com/headroom-k8s/headroom/internal/finding"
 	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/policy"
 	"github.com/headroom-k8s/headroom/internal/reason"
@@ -61,8 +61,8 @@ func TestActionsByOutlook(t *testing.T) {
 		`{notNow: "off"}`:                 "[deny off warn warn]",
 	} {
 		var got []v1alpha1.Action
-		for outlook := capacity.Never; outlook <= capacity.Unknown; outlook++ {
-			got = append(got, settings(t, "{actions: "+actions+"}").ActionFor(&capacity.Problem{Code: reason.OverQuota, Outlook: outlook}))
+		for outlook := finding.Never; outlook <= finding.Unknown; outlook++ {
+			got = append(got, settings(t, "{actions: "+actions+"}").ActionFor(&finding.Finding{Code: reason.OverQuota, Outlook: outlook}))
 		}
 		if fmt.Sprint(got) != want {
 			t.Errorf("%s: got %v, want %s", actions, got, want)

@@ -203,7 +203,7 @@ func (r *run) malformedResult(object *manifest.Object, err error, ceiling v1alph
 	result := newResult(object.Kind, object.Meta.Namespace, object.Meta.Name)
 	problems := []capacity.Problem{malformed(object.Kind+" "+object.Meta.Name, err)}
 	r.record(&result, r.settings(object.Meta.Namespace, object.Kind), ceiling, problems, func(problem *capacity.Problem, _ bool) v1alpha1.Finding {
-		return wording{Problem: problem, subject: problem.Subject, field: "spec"}.finding()
+		return problem.InValues("spec", nil)
 	})
 	return result
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/headroom-k8s/headroom/internal/application"
 	"github.com/headroom-k8s/headroom/internal/capacity"
 	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/finding"
 	"github.com/headroom-k8s/headroom/internal/footprint"
 	"github.com/headroom-k8s/headroom/internal/reason"
 	"github.com/headroom-k8s/headroom/internal/render"
@@ -22,11 +23,9 @@ const (
 	longestValue      = 64
 )
 
-// A problem with no Source has a Path below the order's values.
-
-func unchecked(code reason.Code, subject, why string) capacity.Problem {
-	return capacity.Problem{
-		Code: code, Outlook: capacity.Unknown, Key: "unchecked/" + code.String() + "/" + subject, Excess: 1,
+func unchecked(code reason.Code, subject, why string) finding.Finding {
+	return finding.Finding{
+		Code: code, Outlook: finding.Unknown, Key: "unchecked/" + code.String() + "/" + subject, Excess: 1,
 		Subject: subject, Predicate: "was not fully checked: " + strings.TrimSuffix(why, "."),
 	}
 }
@@ -40,20 +39,20 @@ type failure struct {
 	rendering *rendering
 }
 
-func (f failure) problems() []capacity.Problem {
+func (f failure) problems() []finding.Finding {
 	var schemaErr *render.SchemaError
 	var templateErr *render.TemplateError
 	switch err := f.rendering.err; {
 	case errors.As(err, &schemaErr):
-		problems := make([]capacity.Problem, len(schemaErr.Violations))
+		problems := make([]finding.Finding, len(schemaErr.Violations))
 		for i, violation := range schemaErr.Violations {
 			problems[i] = f.violation(violation)
 		}
 		return problems
 	case errors.As(err, &templateErr):
-		return []capacity.Problem{f.template(templateErr)}
+		return []finding.Finding{f.template(templateErr)}
 	default:
-		return []capacity.Problem{unchecked(reason.RenderStopped, f.subject, f.quote(err.Error()))}
+		return []finding.Finding{unchecked(reason.RenderStopped, f.subject, f.quote(err.Error()))}
 	}
 }
 
@@ -61,25 +60,25 @@ func (f failure) quote(chartText string) string {
 	return strings.TrimSuffix(text.Truncate(text.OneLine(f.inputs.Redact(chartText)), longestChartError), ".")
 }
 
-func (f failure) violation(violation render.Violation) capacity.Problem {
+func (f failure) violation(violation render.Violation) finding.Finding {
 	leaf, written := f.release.Values.Find(violation.Path)
 	if !written && len(f.inputs.Missing) > 0 && (f.inputs.Partial || violation.Keyword == "required") {
 		return unchecked(reason.InputUnanswered, f.subject, fmt.Sprintf("without values from %s, %s %s",
 			text.List(f.inputs.Missing, 3), violation.Path, violation.Message))
 	}
-	problem := capacity.Problem{
-		Code: reason.SchemaRefused, Outlook: capacity.Never, Excess: 1, Predicate: violation.Message,
+	problem := finding.Finding{
+		Code: reason.SchemaRefused, Outlook: finding.Never, Excess: 1, Predicate: violation.Message,
 		Key: fmt.Sprintf("schema/%s/%s/%s/%s", f.release.Name, violation.Path, violation.Keyword, leaf.Text),
 	}
 	if f.nested {
 		problem.Subject = "Value " + violation.Path.String() + " of nested release " + f.release.Name
 		return problem
 	}
-	problem.Path, problem.Subject = violation.Path.String(), violation.Path.Under(f.release.ValuesField)
+	problem.Path, problem.Subject = violation.Path, violation.Path.Under(f.release.ValuesField)
 	if !written {
 		return problem
 	}
-	problem.Subject, problem.Got = withValue(problem.Subject, leaf.Text), leaf.Text
+	problem.Subject, problem.Got = finding.WithValue(problem.Subject, leaf.Text), leaf.Text
 	switch misspelt := footprint.Misspelling(leaf.Text, false); {
 	case violation.Keyword == "enum":
 		problem.Candidates = text.Nearest(leaf.Text, violation.Allowed)
@@ -93,7 +92,7 @@ func (f failure) violation(violation render.Violation) capacity.Problem {
 }
 
 // template blames the author only when the chart had every answer that Flux would give it.
-func (f failure) template(err *render.TemplateError) capacity.Problem {
+func (f failure) template(err *render.TemplateError) finding.Finding {
 	said := f.quote(err.Message)
 	var awaited, unknown []string
 	for _, read := range f.rendering.reads {
@@ -108,15 +107,15 @@ func (f failure) template(err *render.TemplateError) capacity.Problem {
 		return unchecked(reason.InputUnanswered, f.subject,
 			fmt.Sprintf("without %s, which Headroom did not read, its chart fails: %s", text.List(slices.Compact(unknown), 3), said))
 	}
-	problem := capacity.Problem{
-		Code: reason.TemplateFailed, Outlook: capacity.Never, Key: "template/" + f.release.Name + "/" + said, Excess: 1,
+	problem := finding.Finding{
+		Code: reason.TemplateFailed, Outlook: finding.Never, Key: "template/" + f.release.Name + "/" + said, Excess: 1,
 		Subject: f.subject, Predicate: "cannot be rendered: " + said,
 	}
 	if err.Template != "" {
 		problem.Details = []string{"in " + err.Template}
 	}
 	if len(awaited) > 0 {
-		problem.Code, problem.Outlook, problem.Predicate = reason.ObjectAwaited, capacity.NotNow, "cannot be rendered yet: "+said
+		problem.Code, problem.Outlook, problem.Predicate = reason.ObjectAwaited, finding.NotNow, "cannot be rendered yet: "+said
 		problem.Remedy = "create " + text.List(awaited, 3) + " if the chart needs it; Flux retries"
 	}
 	return problem
@@ -129,13 +128,13 @@ var invalidCodes = map[footprint.Fault]reason.Code{
 }
 
 // flaws lists what is wrong with the objects themselves, whatever the cluster.
-func flaws(made *footprint.Footprint) []capacity.Problem {
-	var problems []capacity.Problem
+func flaws(made *footprint.Footprint) []finding.Finding {
+	var problems []finding.Finding
 	for _, invalid := range made.Invalid {
-		problem := capacity.Problem{
-			Code: invalidCodes[invalid.Fault], Outlook: capacity.Never, Excess: 1, Source: invalid.Source, Path: invalid.Path.String(),
+		problem := finding.Finding{
+			Code: invalidCodes[invalid.Fault], Outlook: finding.Never, Excess: 1, Source: invalid.Source, Path: invalid.Path,
 			Key:     fmt.Sprintf("invalid/%s/%s/%s", invalid.Source, invalid.Path, invalid.Value),
-			Subject: fmt.Sprintf("%s of %s %s", withValue(invalid.Path.String(), invalid.Value), invalid.Source.Kind, invalid.Source.Name),
+			Subject: fmt.Sprintf("%s of %s %s", finding.WithValue(invalid.Path.String(), invalid.Value), invalid.Source.Kind, invalid.Source.Name),
 			Got:     invalid.Value, Predicate: invalid.Problem,
 		}
 		if invalid.Meant != "" {
@@ -151,8 +150,8 @@ func flaws(made *footprint.Footprint) []capacity.Problem {
 }
 
 // checked leaves out the problems that rest on a misspelt amount: the footprint holds only a guess at it.
-func checked(ctx context.Context, view *cluster.View, order capacity.Order) []capacity.Problem {
-	return slices.DeleteFunc(capacity.Check(ctx, view, order), func(problem capacity.Problem) bool {
+func checked(ctx context.Context, view *cluster.View, order capacity.Order) []finding.Finding {
+	return slices.DeleteFunc(capacity.Check(ctx, view, order), func(problem finding.Finding) bool {
 		return problem.Resource != "" && slices.ContainsFunc(order.New.Invalid, func(invalid footprint.Invalid) bool {
 			return invalid.Source == problem.Source && invalid.Meant != "" && invalid.Path.Last() == string(problem.Resource)
 		})
@@ -160,27 +159,13 @@ func checked(ctx context.Context, view *cluster.View, order capacity.Order) []ca
 }
 
 // malformed answers for a spec that is not values at all.
-func malformed(subject string, err error) capacity.Problem {
+func malformed(subject string, err error) finding.Finding {
 	if errors.Is(err, values.ErrTooDeep) {
 		return unchecked(reason.InputTooLarge, subject, err.Error())
 	}
-	problem := capacity.Problem{Code: reason.MalformedSpec, Outlook: capacity.Never, Subject: "spec", Predicate: err.Error()}
+	problem := finding.Finding{Code: reason.MalformedSpec, Outlook: finding.Never, Subject: "spec", Predicate: err.Error()}
 	if valuesErr := new(application.ValuesError); errors.As(err, &valuesErr) {
 		problem.Subject, problem.Predicate = valuesErr.Field, valuesErr.Cause.Error()
 	}
 	return problem
-}
-
-func fieldName(root, path string) string {
-	if root == "" || path == "" || strings.HasPrefix(path, "[") {
-		return root + path
-	}
-	return root + "." + path
-}
-
-func withValue(field, value string) string {
-	if value == "" {
-		return field + " (empty)"
-	}
-	return field + " (" + text.Truncate(text.OneLine(value), longestValue) + ")"
 }

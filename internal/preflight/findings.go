@@ -8,19 +8,13 @@ import (
 	"github.com/headroom-k8s/headroom/internal/application"
 	"github.com/headroom-k8s/headroom/internal/capacity"
 	"github.com/headroom-k8s/headroom/internal/cluster"
-	"github.com/headroom-k8s/headroom/internal/footprint"
+	"github.com/headroom-k8s/headroom/internal/finding"
 	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/policy"
 	"github.com/headroom-k8s/headroom/internal/reason"
-	"github.com/headroom-k8s/headroom/internal/suggest"
-	"github.com/headroom-k8s/headroom/internal/text"
-	"github.com/headroom-k8s/headroom/internal/values"
 )
 
-const (
-	maxFindings    = 100
-	longestMessage = 2048
-)
+const maxFindings = 100
 
 func newResult(kind, namespace, name string) v1alpha1.Result {
 	return v1alpha1.Result{
@@ -30,15 +24,16 @@ func newResult(kind, namespace, name string) v1alpha1.Result {
 }
 
 // record applies policy to problems and adds their findings to a result. No action is stricter than ceiling.
-func (r *run) record(result *v1alpha1.Result, settings policy.Settings, ceiling v1alpha1.Action, problems []capacity.Problem,
-	word func(problem *capacity.Problem, worthTrials bool) v1alpha1.Finding,
+func (r *run) record(result *v1alpha1.Result, settings policy.Settings, ceiling v1alpha1.Action, problems []finding.Finding,
+	word func(problem *finding.Finding, worthTrials bool) v1alpha1.Finding,
 ) {
-	if r.blind && slices.ContainsFunc(problems, func(p capacity.Problem) bool { return p.Outlook == capacity.Never }) {
+	if r.blind && slices.ContainsFunc(problems, finding.Finding.Proved) {
 		ceiling = policy.Milder(ceiling, v1alpha1.ActionWarn)
 		problems = append(slices.Clip(problems), unchecked(reason.NotConfirmed, result.Kind+" "+result.Name, "policies or rules could not be read, so nothing is denied"))
 	}
-	for _, problem := range folded(problems) {
-		action := policy.Milder(settings.ActionFor(&problem), ceiling)
+	actionFor := func(f *finding.Finding) v1alpha1.Action { return policy.Milder(settings.ActionFor(f), ceiling) }
+	for _, problem := range finding.Merge(problems, actionFor) {
+		action := actionFor(&problem)
 		if action == v1alpha1.ActionOff {
 			continue
 		}
@@ -46,7 +41,7 @@ func (r *run) record(result *v1alpha1.Result, settings policy.Settings, ceiling 
 		if action == v1alpha1.ActionAudit {
 			list = &result.Audited
 		}
-		if action == v1alpha1.ActionDeny || (action == v1alpha1.ActionAudit && problem.Outlook == capacity.Never) {
+		if action == v1alpha1.ActionDeny || (action == v1alpha1.ActionAudit && problem.Outlook == finding.Never) {
 			severity = v1alpha1.SeverityDeny
 		}
 		if action != v1alpha1.ActionAudit {
@@ -55,115 +50,29 @@ func (r *run) record(result *v1alpha1.Result, settings policy.Settings, ceiling 
 		if len(*list) == maxFindings {
 			continue
 		}
-		finding := word(&problem, problem.Outlook != capacity.Unknown)
-		finding.Severity = severity
-		if !slices.ContainsFunc(*list, func(other v1alpha1.Finding) bool { return other.Message == finding.Message }) {
-			*list = append(*list, finding)
+		worded := word(&problem, problem.Outlook != finding.Unknown)
+		worded.Severity = severity
+		if !slices.ContainsFunc(*list, func(other v1alpha1.Finding) bool { return other.Message == worded.Message }) {
+			*list = append(*list, worded)
 		}
 	}
 	slices.SortStableFunc(result.Findings, func(a, b v1alpha1.Finding) int { return strings.Compare(string(a.Severity), string(b.Severity)) })
 }
 
-// folded tells a shortage once when several keys or quotas have it, naming them all in the way out.
-func folded(problems []capacity.Problem) []capacity.Problem {
-	var kept []capacity.Problem
-	for _, problem := range problems {
-		i := slices.IndexFunc(kept, func(first capacity.Problem) bool {
-			return problem.Code.Reason() == reason.QuotaExceeded && problem.Shortfall != "" && problem.Resource != "" &&
-				first.Code == problem.Code && first.Outlook == problem.Outlook && first.Resource == problem.Resource &&
-				first.Source.Namespace == problem.Source.Namespace
-		})
-		if i < 0 {
-			kept = append(kept, problem)
-			continue
-		}
-		if _, raise, ok := strings.Cut(problem.Remedy, " raise "); ok {
-			kept[i].Details = append(slices.Clip(kept[i].Details), "Also short: "+raise+", "+problem.Shortfall)
-		}
-	}
-	return kept
-}
-
-func releaseFinding(release *application.Release, problem *capacity.Problem, advice *suggest.Advice) v1alpha1.Finding {
-	wording := wording{Problem: problem, subject: problem.Subject, field: release.ValuesField, advice: advice}
-	if problem.Source == (footprint.Ref{}) && problem.Path != "" {
-		wording.field = fieldName(release.ValuesField, problem.Path)
-	}
-	if advice != nil {
-		wording.field = advice.Field.Path.Under(release.ValuesField)
-		wording.subject = withValue(wording.field, advice.Field.Text)
-	}
-	finding := wording.finding()
-	finding.Object = release.String()
-	return finding
-}
-
-// wording is a problem with the field behind it.
-type wording struct {
-	*capacity.Problem
-	subject, field string
-	advice         *suggest.Advice
-}
-
-func (w wording) finding() v1alpha1.Finding {
-	finding := v1alpha1.Finding{Reason: string(w.Code.Reason()), Code: w.Code.String(), Field: w.field}
-	first := w.subject + " "
-	if amount, _, _ := strings.Cut(w.Need, " "); amount != "" && (w.advice == nil || w.subject == w.Subject || !suggest.SameValue(amount, w.advice.Field.Text)) {
-		first += "needs " + w.Need + " in all and "
-	}
-	lines := slices.Concat([]string{first + w.Predicate + "."}, w.Details)
-	if wayOut := w.wayOut(); wayOut != "" {
-		lines = append(lines, text.Capitalize(wayOut)+".")
-	}
-	for i, line := range lines {
-		lines[i] = text.OneLine(line)
-	}
-	finding.Message = text.Truncate(strings.Join(lines, "\n  "), longestMessage)
-	if w.advice != nil && w.advice.Value.Text != "" {
-		finding.Suggestion = &v1alpha1.Suggestion{Field: w.advised(), Value: w.advice.Value.Text}
-	}
-	return finding
-}
-
-func (w wording) advised() string {
-	if w.subject == w.Subject && w.Source != (footprint.Ref{}) {
-		return w.advice.Field.Path.String()
-	}
-	return w.field
-}
-
-func (w wording) wayOut() string {
-	remedy := strings.TrimSpace(w.Remedy + " " + w.Shortfall)
-	switch {
-	case w.advice != nil && w.advice.Value.Text != "":
-		set := "set " + w.advised() + " to " + w.advice.Value.Text
-		if w.advice.OrLess {
-			set += " or less"
-		}
-		if w.advice.Value.Text == w.advice.Field.Text {
-			set += ", without quotes"
-		}
-		if w.Remedy == "" || w.Code.Reason() == reason.ValidationFailed {
-			return set
-		}
-		if w.Outlook == capacity.NotNow {
-			return w.Remedy + "; or " + set
-		}
-		return set + ", or " + w.Remedy
-	case w.advice != nil && w.advice.Hopeless:
-		return strings.TrimSuffix("no value of "+w.advised()+" alone fits: "+remedy, ": ")
-	}
-	return remedy
+func releaseFinding(release *application.Release, problem *finding.Finding, advice *finding.Advice) v1alpha1.Finding {
+	worded := problem.InValues(release.ValuesField, advice)
+	worded.Object = release.String()
+	return worded
 }
 
 // locate gives findings the file and line of their field in the object that each names.
 func locate(result *v1alpha1.Result, objects ...*manifest.Object) {
 	for _, findings := range [][]v1alpha1.Finding{result.Findings, result.Audited} {
 		for i := range findings {
-			finding := &findings[i]
-			at := max(0, slices.IndexFunc(objects, func(object *manifest.Object) bool { return object.String() == finding.Object }))
-			if finding.Object = objects[at].String(); objects[at].Origin != nil {
-				finding.File, finding.Line = objects[at].Origin.Locate(values.ParsePath(finding.Field))
+			f := &findings[i]
+			at := max(0, slices.IndexFunc(objects, func(object *manifest.Object) bool { return object.String() == f.Object }))
+			if f.Object = objects[at].String(); objects[at].Origin != nil {
+				f.File, f.Line = objects[at].Origin.Locate(f.Field)
 			}
 		}
 	}

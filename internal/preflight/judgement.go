@@ -63,14 +63,17 @@ func (j *judgement) view(built *build) *cluster.View {
 func (j *judgement) order(built *build) capacity.Order {
 	order := capacity.Order{
 		Namespace: j.release.Namespace, New: built.footprint, Owns: j.release.Owns(),
-		Pending: j.pending, Options: j.settings.Capacity, Running: j.asToday, Memo: j.worked,
+		Pending: j.pending, Options: j.settings.Capacity, Memo: j.worked,
+	}
+	if j.asToday {
+		order.Prior = capacity.PriorLive
 	}
 	if apis := j.source.APIs(); apis != nil {
 		order.APIs = apis.Versions
 	}
 	if j.before != nil && j.before.refused() {
 		// The stored spec never ran, but an earlier one may still.
-		order.Running = true
+		order.Prior = capacity.PriorStored
 	} else if j.before != nil {
 		order.Old = j.before.footprint
 	}
@@ -112,7 +115,7 @@ func (j *judgement) statedProblems(ctx context.Context, release *application.Rel
 	if j.previous != nil {
 		before := stated(j.previous, built.platform)
 		// What the previous spec left to a preset is in use, though it was never stated.
-		order.Old, order.Running = &before.footprint, false
+		order.Old = &before.footprint
 		problems = without(problems, flaws(order.Old))
 		now.resources = slices.DeleteFunc(now.resources, func(name corev1.ResourceName) bool { return !slices.Contains(before.resources, name) })
 	}

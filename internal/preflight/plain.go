@@ -51,11 +51,11 @@ func (r *run) checkPlain(ctx context.Context, entry *entry, pending []capacity.P
 	}
 	searches := 0
 	r.record(&result, settings, "", problems, func(problem *capacity.Problem, worthTrials bool) v1alpha1.Finding {
-		worded := wording{Problem: problem, subject: problem.Subject, field: problem.Path}
+		var advice *suggest.Advice
 		if searches++; worthTrials && searches <= maxPlainSearches {
-			worded.advice = check.advise(ctx, problem, problems)
+			advice = check.advise(ctx, problem, problems)
 		}
-		finding := worded.finding()
+		finding := problem.InManifest(advice)
 		finding.Object = problem.Source.String()
 		return finding
 	})
@@ -75,7 +75,7 @@ func (c *plainCheck) findStored(ctx context.Context) {
 		switch {
 		case err != nil && len(c.rules.Of(ctx, []*manifest.Object{object}, nil).PodSets) > 0:
 			// It may exist; its pods then show it.
-			c.order.Running = true
+			c.order.Prior = capacity.PriorUnknown
 		case old != nil && old.Meta.DeletionTimestamp == nil:
 			stored = append(stored, old)
 			c.upgrade = c.upgrade || old.Meta.Annotations[hookAnnotation] == ""
@@ -111,7 +111,7 @@ func (c *plainCheck) advise(ctx context.Context, problem *capacity.Problem, prob
 		Written: tree, Defaulted: tree, Original: suggest.Trial{Problems: problems, Measured: true},
 		Only: func(path values.Path) bool {
 			spelt := path.String()
-			return spelt == problem.Path || strings.Contains(spelt, ".resources.") ||
+			return path.Equal(problem.Path) || strings.Contains(spelt, ".resources.") ||
 				(path[0].Key == "spec" && slices.Contains([]string{"replicas", "instances", "size", "storageClassName", "storageClass"}, path.Last()))
 		},
 		Try: func(ctx context.Context, variant *values.Tree) suggest.Trial {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -135,9 +134,6 @@ func (b *builder) digest(ctx context.Context, made *rendering, rendered []*manif
 		}
 	}
 	made.footprint = b.rules.Of(ctx, objects, resolve).For(key.upgrade)
-	for i := range made.footprint.PodSets {
-		made.footprint.PodSets[i].Derived = new(atomic.Value)
-	}
 	return size
 }
 

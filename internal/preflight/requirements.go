@@ -94,7 +94,7 @@ func blame(problem *capacity.Problem, condition string, spec *values.Tree) {
 		if !ok {
 			continue
 		}
-		problem.Path, problem.Got = path.String(), leaf.Text
+		problem.Path, problem.Got = path, leaf.Text
 		if number, whole := leaf.Int(); whole {
 			for _, near := range []int64{number + 1, number - 1, number + 2, number - 2} {
 				if near > 0 {

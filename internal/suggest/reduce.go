@@ -5,18 +5,18 @@ import (
 	"math"
 	"slices"
 
-	"github.com/headroom-k8s/headroom/internal/capacity"
+	"github.com/headroom-k8s/headroom/internal/finding"
 	"github.com/headroom-k8s/headroom/internal/reason"
 )
 
 const (
-	maxDials = 16
+	maxFields = 16
 	// A rule such as "replicas must be odd" is met by stepping down this far at most.
 	maxStepsDown = 3
 )
 
 // isShortage says whether a smaller order could clear the problem.
-func isShortage(problem *capacity.Problem) bool {
+func isShortage(problem *finding.Finding) bool {
 	switch problem.Code.Reason() {
 	case reason.QuotaExceeded, reason.SchedulingFailed:
 		return true
@@ -27,59 +27,59 @@ func isShortage(problem *capacity.Problem) bool {
 }
 
 // isUnmetByCluster says whether a problem is a requirement that only goes when it no longer applies.
-func isUnmetByCluster(problem *capacity.Problem) bool {
+func isUnmetByCluster(problem *finding.Finding) bool {
 	return problem.Code == reason.RequiredNodesMissing || problem.Code == reason.RequiredClassMissing || problem.Code == reason.RequiredAPIMissing
 }
 
-// reduce turns each likely field to its least value. The first that clears the problem is then
-// turned up as far as it goes.
-func (s *Search) reduce(ctx context.Context, problem *capacity.Problem) *Advice {
-	var driver *Advice
+// reduce tries each likely field at its least value. For the first that clears the problem, it then
+// finds the largest value that does.
+func (s *Search) reduce(ctx context.Context, problem *finding.Finding) *finding.Advice {
+	var best *finding.Advice
 	leastExcess := problem.Excess
-	dials := s.dials(problem)
-	for _, dial := range dials[:min(len(dials), maxDials)] {
-		floor, ok := s.floor(ctx, &dial)
-		if !ok || (s.Original.Runs && !floor.Runs) {
+	fields := s.tunableFields(problem)
+	for _, field := range fields[:min(len(fields), maxFields)] {
+		lowest, ok := s.lowest(ctx, &field)
+		if !ok || (s.Original.Runs && !lowest.Runs) {
 			continue
 		}
-		if floor.has(problem) {
-			if left := floor.find(problem.Key).Excess; left < leastExcess {
-				driver, leastExcess = &Advice{Field: dial.Leaf, Hopeless: true}, left
+		if lowest.has(problem) {
+			if left := lowest.find(problem.Key).Excess; left < leastExcess {
+				best, leastExcess = &finding.Advice{Field: field.Leaf, Hopeless: true}, left
 			}
 			continue
 		}
-		climb := climb{Search: s, dial: dial, floor: floor, surge: problem.Surge}
-		if advice := climb.advise(ctx); advice != nil {
+		search := valueSearch{Search: s, field: field, lowest: lowest, surge: problem.Surge}
+		if advice := search.advise(ctx); advice != nil {
 			return advice
 		}
 		if leastExcess > 0 {
-			driver, leastExcess = &Advice{Field: dial.Leaf, Hopeless: true}, 0
+			best, leastExcess = &finding.Advice{Field: field.Leaf, Hopeless: true}, 0
 		}
 	}
-	if driver != nil && s.spent(ctx) {
-		driver.Hopeless = false
+	if best != nil && s.exhausted(ctx) {
+		best.Hopeless = false
 	}
-	return driver
+	return best
 }
 
-// floor tries the dial's least value. A chart may refuse that, so it moves up until one is taken.
-func (s *Search) floor(ctx context.Context, dial *dial) (Trial, bool) {
+// lowest tries the field's least value. A chart may refuse that, so it moves up until one is taken.
+func (s *Search) lowest(ctx context.Context, field *tunableField) (Trial, bool) {
 	for _, share := range []float64{0, 1.0 / 8, 1.0 / 2} {
-		position := max(dial.least, int64(dial.present*share))
-		if trial, _ := s.try(ctx, dial.Path, dial.at(position)); trial.Measured {
-			dial.least = position
+		position := max(field.least, int64(field.present*share))
+		if trial, _ := s.try(ctx, field.Path, field.at(position)); trial.Measured {
+			field.least = position
 			return trial, true
 		}
 	}
 	return Trial{}, false
 }
 
-// A climb looks for the highest position that has no shortage which the floor does not have too. So
-// one value answers all the findings that its field drives.
-type climb struct {
+// valueSearch looks for the highest position that has no shortage beyond those of the lowest one.
+// One value then answers all the findings that the field causes.
+type valueSearch struct {
 	*Search
-	dial  dial
-	floor Trial
+	field  tunableField
+	lowest Trial
 	// surge is set when a rollout's extra pod must fit too.
 	surge bool
 }
@@ -89,30 +89,30 @@ type point struct {
 	trial    Trial
 }
 
-func (c *climb) blocks(problem *capacity.Problem) bool {
-	return isShortage(problem) && (c.surge || !problem.Surge) && !c.floor.has(problem)
+func (v *valueSearch) blocks(problem *finding.Finding) bool {
+	return isShortage(problem) && (v.surge || !problem.Surge) && !v.lowest.has(problem)
 }
 
-func (c *climb) passes(trial Trial) bool {
-	return trial.Measured && !slices.ContainsFunc(trial.Problems, func(p capacity.Problem) bool { return c.blocks(&p) })
+func (v *valueSearch) passes(trial Trial) bool {
+	return trial.Measured && !slices.ContainsFunc(trial.Problems, func(p finding.Finding) bool { return v.blocks(&p) })
 }
 
-func (c *climb) advise(ctx context.Context) *Advice {
-	highest, settled := c.highest(ctx)
-	if whole := c.dial.whole; whole != nil && highest%1000 == 999 {
+func (v *valueSearch) advise(ctx context.Context) *finding.Advice {
+	highest, settled := v.highest(ctx)
+	if wholeCores := v.field.wholeCores; wholeCores != nil && highest%1000 == 999 {
 		// Passing right up to a whole number shows a chart that cannot read fractions and takes them for 0.
-		c.dial = *whole
-		highest, settled = c.highest(ctx)
+		v.field = *wholeCores
+		highest, settled = v.highest(ctx)
 	}
-	for position := highest; position >= max(c.dial.least, highest-maxStepsDown); position-- {
-		value := c.dial.at(position)
-		trial, _ := c.try(ctx, c.dial.Path, value)
-		refusedAnew := slices.ContainsFunc(trial.Problems, func(p capacity.Problem) bool {
-			return p.Outlook == capacity.Never && !c.Original.has(&p)
+	for position := highest; position >= max(v.field.least, highest-maxStepsDown); position-- {
+		value := v.field.at(position)
+		trial, _ := v.try(ctx, v.field.Path, value)
+		refusedAnew := slices.ContainsFunc(trial.Problems, func(p finding.Finding) bool {
+			return p.Outlook == finding.Never && !v.Original.has(&p)
 		})
-		// A search that was cut short may have only the floor to show, which helps nobody.
-		if c.passes(trial) && !refusedAnew && (settled || position > c.dial.least) {
-			return &Advice{Field: c.dial.Leaf, Value: value, OrLess: c.dial.numeric && position == highest && position > 1}
+		// A search that was cut short may have found only the least value, which is no useful advice.
+		if v.passes(trial) && !refusedAnew && (settled || position > v.field.least) {
+			return &finding.Advice{Field: v.field.Leaf, Value: value, OrLess: v.field.numeric && position == highest && position > 1}
 		}
 	}
 	return nil
@@ -120,11 +120,11 @@ func (c *climb) advise(ctx context.Context) *Advice {
 
 // highest keeps a passing and a failing position and closes the gap. Demand is linear in most
 // fields, so two failures predict the answer; where the prediction misses, it bisects.
-func (c *climb) highest(ctx context.Context) (position int64, settled bool) {
-	low, high := c.dial.least, int64(math.Ceil(c.dial.present))
-	last := point{c.dial.present, c.Original}
+func (v *valueSearch) highest(ctx context.Context) (position int64, settled bool) {
+	low, high := v.field.least, int64(math.Ceil(v.field.present))
+	last := point{v.field.present, v.Original}
 	next, predictions := high-max(1, high/16), 0
-	if !c.dial.numeric {
+	if !v.field.numeric {
 		next = low
 	}
 	for high-low > 1 {
@@ -132,21 +132,21 @@ func (c *climb) highest(ctx context.Context) (position int64, settled bool) {
 		if !predicted {
 			next = low + (high-low)/2
 		}
-		trial, made := c.try(ctx, c.dial.Path, c.dial.at(next))
+		trial, made := v.try(ctx, v.field.Path, v.field.at(next))
 		if !made {
 			return low, false
 		}
 		tried := next
-		if c.passes(trial) {
+		if v.passes(trial) {
 			low = tried
 		} else {
 			high = tried
 		}
 		switch predictions++; {
-		case !c.dial.numeric || predictions > 6:
+		case !v.field.numeric || predictions > 6:
 			next = low
 		case tried == high:
-			next = c.predict(last, point{float64(tried), trial}, low)
+			next = v.predict(last, point{float64(tried), trial}, low)
 			last = point{float64(tried), trial}
 		case predicted && predictions > 1:
 			next = tried + 1
@@ -156,12 +156,12 @@ func (c *climb) highest(ctx context.Context) (position int64, settled bool) {
 }
 
 // predict extends each blocking problem's excess in a straight line to where it is zero.
-func (c *climb) predict(upper, lower point, low int64) int64 {
+func (v *valueSearch) predict(upper, lower point, low int64) int64 {
 	root := math.Inf(1)
 	for i := range lower.trial.Problems {
 		problem := &lower.trial.Problems[i]
 		before := upper.trial.find(problem.Key)
-		if !c.blocks(problem) || before == nil || before.Excess <= problem.Excess {
+		if !v.blocks(problem) || before == nil || before.Excess <= problem.Excess {
 			continue
 		}
 		slope := (before.Excess - problem.Excess) / (upper.position - lower.position)

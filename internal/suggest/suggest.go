@@ -1,12 +1,12 @@
 // Package suggest finds the field of a spec that is behind a problem, and a value that clears it.
-// Names only set the order in which fields are tried: every answer comes from a trial.
+// A field's name only decides how soon it is tried. Every answer comes from judging a changed spec.
 package suggest
 
 import (
 	"context"
 	"slices"
 
-	"github.com/headroom-k8s/headroom/internal/capacity"
+	"github.com/headroom-k8s/headroom/internal/finding"
 	"github.com/headroom-k8s/headroom/internal/values"
 )
 
@@ -33,14 +33,14 @@ type Space struct {
 
 // Trial is what came of one spec.
 type Trial struct {
-	Problems []capacity.Problem
+	Problems []finding.Finding
 	// Measured is false when the spec was refused or not rendered, so that a problem's absence proves nothing.
 	Measured bool
 	// Runs is false when the spec makes no pods.
 	Runs bool
 }
 
-func (t Trial) find(key string) *capacity.Problem {
+func (t Trial) find(key string) *finding.Finding {
 	for i := range t.Problems {
 		if t.Problems[i].Key == key {
 			return &t.Problems[i]
@@ -50,21 +50,13 @@ func (t Trial) find(key string) *capacity.Problem {
 }
 
 // has says whether the trial has the same problem, at least as surely.
-func (t Trial) has(problem *capacity.Problem) bool {
+func (t Trial) has(problem *finding.Finding) bool {
 	same := t.find(problem.Key)
 	return same != nil && same.Outlook <= problem.Outlook
 }
 
-// Advice names a field and what to do with it.
-type Advice struct {
-	Field values.Leaf
-	// Value passed a trial. Its Text is empty when none did.
-	Value values.Scalar
-	// OrLess is set when Value is the largest that passes.
-	OrLess bool
-	// Hopeless is set when even the field's least value fails.
-	Hopeless bool
-}
+// Advice is the former name of finding.Advice.
+type Advice = finding.Advice
 
 // Search shares trials between the problems of one order. It is not safe for concurrent use.
 type Search struct {
@@ -88,7 +80,7 @@ func New(space Space) *Search {
 }
 
 // For returns nil when no field was seen to affect the problem.
-func (s *Search) For(ctx context.Context, problem *capacity.Problem) *Advice {
+func (s *Search) For(ctx context.Context, problem *finding.Finding) *finding.Advice {
 	switch {
 	case len(problem.Candidates) > 0 || problem.Got != "":
 		if advice := s.replace(ctx, problem); advice != nil || !isShortage(problem) {
@@ -101,7 +93,7 @@ func (s *Search) For(ctx context.Context, problem *capacity.Problem) *Advice {
 	return nil
 }
 
-func (s *Search) spent(ctx context.Context) bool {
+func (s *Search) exhausted(ctx context.Context) bool {
 	return ctx.Err() != nil || len(s.trials) >= maxTrials
 }
 
@@ -110,7 +102,7 @@ func (s *Search) try(ctx context.Context, path values.Path, value values.Scalar)
 	if trial, ok := s.trials[key]; ok {
 		return trial, true
 	}
-	if s.spent(ctx) {
+	if s.exhausted(ctx) {
 		return Trial{}, false
 	}
 	trial = s.Try(ctx, s.Written.With(path, value, s.Defaulted))

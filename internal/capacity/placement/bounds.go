@@ -13,51 +13,51 @@ import (
 // manyPods caps what one node takes, so that sums over nodes cannot overflow.
 const manyPods = 1 << 40
 
-// mostOn is how many of a member's pods an empty node of a group takes, and what limits them.
-func (b *board) mostOn(m *member, g group) (int64, Cause) {
-	if g.grown && m.PerNode {
-		return 0, Cause{Kind: Selector}
+// mostOn is how many of a set's pods an empty node of a group takes, and what limits them.
+func (sim *simulation) mostOn(set *podSet, g group) (int64, Cause) {
+	if g.grown && set.PerNode {
+		return 0, Cause{Kind: NodeAffinity}
 	}
-	if cause := b.barred(m, g.sample); cause.Kind != none {
+	if cause := sim.staticFilter(set, g.sample); cause.Kind != none {
 		return 0, cause
 	}
-	most, limit := int64(manyPods), Cause{Kind: Short, What: string(corev1.ResourcePods)}
-	for _, need := range m.needs {
-		if pods := max(b.allocatable(g.sample.Shape, need.Name), 0) / need.Value; pods < most {
-			most, limit = pods, Cause{Kind: Short, What: string(need.Name)}
+	most, limit := int64(manyPods), Cause{Kind: InsufficientResource, What: string(corev1.ResourcePods)}
+	for _, need := range set.needs {
+		if pods := max(sim.allocatable(g.sample.Shape, need.Name), 0) / need.Value; pods < most {
+			most, limit = pods, Cause{Kind: InsufficientResource, What: string(need.Name)}
 		}
 	}
-	return m.capped(g.sample, 0, most, limit)
+	return set.capped(g.sample, 0, most, limit)
 }
 
 // shortByBounds looks for a proof, from node shapes alone, that the pods cannot all be placed.
-func (b *board) shortByBounds() *Shortage {
+func (sim *simulation) shortByBounds() *Shortage {
 	placing := 0
-	for _, m := range b.asked {
-		if m.Count == 0 {
+	for _, set := range sim.sets {
+		if set.Count == 0 {
 			continue
 		}
 		placing++
-		if most, rule := b.bound(m); most < m.Count {
-			return b.shortageByBound(m, most, rule)
+		if most, rule := sim.bound(set); most < set.Count {
+			return sim.shortageByBound(set, most, rule)
 		}
 	}
 	if placing > 1 {
-		return b.shortInSum()
+		return sim.shortInSum()
 	}
 	return nil
 }
 
-// bound is no less than the number of a member's pods that can be placed. It stops counting at the
-// member's Count. rule is the rule between pods that sets the bound, if one does.
-func (b *board) bound(m *member) (most int64, rule Cause) {
-	for g := range b.groups() {
-		each, _ := b.mostOn(m, g)
-		if most += each * g.size; most >= m.Count {
+// bound is an upper bound on the number of a set's pods that can be placed. It stops counting at the
+// set's Count. rule is the rule between pods that sets the bound, if one does.
+func (sim *simulation) bound(set *podSet) (most int64, rule Cause) {
+	for g := range sim.groups() {
+		each, _ := sim.mostOn(set, g)
+		if most += each * g.size; most >= set.Count {
 			break
 		}
 	}
-	if most == 0 || m.Count == 1 {
+	if most == 0 || set.Count == 1 {
 		return most, rule
 	}
 	tighten := func(bound int64, kind CauseKind, key string) {
@@ -65,26 +65,26 @@ func (b *board) bound(m *member) (most int64, rule Cause) {
 			most, rule = bound, Cause{Kind: kind, What: key}
 		}
 	}
-	for _, t := range m.antiAffinity {
-		if t.picks(b.View, m.Pod) {
-			domains, outside := b.domainRooms(m, t.key, func(*cluster.Node) bool { return true })
-			tighten(outside+domains.sum(1), Repelled, t.key)
+	for _, t := range set.antiAffinity {
+		if t.matches(sim.View, set.Pod) {
+			domains, outside := sim.domainRooms(set, t.key, func(*cluster.Node) bool { return true })
+			tighten(outside+domains.sum(1), PodAntiAffinity, t.key)
 		}
 	}
-	for _, k := range m.skews {
+	for _, k := range set.skews {
 		if k.self == 1 && k.alone {
-			domains, _ := b.domainRooms(m, k.key, func(node *cluster.Node) bool { return b.inSpread(m, k.spread, node) })
+			domains, _ := sim.domainRooms(set, k.key, func(node *cluster.Node) bool { return sim.inSpread(set, k.spread, node) })
 			var least int64
 			if len(domains) > 0 && k.domains >= k.minDomains {
 				least = slices.Min(slices.Collect(maps.Keys(domains)))
 			}
-			tighten(domains.sum(least+k.maxSkew), Skewed, k.key)
+			tighten(domains.sum(least+k.maxSkew), TopologySpread, k.key)
 		}
 	}
-	if b.Cleared && len(b.asked) == 1 && len(m.Staying) == 0 && m.joinsItself && !m.freeToJoin {
-		for _, t := range m.affinity {
-			domains, _ := b.domainRooms(m, t.key, func(*cluster.Node) bool { return true })
-			tighten(slices.Max(append(slices.Collect(maps.Keys(domains)), 0)), Apart, t.key)
+	if sim.Cleared && len(sim.sets) == 1 && len(set.Staying) == 0 && set.matchesOwnAffinity && !set.affinityWaived {
+		for _, t := range set.affinity {
+			domains, _ := sim.domainRooms(set, t.key, func(*cluster.Node) bool { return true })
+			tighten(slices.Max(append(slices.Collect(maps.Keys(domains)), 0)), PodAffinity, t.key)
 		}
 	}
 	return most, rule
@@ -101,14 +101,14 @@ func (r rooms) sum(each int64) (pods int64) {
 	return pods
 }
 
-// domainRooms also returns the room on nodes that are in no domain.
-func (b *board) domainRooms(m *member, key string, include func(*cluster.Node) bool) (domains rooms, outside int64) {
+// domainRooms returns the room for a set in each domain of a topology key, and on the nodes that lack the key.
+func (sim *simulation) domainRooms(set *podSet, key string, include func(*cluster.Node) bool) (domains rooms, outside int64) {
 	domains, shared := rooms{}, map[string]int64{}
-	for g := range b.groups() {
+	for g := range sim.groups() {
 		if !include(g.sample) {
 			continue
 		}
-		each, _ := b.mostOn(m, g)
+		each, _ := sim.mostOn(set, g)
 		switch value, labelled := g.sample.Labels[key]; {
 		case !labelled:
 			outside += each * g.size
@@ -125,10 +125,10 @@ func (b *board) domainRooms(m *member, key string, include func(*cluster.Node) b
 }
 
 // shortInSum compares all requests with all of the nodes that any of the pods could use.
-func (b *board) shortInSum() *Shortage {
+func (sim *simulation) shortInSum() *Shortage {
 	var need, have cluster.Resources
-	for _, m := range b.asked {
-		need = need.Add(times(m.Requests, m.Count))
+	for _, set := range sim.sets {
+		need = need.Add(times(set.Requests, set.Count))
 	}
 	short := func() corev1.ResourceName {
 		for name, amount := range need.All() {
@@ -138,12 +138,12 @@ func (b *board) shortInSum() *Shortage {
 		}
 		return ""
 	}
-	for g := range b.groups() {
-		if !slices.ContainsFunc(b.asked, func(m *member) bool { most, _ := b.mostOn(m, g); return most > 0 }) {
+	for g := range sim.groups() {
+		if !slices.ContainsFunc(sim.sets, func(set *podSet) bool { most, _ := sim.mostOn(set, g); return most > 0 }) {
 			continue
 		}
 		each := g.sample.Allocatable
-		each.CPU, each.Memory = b.allocatable(g.sample.Shape, corev1.ResourceCPU), b.allocatable(g.sample.Shape, corev1.ResourceMemory)
+		each.CPU, each.Memory = sim.allocatable(g.sample.Shape, corev1.ResourceCPU), sim.allocatable(g.sample.Shape, corev1.ResourceMemory)
 		if have = have.Add(times(each, g.size)); short() == "" {
 			return nil
 		}
@@ -152,7 +152,7 @@ func (b *board) shortInSum() *Shortage {
 	return &Shortage{Sum: &Sum{Resource: name, Need: need.Get(name), Have: have.Get(name)}}
 }
 
-// times multiplies, and saturates.
+// times multiplies each amount by n, and stops at the largest int64.
 func times(r cluster.Resources, n int64) cluster.Resources {
 	scale := func(amount int64) int64 {
 		if n > 0 && amount > math.MaxInt64/n {

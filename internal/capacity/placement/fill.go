@@ -7,73 +7,73 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// fill seats pods on the first nodes that take them, the hardest sets first, and returns a member
-// with pods left over. It stops looking at nodes as soon as all are seated.
-func (b *board) fill() *member {
-	members := slices.Clone(b.asked)
-	slices.SortStableFunc(members, func(a, c *member) int {
-		return cmp.Or(cmp.Compare(c.hardness(), a.hardness()), cmp.Compare(c.Requests.Memory, a.Requests.Memory), cmp.Compare(c.Requests.CPU, a.Requests.CPU))
+// fill places pods on the first nodes that take them, the hardest sets first, and returns a set
+// with pods left over. It stops looking at nodes as soon as all are placed.
+func (sim *simulation) fill() *podSet {
+	sets := slices.Clone(sim.sets)
+	slices.SortStableFunc(sets, func(a, b *podSet) int {
+		return cmp.Or(cmp.Compare(b.hardness(), a.hardness()), cmp.Compare(b.Requests.Memory, a.Requests.Memory), cmp.Compare(b.Requests.CPU, a.Requests.CPU))
 	})
-	// One pod can open a domain for another, of its own set or not, so passes repeat.
+	// A placed pod can satisfy the affinity or the spread of another, so the passes repeat until none is placed.
 	for progress := true; progress; {
 		progress = false
-		for _, m := range members {
-			for again := true; again && m.left > 0; {
-				before := m.left
-				b.pass(m)
-				again = m.left < before && m.dependsOnOrder()
-				progress = progress || (m.left < before && len(m.effects) > 0 && len(members) > 1)
+		for _, set := range sets {
+			for again := true; again && set.left > 0; {
+				before := set.left
+				sim.pass(set)
+				again = set.left < before && set.dependsOnOrder()
+				progress = progress || (set.left < before && len(set.onPlace) > 0 && len(sets) > 1)
 			}
 		}
 	}
-	for _, m := range members {
-		if m.left > 0 {
-			return m
+	for _, set := range sets {
+		if set.left > 0 {
+			return set
 		}
 	}
 	return nil
 }
 
-// hardness ranks members by how few choices they have.
-func (m *member) hardness() int {
+// hardness ranks sets by how few choices they have.
+func (set *podSet) hardness() int {
 	switch {
-	case m.PerNode:
+	case set.PerNode:
 		return 4
-	case len(m.Volumes) > 0 || len(m.reads) > 0:
+	case len(set.Volumes) > 0 || len(set.reads) > 0:
 		return 3
-	case len(m.repelKeys) > 0 || len(m.ports) > 0 || len(m.skews) > 0:
+	case len(set.antiAffinityKeys) > 0 || len(set.ports) > 0 || len(set.skews) > 0:
 		return 2
-	case len(m.Requests.Extended) > 0:
+	case len(set.Requests.Extended) > 0:
 		return 1
 	}
 	return 0
 }
 
-func (m *member) dependsOnOrder() bool {
-	return len(m.skews) > 0 || (len(m.affinity) > 0 && !m.freeToJoin)
+func (set *podSet) dependsOnOrder() bool {
+	return len(set.skews) > 0 || (len(set.affinity) > 0 && !set.affinityWaived)
 }
 
-func (b *board) pass(m *member) {
-	oneByOne := m.dependsOnOrder() || len(m.repelKeys) > 0
-	for g := range b.groups() {
-		if most, _ := b.mostOn(m, g); most == 0 {
+func (sim *simulation) pass(set *podSet) {
+	oneByOne := set.dependsOnOrder() || len(set.antiAffinityKeys) > 0
+	for g := range sim.groups() {
+		if most, _ := sim.mostOn(set, g); most == 0 {
 			continue
 		}
-		for node := range b.nodesOf(g) {
-			room, _ := b.room(m, node)
+		for node := range sim.nodesOf(g) {
+			room, _ := sim.room(set, node)
 			var refusal Cause
-			for room = min(room, m.left); b.step() && room > 0; {
-				if refusal = m.refusal(node); refusal.Kind != none {
+			for room = min(room, set.left); sim.step() && room > 0; {
+				if refusal = set.topologyFilter(node); refusal.Kind != none {
 					break
 				}
 				n := room
 				if oneByOne {
 					n = 1
 				}
-				b.seat(m, node, n)
+				sim.place(set, node, n)
 				room -= n
 			}
-			if m.left == 0 || b.exhausted() {
+			if set.left == 0 || sim.exhausted() {
 				return
 			}
 			if refusal.Kind != none && !g.ownDomains(refusal.What) {
@@ -84,16 +84,16 @@ func (b *board) pass(m *member) {
 	}
 }
 
-// fillIsExact says whether a fill seats as many pods as any order could. That holds for one set
-// with at most one rule that reaches past a node, since no pod then spoils more than its own place.
-func (b *board) fillIsExact() bool {
-	var only *member
-	for _, m := range b.asked {
-		if m.Count > 0 {
+// fillIsExact says whether a fill places as many pods as any order could. That holds for one set
+// with at most one rule that reaches past a node, since placing a pod then costs no other pod a place.
+func (sim *simulation) fillIsExact() bool {
+	var only *podSet
+	for _, set := range sim.sets {
+		if set.Count > 0 {
 			if only != nil {
 				return false
 			}
-			only = m
+			only = set
 		}
 	}
 	if only.left == only.Count {
@@ -101,9 +101,9 @@ func (b *board) fillIsExact() bool {
 	}
 	rules := len(only.skews)
 	for _, t := range only.antiAffinity {
-		if t.key != corev1.LabelHostname && t.picks(b.View, only.Pod) {
+		if t.key != corev1.LabelHostname && t.matches(sim.View, only.Pod) {
 			rules++
 		}
 	}
-	return rules <= 1 && (!only.joinsItself || only.freeToJoin)
+	return rules <= 1 && (!only.matchesOwnAffinity || only.affinityWaived)
 }

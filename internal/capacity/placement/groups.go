@@ -30,7 +30,7 @@ var poolDefaults = corev1.ResourceList{
 	corev1.ResourceEphemeralStorage: resource.MustParse("1Pi"),
 }
 
-// group is a number of nodes that no selector in question tells apart.
+// group is a number of nodes that none of the pods' selectors tells apart.
 type group struct {
 	sample *cluster.Node
 	size   int64
@@ -44,7 +44,7 @@ func (g group) ownDomains(key string) bool {
 }
 
 // groups yields a group for each shape, or for each node of a shape whose own labels are read.
-func (s Scene) groups(reads []string) iter.Seq[group] {
+func (s Scenario) groups(reads []string) iter.Seq[group] {
 	return func(yield func(group) bool) {
 		for shape, size := range s.View.Shapes() {
 			split := slices.ContainsFunc(reads, func(key string) bool { return key == nameField || slices.Contains(shape.OwnLabels, key) })
@@ -69,7 +69,7 @@ func (s Scene) groups(reads []string) iter.Seq[group] {
 	}
 }
 
-func (s Scene) nodesOf(g group) iter.Seq[*cluster.Node] {
+func (s Scenario) nodesOf(g group) iter.Seq[*cluster.Node] {
 	if g.size > 1 && !g.grown {
 		return s.View.NodesOf(g.sample.Shape)
 	}
@@ -82,7 +82,7 @@ func (s Scene) nodesOf(g group) iter.Seq[*cluster.Node] {
 }
 
 // growth is the nodes that a pool may still add.
-func (s Scene) growth(pool *v1alpha1.NodePool) group {
+func (s Scenario) growth(pool *v1alpha1.NodePool) group {
 	room := int64(pool.MaxNodes)
 	for shape, size := range s.View.Shapes() {
 		if hasLabels(shape.SharedLabels, pool.Labels) {

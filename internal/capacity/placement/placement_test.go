@@ -33,7 +33,7 @@ type puzzleRule struct {
 	byZone bool
 }
 
-type seated struct{ set, node int }
+type placedPod struct{ set, node int }
 
 func randomPuzzle(r *rand.Rand) puzzle {
 	var p puzzle
@@ -43,7 +43,7 @@ func randomPuzzle(r *rand.Rand) puzzle {
 	sets := 1 + r.IntN(3)
 	for i := range sets {
 		set := puzzleSet{count: 1 + r.IntN(5/sets+1), memory: 1 + r.IntN(6)}
-		for _, kind := range []CauseKind{Repelled, Apart, Skewed} {
+		for _, kind := range []CauseKind{PodAntiAffinity, PodAffinity, TopologySpread} {
 			if r.IntN(4) == 0 {
 				set.rules = append(set.rules, puzzleRule{kind, []int{i, -1, r.IntN(sets)}[r.IntN(3)], r.IntN(2) == 0})
 			}
@@ -56,7 +56,7 @@ func randomPuzzle(r *rand.Rand) puzzle {
 func (r puzzleRule) picks(set int) bool { return r.target == -1 || r.target == set }
 
 // near counts the pods that a rule picks in a node's domain.
-func (p puzzle) near(rule puzzleRule, node int, placed []seated) (pods int) {
+func (p puzzle) near(rule puzzleRule, node int, placed []placedPod) (pods int) {
 	for _, other := range placed {
 		if rule.picks(other.set) && (other.node == node || (rule.byZone && p.zone[other.node] == p.zone[node])) {
 			pods++
@@ -65,15 +65,15 @@ func (p puzzle) near(rule puzzleRule, node int, placed []seated) (pods int) {
 	return pods
 }
 
-func (p puzzle) obeys(rule puzzleRule, next seated, placed []seated) bool {
+func (p puzzle) obeys(rule puzzleRule, next placedPod, placed []placedPod) bool {
 	here, least, most := p.near(rule, next.node, placed), len(placed), 0
 	for node := range p.memory {
 		least, most = min(least, p.near(rule, node, placed)), max(most, p.near(rule, node, placed))
 	}
 	switch {
-	case rule.kind == Repelled:
+	case rule.kind == PodAntiAffinity:
 		return here == 0
-	case rule.kind == Apart:
+	case rule.kind == PodAffinity:
 		return here > 0 || (most == 0 && rule.picks(next.set))
 	case rule.picks(next.set):
 		here++
@@ -81,14 +81,14 @@ func (p puzzle) obeys(rule puzzleRule, next seated, placed []seated) bool {
 	return here-least <= 1
 }
 
-func (p puzzle) admits(next seated, placed []seated) bool {
+func (p puzzle) admits(next placedPod, placed []placedPod) bool {
 	used := p.sets[next.set].memory
 	for _, other := range placed {
 		if other.node == next.node {
 			used += p.sets[other.set].memory
 		}
 		repels := func(rule puzzleRule) bool {
-			return rule.kind == Repelled && p.near(rule, other.node, []seated{next}) > 0
+			return rule.kind == PodAntiAffinity && p.near(rule, other.node, []placedPod{next}) > 0
 		}
 		if slices.ContainsFunc(p.sets[other.set].rules, repels) {
 			return false
@@ -98,11 +98,11 @@ func (p puzzle) admits(next seated, placed []seated) bool {
 }
 
 // solvable tries every order of pods on every node.
-func (p puzzle) solvable(placed []seated, left []int) bool {
+func (p puzzle) solvable(placed []placedPod, left []int) bool {
 	for set := range p.sets {
 		for node := 0; node < len(p.memory) && left[set] > 0; node++ {
 			fewer := slices.Clone(left)
-			if fewer[set]--; p.admits(seated{set, node}, placed) && p.solvable(append(placed, seated{set, node}), fewer) {
+			if fewer[set]--; p.admits(placedPod{set, node}, placed) && p.solvable(append(placed, placedPod{set, node}), fewer) {
 				return true
 			}
 		}
@@ -146,9 +146,9 @@ func (s puzzleSet) pods(index int) *Pods {
 			selector.MatchLabels = map[string]string{"all": "yes"}
 		}
 		switch terms := []corev1.PodAffinityTerm{{TopologyKey: key, LabelSelector: selector}}; rule.kind {
-		case Repelled:
+		case PodAntiAffinity:
 			pod.Spec.Affinity.PodAntiAffinity = &corev1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: terms}
-		case Apart:
+		case PodAffinity:
 			pod.Spec.Affinity.PodAffinity = &corev1.PodAffinity{RequiredDuringSchedulingIgnoredDuringExecution: terms}
 		default:
 			pod.Spec.TopologySpreadConstraints = []corev1.TopologySpreadConstraint{{MaxSkew: 1, TopologyKey: key, WhenUnsatisfiable: corev1.DoNotSchedule, LabelSelector: selector}}
@@ -173,7 +173,7 @@ func TestPlaceAgreesWithBruteForce(t *testing.T) {
 			want = Fits
 		}
 		view := p.view(t)
-		for _, scene := range []Scene{{View: view}, {View: view, Cleared: true}} {
+		for _, scene := range []Scenario{{View: view}, {View: view, Cleared: true}} {
 			if got := scene.Place(t.Context(), sets); got != want {
 				t.Fatalf("cleared %v: got %v, want %v for %+v", scene.Cleared, got, want, p)
 			}
@@ -190,8 +190,8 @@ func TestPlaceAgreesWithBruteForce(t *testing.T) {
 
 func TestAnEndedContextProvesNothing(t *testing.T) {
 	p := puzzle{memory: slices.Repeat([]int{100}, 100), zone: make([]int, 100)}
-	sets := []*Pods{puzzleSet{count: 10_000, memory: 1, rules: []puzzleRule{{kind: Skewed}}}.pods(0)}
-	scene := Scene{View: p.view(t), Cleared: true}
+	sets := []*Pods{puzzleSet{count: 10_000, memory: 1, rules: []puzzleRule{{kind: TopologySpread}}}.pods(0)}
+	scene := Scenario{View: p.view(t), Cleared: true}
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
 	if live, late := scene.Place(t.Context(), sets), scene.Place(ended, sets); live != Fits || late != Undecided {

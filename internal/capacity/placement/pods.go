@@ -108,8 +108,8 @@ func (t *template) tolerates(taint *corev1.Taint) bool {
 	return corev1helpers.TolerationsTolerateTaint(logr.Discard(), t.Pod.Spec.Tolerations, taint, true)
 }
 
-// clash returns a host port that the pod wants and that is among taken.
-func (t *template) clash(taken []cluster.HostPort) (cluster.HostPort, bool) {
+// conflictingPort returns a host port that the pod wants and that is among taken.
+func (t *template) conflictingPort(taken []cluster.HostPort) (cluster.HostPort, bool) {
 	const anyAddress = "0.0.0.0"
 	for _, want := range t.ports {
 		for _, held := range taken {
@@ -121,5 +121,5 @@ func (t *template) clash(taken []cluster.HostPort) (cluster.HostPort, bool) {
 	return cluster.HostPort{}, false
 }
 
-// MindsOtherPods says whether other pods can make room for these, through an affinity or a spread.
-func (t *template) MindsOtherPods() bool { return len(t.affinity)+len(t.spreads) > 0 }
+// DependsOnOtherPods says whether other pods can make room for these, through an affinity or a spread.
+func (t *template) DependsOnOtherPods() bool { return len(t.affinity)+len(t.spreads) > 0 }

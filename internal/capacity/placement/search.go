@@ -20,40 +20,40 @@ type candidate struct {
 	node *cluster.Node
 	// class is equal for candidates that can swap their pods.
 	class int
-	// open and seated are indexed like the search's members.
+	// open and placed are indexed like the search's sets.
 	open   []bool
-	seated []byte
+	placed []byte
 	room   int64
 }
 
 // searcher tries every order of pods on nodes, and visits each distinct placement once.
 type searcher struct {
-	*board
-	members    []*member
+	*simulation
+	sets       []*podSet
 	candidates []*candidate
 	ordered    bool
 	visited    map[string]bool
 }
 
-func (b *board) search() Answer {
-	s := &searcher{board: b, visited: map[string]bool{}}
+func (sim *simulation) search() Answer {
+	s := &searcher{simulation: sim, visited: map[string]bool{}}
 	var pods int64
-	for _, m := range b.asked {
-		if m.Count > 0 {
-			s.members = append(s.members, m)
-			s.ordered = s.ordered || m.dependsOnOrder()
-			pods += min(m.Count, searchPods+1)
+	for _, set := range sim.sets {
+		if set.Count > 0 {
+			s.sets = append(s.sets, set)
+			s.ordered = s.ordered || set.dependsOnOrder()
+			pods += min(set.Count, searchPods+1)
 		}
 	}
 	if pods > searchPods {
 		return Undecided
 	}
 	complete := s.chooseCandidates(pods)
-	b.steps = searchSteps
+	sim.steps = searchSteps
 	switch {
 	case s.descend():
 		return Fits
-	case complete && !b.exhausted():
+	case complete && !sim.exhausted():
 		return Impossible
 	}
 	return Undecided
@@ -63,9 +63,9 @@ func (b *board) search() Answer {
 func (s *searcher) chooseCandidates(pods int64) bool {
 	classes := 0
 	for g := range s.groups() {
-		open := make([]bool, len(s.members))
-		for i, m := range s.members {
-			most, _ := s.mostOn(m, g)
+		open := make([]bool, len(s.sets))
+		for i, set := range s.sets {
+			most, _ := s.mostOn(set, g)
 			open[i] = most > 0
 		}
 		if !slices.Contains(open, true) {
@@ -75,9 +75,9 @@ func (s *searcher) chooseCandidates(pods int64) bool {
 		twinClass, twins := classes, int64(0)
 		for node := range s.nodesOf(g) {
 			c := &candidate{node: node, class: twinClass, open: open}
-			if s.Cleared && s.sites[node.Name] == nil {
+			if s.Cleared && s.nodes[node.Name] == nil {
 				// No placement uses more nodes than there are pods.
-				if twins++; twins > pods && len(s.sites) == 0 {
+				if twins++; twins > pods && len(s.nodes) == 0 {
 					break
 				} else if twins > pods {
 					continue
@@ -96,20 +96,20 @@ func (s *searcher) chooseCandidates(pods int64) bool {
 }
 
 func (s *searcher) consider(c *candidate) {
-	for i, m := range s.members {
+	for i, set := range s.sets {
 		if c.open[i] {
-			room, _ := s.room(m, c.node)
-			c.room += min(room, m.Count)
+			room, _ := s.room(set, c.node)
+			c.room += min(room, set.Count)
 		}
 	}
 	if c.room > 0 {
-		c.seated = make([]byte, len(s.members))
+		c.placed = make([]byte, len(s.sets))
 		s.candidates = append(s.candidates, c)
 	}
 }
 
 func (s *searcher) descend() bool {
-	if !slices.ContainsFunc(s.members, func(m *member) bool { return m.left > 0 }) {
+	if !slices.ContainsFunc(s.sets, func(set *podSet) bool { return set.left > 0 }) {
 		return true
 	}
 	state := s.state()
@@ -117,18 +117,18 @@ func (s *searcher) descend() bool {
 		return false
 	}
 	s.visited[state] = true
-	if slices.ContainsFunc(s.members, s.outOfRoom) {
+	if slices.ContainsFunc(s.sets, s.outOfRoom) {
 		return false
 	}
-	for i, m := range s.members {
-		if m.left == 0 {
+	for i, set := range s.sets {
+		if set.left == 0 {
 			continue
 		}
 		if s.tryNodes(i) {
 			return true
 		}
 		if !s.ordered {
-			// Any placement can be reached set by set.
+			// Without rules that depend on order, it is enough to place one set after another.
 			break
 		}
 	}
@@ -136,53 +136,53 @@ func (s *searcher) descend() bool {
 }
 
 func (s *searcher) tryNodes(i int) bool {
-	m := s.members[i]
+	set := s.sets[i]
 	for at, c := range s.candidates {
 		if !s.step() {
 			return false
 		}
-		isTwin := at > 0 && s.candidates[at-1].class == c.class && bytes.Equal(s.candidates[at-1].seated, c.seated)
+		isTwin := at > 0 && s.candidates[at-1].class == c.class && bytes.Equal(s.candidates[at-1].placed, c.placed)
 		if !c.open[i] || isTwin {
 			continue
 		}
-		if room, _ := s.room(m, c.node); room == 0 || m.refusal(c.node).Kind != none {
+		if room, _ := s.room(set, c.node); room == 0 || set.topologyFilter(c.node).Kind != none {
 			continue
 		}
-		s.seat(m, c.node, 1)
-		c.seated[i]++
+		s.place(set, c.node, 1)
+		c.placed[i]++
 		if s.descend() {
 			return true
 		}
-		c.seated[i]--
-		s.seat(m, c.node, -1)
+		c.placed[i]--
+		s.place(set, c.node, -1)
 	}
 	return false
 }
 
-// outOfRoom says that the pods left of a member outnumber the places, which only get fewer.
-func (s *searcher) outOfRoom(m *member) bool {
-	i, places := slices.Index(s.members, m), int64(0)
+// outOfRoom says whether a set has more pods left than places. Placing pods never adds a place.
+func (s *searcher) outOfRoom(set *podSet) bool {
+	i, places := slices.Index(s.sets, set), int64(0)
 	for _, c := range s.candidates {
-		if places >= m.left {
+		if places >= set.left {
 			break
 		}
 		if s.step(); c.open[i] {
-			room, _ := s.room(m, c.node)
-			places += min(room, m.left)
+			room, _ := s.room(set, c.node)
+			places += min(room, set.left)
 		}
 	}
-	return places < m.left
+	return places < set.left
 }
 
 // state is equal for placements that differ only by swapping nodes of a class.
 func (s *searcher) state() string {
 	sorted := slices.Clone(s.candidates)
 	slices.SortFunc(sorted, func(a, b *candidate) int {
-		return cmp.Or(cmp.Compare(a.class, b.class), bytes.Compare(a.seated, b.seated))
+		return cmp.Or(cmp.Compare(a.class, b.class), bytes.Compare(a.placed, b.placed))
 	})
-	state := make([]byte, 0, len(sorted)*len(s.members))
+	state := make([]byte, 0, len(sorted)*len(s.sets))
 	for _, c := range sorted {
-		state = append(state, c.seated...)
+		state = append(state, c.placed...)
 	}
 	s.steps -= len(sorted)
 	return string(state)

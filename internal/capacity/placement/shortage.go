@@ -14,22 +14,22 @@ import (
 // CauseKind is a way in which a node can refuse a pod.
 type CauseKind int
 
-// The kinds of cause, with what a Cause's What holds for each.
+// The kinds of cause. Beside each are the kube-scheduler plugin that it models and what a Cause's What holds.
 const (
-	none       CauseKind = iota
-	Short                // a resource
-	Selector             // nothing
-	Tainted              // the taint's key
-	Cordoned             // nothing
-	NotReady             // nothing
-	PortTaken            // the port
-	Unlabelled           // the topology key that the node lacks
-	Repelled             // the topology key of an anti-affinity
-	Apart                // the topology key of an affinity
-	Skewed               // the topology key of a spread
-	NoVolume             // the claim whose volume is out of reach
-	NoSpace              // the storage class
-	Served               // nothing: the node has its DaemonSet pod
+	none                 CauseKind = iota
+	InsufficientResource           // NodeResourcesFit; the resource
+	NodeAffinity                   // NodeAffinity and NodeName
+	UntoleratedTaint               // TaintToleration; the taint's key
+	NodeUnschedulable              // NodeUnschedulable
+	NodeNotReady                   // TaintToleration, for a node that is about to be tainted
+	HostPortInUse                  // NodePorts; the port
+	MissingTopologyKey             // PodTopologySpread and InterPodAffinity; the label that the node lacks
+	PodAntiAffinity                // InterPodAffinity; the topology key
+	PodAffinity                    // InterPodAffinity; the topology key
+	TopologySpread                 // PodTopologySpread; the topology key
+	VolumeUnreachable              // VolumeBinding; the claim
+	InsufficientStorage            // VolumeBinding; the storage class
+	HasDaemonPod                   // no plugin: the DaemonSet controller makes one pod for each node
 )
 
 // Cause is why a node refuses a pod.
@@ -53,8 +53,8 @@ type Shortage struct {
 	Most map[corev1.ResourceName]int64
 	// Largest is, of each resource that is short, about the most that each pod could ask for all to fit.
 	Largest map[corev1.ResourceName]int64
-	// InTheWay is the key of a taint on a node that is large enough.
-	InTheWay string
+	// BlockingTaint is the key of a taint on a node that is large enough.
+	BlockingTaint string
 }
 
 // Sum is a resource of which all pods need more than all nodes have.
@@ -70,45 +70,45 @@ func (s *Shortage) Causes() []Cause {
 	})
 }
 
-func newShortage(m *member, placed int64) *Shortage {
+func newShortage(set *podSet, placed int64) *Shortage {
 	return &Shortage{
-		Pods: m.Pods, Placed: placed, Refusals: map[Cause]int64{},
+		Pods: set.Pods, Placed: placed, Refusals: map[Cause]int64{},
 		Most: map[corev1.ResourceName]int64{}, Largest: map[corev1.ResourceName]int64{},
 	}
 }
 
 // shortageByBound explains a bound by shapes, without a look at any node's pods.
-func (b *board) shortageByBound(m *member, most int64, rule Cause) *Shortage {
-	short := newShortage(m, most)
+func (sim *simulation) shortageByBound(set *podSet, most int64, rule Cause) *Shortage {
+	short := newShortage(set, most)
 	var open []group
-	for g := range b.groups() {
-		if b.countBarred(short, m, g) {
+	for g := range sim.groups() {
+		if sim.countFiltered(short, set, g) {
 			continue
 		}
 		open = append(open, g)
-		if each, limit := b.mostOn(m, g); each > 0 {
+		if each, limit := sim.mostOn(set, g); each > 0 {
 			short.Refusals[cmp.Or(rule, limit)] += g.size
 			continue
 		}
-		for _, need := range m.needs {
-			if b.allocatable(g.sample.Shape, need.Name) < need.Value {
-				short.Refusals[Cause{Kind: Short, What: string(need.Name)}] += g.size
+		for _, need := range set.needs {
+			if sim.allocatable(g.sample.Shape, need.Name) < need.Value {
+				short.Refusals[Cause{Kind: InsufficientResource, What: string(need.Name)}] += g.size
 			}
 		}
 	}
-	for _, need := range m.needs {
-		if short.Refusals[Cause{Kind: Short, What: string(need.Name)}] > 0 {
-			short.Most[need.Name], short.Largest[need.Name] = b.largest(open, need, m.Count)
+	for _, need := range set.needs {
+		if short.Refusals[Cause{Kind: InsufficientResource, What: string(need.Name)}] > 0 {
+			short.Most[need.Name], short.Largest[need.Name] = sim.largest(open, need, set.Count)
 		}
 	}
 	return short
 }
 
 // largest returns the most of a resource on one node, and the largest request of which count fit.
-func (b *board) largest(groups []group, need cluster.Amount, count int64) (most, largest int64) {
+func (sim *simulation) largest(groups []group, need cluster.Amount, count int64) (most, largest int64) {
 	amounts := make([]int64, len(groups))
 	for i, g := range groups {
-		amounts[i] = b.allocatable(g.sample.Shape, need.Name)
+		amounts[i] = sim.allocatable(g.sample.Shape, need.Name)
 		most = max(most, amounts[i])
 	}
 	for tooLarge := min(most, need.Value, math.MaxInt64-1) + 1; largest+1 < tooLarge; {
@@ -125,46 +125,46 @@ func (b *board) largest(groups []group, need cluster.Amount, count int64) (most,
 	return most, largest
 }
 
-// shortageOf explains why no node takes a member's next pod.
-func (b *board) shortageOf(m *member) *Shortage {
-	short := newShortage(m, m.Count-m.left)
-	lacking, most := make([]int64, len(m.needs)), make([]int64, len(m.needs))
-	for g := range b.groups() {
-		if b.countBarred(short, m, g) {
+// shortageOf explains why no node takes a set's next pod.
+func (sim *simulation) shortageOf(set *podSet) *Shortage {
+	short := newShortage(set, set.Count-set.left)
+	lacking, most := make([]int64, len(set.needs)), make([]int64, len(set.needs))
+	for g := range sim.groups() {
+		if sim.countFiltered(short, set, g) {
 			continue
 		}
-		for node := range b.nodesOf(g) {
-			at, isShort := b.sites[node.Name], false
-			for i, need := range m.needs {
-				free := b.free(node, at, need.Name)
+		for node := range sim.nodesOf(g) {
+			at, isShort := sim.nodes[node.Name], false
+			for i, need := range set.needs {
+				free := sim.free(node, at, need.Name)
 				if most[i] = max(most[i], free); free < need.Value {
 					lacking[i]++
 					isShort = true
 				}
 			}
 			if !isShort {
-				for _, cause := range b.obstacles(m, node) {
+				for _, cause := range sim.obstacles(set, node) {
 					short.Refusals[cause]++
 				}
 			}
 		}
 	}
-	for i, need := range m.needs {
+	for i, need := range set.needs {
 		if lacking[i] > 0 {
-			short.Refusals[Cause{Kind: Short, What: string(need.Name)}], short.Most[need.Name] = lacking[i], most[i]
+			short.Refusals[Cause{Kind: InsufficientResource, What: string(need.Name)}], short.Most[need.Name] = lacking[i], most[i]
 			short.Largest[need.Name] = most[i]
 			if short.Placed > 0 {
-				short.Largest[need.Name] = need.Value / m.Count * short.Placed
+				short.Largest[need.Name] = need.Value / set.Count * short.Placed
 			}
 		}
 	}
 	return short
 }
 
-// countBarred counts a group's nodes, and says whether they refuse the pod whatever runs on them.
-func (b *board) countBarred(short *Shortage, m *member, g group) bool {
-	cause := b.barred(m, g.sample)
-	if m.PerNode && (g.grown || cause.Kind == Selector || cause.Kind == Tainted) {
+// countFiltered counts a group's nodes, and says whether they refuse the pod whatever runs on them.
+func (sim *simulation) countFiltered(short *Shortage, set *podSet, g group) bool {
+	cause := sim.staticFilter(set, g.sample)
+	if set.PerNode && (g.grown || cause.Kind == NodeAffinity || cause.Kind == UntoleratedTaint) {
 		// A DaemonSet makes no pod for such a node.
 		return true
 	}
@@ -173,28 +173,28 @@ func (b *board) countBarred(short *Shortage, m *member, g group) bool {
 		return false
 	}
 	short.Refusals[cause] += g.size
-	tooSmall := func(need cluster.Amount) bool { return b.allocatable(g.sample.Shape, need.Name) < need.Value }
-	if cause.Kind == Tainted && !slices.ContainsFunc(m.needs, tooSmall) && (short.InTheWay == "" || cause.What < short.InTheWay) {
-		short.InTheWay = cause.What
+	tooSmall := func(need cluster.Amount) bool { return sim.allocatable(g.sample.Shape, need.Name) < need.Value }
+	if cause.Kind == UntoleratedTaint && !slices.ContainsFunc(set.needs, tooSmall) && (short.BlockingTaint == "" || cause.What < short.BlockingTaint) {
+		short.BlockingTaint = cause.What
 	}
 	return true
 }
 
-// obstacles says why a node that is not barred takes no further pod.
-func (b *board) obstacles(m *member, node *cluster.Node) []Cause {
+// obstacles says why a node that passes staticFilter takes no further pod.
+func (sim *simulation) obstacles(set *podSet, node *cluster.Node) []Cause {
 	var causes []Cause
-	for _, need := range m.needs {
-		if b.free(node, b.sites[node.Name], need.Name) < need.Value {
-			causes = append(causes, Cause{Kind: Short, What: string(need.Name)})
+	for _, need := range set.needs {
+		if sim.free(node, sim.nodes[node.Name], need.Name) < need.Value {
+			causes = append(causes, Cause{Kind: InsufficientResource, What: string(need.Name)})
 		}
 	}
 	if len(causes) > 0 {
 		return causes
 	}
-	if room, limit := b.room(m, node); room == 0 {
+	if room, limit := sim.room(set, node); room == 0 {
 		return []Cause{limit}
 	}
-	if refusal := m.refusal(node); refusal.Kind != none {
+	if refusal := set.topologyFilter(node); refusal.Kind != none {
 		return []Cause{refusal}
 	}
 	return nil

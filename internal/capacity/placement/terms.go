@@ -11,7 +11,7 @@ import (
 	"github.com/headroom-k8s/headroom/internal/cluster"
 )
 
-// term picks pods, and names the node label whose values are its topology domains.
+// term matches pods, and names the node label whose values are its topology domains.
 type term struct {
 	key        string
 	selector   labels.Selector
@@ -107,16 +107,16 @@ func (t term) covers(view *cluster.View, namespace string) bool {
 	return t.namespaceSelector.Matches(labels.Set{corev1.LabelMetadataName: namespace})
 }
 
-func (t term) picks(view *cluster.View, pod *corev1.Pod) bool {
+func (t term) matches(view *cluster.View, pod *corev1.Pod) bool {
 	return t.covers(view, pod.Namespace) && t.selector.Matches(labels.Set(pod.Labels))
 }
 
-// allPick follows the scheduler: only a pod that every affinity term picks counts for any of them.
-func allPick(terms []term, view *cluster.View, pod *corev1.Pod) bool {
-	return len(terms) > 0 && !slices.ContainsFunc(terms, func(t term) bool { return !t.picks(view, pod) })
+// allMatch follows the scheduler: only a pod that every affinity term matches counts for any of them.
+func allMatch(terms []term, view *cluster.View, pod *corev1.Pod) bool {
+	return len(terms) > 0 && !slices.ContainsFunc(terms, func(t term) bool { return !t.matches(view, pod) })
 }
 
-// stored yields the pods on nodes that the term picks.
+// stored yields the pods on nodes that the term matches.
 func (t term) stored(view *cluster.View) iter.Seq[*cluster.Pod] {
 	namespaces := slices.Clone(t.namespaces)
 	if t.namespaceSelector != nil {

@@ -7,33 +7,34 @@ import (
 // domain is the nodes that have one value of a label.
 type domain struct{ key, value string }
 
-// topology is a member's view of the other pods: the state of the scheduler's InterPodAffinity and
+// topology is a set's view of the other pods: the state of the scheduler's InterPodAffinity and
 // PodTopologySpread filters.
 type topology struct {
-	// near counts the pods that the affinity terms pick; nearAll is their sum.
-	near    map[domain]int64
-	nearAll int64
-	// joinsItself lets the first pod go anywhere. freeToJoin lifts the affinity altogether,
-	// since pods that are not in question may satisfy it.
-	joinsItself, freeToJoin bool
-	// repelled counts the pods that repel the member or that it repels, under the keys in repelKeys.
-	repelled  map[domain]int64
-	repelKeys []string
-	skews     []*skew
-	// effects tell other members, and this one, of n more of its pods on a node.
-	effects []func(node *cluster.Node, n int64)
+	// affinityCounts counts the pods that the affinity terms match; affinityTotal is their sum.
+	affinityCounts map[domain]int64
+	affinityTotal  int64
+	// matchesOwnAffinity lets the first pod go anywhere. affinityWaived lifts the affinity altogether,
+	// since pods outside the simulation may satisfy it.
+	matchesOwnAffinity, affinityWaived bool
+	// antiAffinityCounts counts the pods that have an anti-affinity with the set, either way, under the keys in
+	// antiAffinityKeys.
+	antiAffinityCounts map[domain]int64
+	antiAffinityKeys   []string
+	skews              []*skew
+	// onPlace updates the counts of other sets, and of this one, when n of its pods are put on a node.
+	onPlace []func(node *cluster.Node, n int64)
 }
 
 // skew is the state of one spread constraint.
 type skew struct {
 	spread
-	// self is 1 if the constraint counts the member's own pods. alone says that it counts no others.
+	// self is 1 if the constraint counts the set's own pods. alone says that it counts no others.
 	self  int64
 	alone bool
 
 	domains int64
 	pods    map[string]int64
-	// domainsWith counts domains by their number of pods, so that least follows without a scan.
+	// domainsWith counts domains by their number of pods, so that least is kept without a scan.
 	domainsWith map[int64]int64
 	least       int64
 }
@@ -56,33 +57,33 @@ func (k *skew) allows(value string) bool {
 	return k.pods[value]+k.self-least <= k.maxSkew
 }
 
-// refusal says which rule between pods keeps one more pod off a node. Its What is the topology key.
-func (m *member) refusal(node *cluster.Node) Cause {
-	for _, k := range m.skews {
+// topologyFilter says which rule between pods keeps one more pod off a node. Its What is the topology key.
+func (set *podSet) topologyFilter(node *cluster.Node) Cause {
+	for _, k := range set.skews {
 		if !k.allows(node.Labels[k.key]) {
-			return Cause{Kind: Skewed, What: k.key}
+			return Cause{Kind: TopologySpread, What: k.key}
 		}
 	}
-	if !m.freeToJoin && (m.nearAll > 0 || !m.joinsItself) {
-		for _, t := range m.affinity {
-			if m.near[domain{t.key, node.Labels[t.key]}] <= 0 {
-				return Cause{Kind: Apart, What: t.key}
+	if !set.affinityWaived && (set.affinityTotal > 0 || !set.matchesOwnAffinity) {
+		for _, t := range set.affinity {
+			if set.affinityCounts[domain{t.key, node.Labels[t.key]}] <= 0 {
+				return Cause{Kind: PodAffinity, What: t.key}
 			}
 		}
 	}
-	for _, key := range m.repelKeys {
-		if value, found := node.Labels[key]; found && m.repelled[domain{key, value}] > 0 {
-			return Cause{Kind: Repelled, What: key}
+	for _, key := range set.antiAffinityKeys {
+		if value, found := node.Labels[key]; found && set.antiAffinityCounts[domain{key, value}] > 0 {
+			return Cause{Kind: PodAntiAffinity, What: key}
 		}
 	}
 	return Cause{}
 }
 
-func (m *member) missingTopologyKey(node *cluster.Node) string {
-	if key := m.missingSpreadKey(node); key != "" {
+func (set *podSet) missingTopologyKey(node *cluster.Node) string {
+	if key := set.missingSpreadKey(node); key != "" {
 		return key
 	}
-	for _, t := range m.affinity {
+	for _, t := range set.affinity {
 		if _, found := node.Labels[t.key]; !found {
 			return t.key
 		}
@@ -90,8 +91,8 @@ func (m *member) missingTopologyKey(node *cluster.Node) string {
 	return ""
 }
 
-func (m *member) missingSpreadKey(node *cluster.Node) string {
-	for _, s := range m.spreads {
+func (set *podSet) missingSpreadKey(node *cluster.Node) string {
+	for _, s := range set.spreads {
 		if _, found := node.Labels[s.key]; !found {
 			return s.key
 		}

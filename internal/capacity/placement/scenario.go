@@ -7,16 +7,16 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
 	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/text"
 )
 
-// Scene is the cluster as one question sees it.
-type Scene struct {
+// Scenario is the state of the cluster in which pods are to be placed.
+type Scenario struct {
 	View *cluster.View
 	// Cleared has every other pod gone, cordons lifted and passing taints removed.
 	Cleared bool
@@ -26,9 +26,9 @@ type Scene struct {
 	ReservePercent int32
 	// Pools are grown to their maximum.
 	Pools []v1alpha1.NodePool
-	// Leaving pods are replaced by those in question, so they hold nothing.
+	// Leaving pods are replaced by those being placed, so they take no room.
 	Leaving []*cluster.Pod
-	// Others are not in question but may come, and so may satisfy an affinity or even out a spread.
+	// Others are not being placed, but may arrive and satisfy an affinity or even out a spread.
 	Others []*Pods
 }
 
@@ -44,45 +44,45 @@ const (
 )
 
 // Place says whether all of sets can be placed together.
-func (s Scene) Place(ctx context.Context, sets []*Pods) Answer {
-	b := newBoard(ctx, s, sets)
-	if b.shortByBounds() != nil {
+func (s Scenario) Place(ctx context.Context, sets []*Pods) Answer {
+	sim := newSimulation(ctx, s, sets)
+	if sim.shortByBounds() != nil {
 		return Impossible
 	}
-	switch stuck := b.fill(); {
+	switch stuck := sim.fill(); {
 	case stuck == nil:
 		return Fits
-	case !b.exhausted() && b.fillIsExact():
+	case !sim.exhausted() && sim.fillIsExact():
 		return Impossible
 	}
-	return newBoard(ctx, s, sets).search()
+	return newSimulation(ctx, s, sets).search()
 }
 
 // Explain says what stops sets that Place did not fit. It returns nil if nothing does.
-func (s Scene) Explain(ctx context.Context, sets []*Pods) *Shortage {
-	b := newBoard(ctx, s, sets)
+func (s Scenario) Explain(ctx context.Context, sets []*Pods) *Shortage {
+	sim := newSimulation(ctx, s, sets)
 	if s.Cleared {
-		if short := b.shortByBounds(); short != nil {
+		if short := sim.shortByBounds(); short != nil {
 			return short
 		}
 	}
-	stuck := b.fill()
+	stuck := sim.fill()
 	if stuck == nil {
 		return nil
 	}
-	return b.shortageOf(stuck)
+	return sim.shortageOf(stuck)
 }
 
-// Assume returns the scene's view with as many of the pods as find a node. Their names start with prefix.
-func (s Scene) Assume(ctx context.Context, prefix string, sets []*Pods) *cluster.View {
+// Assume returns the scenario's view with as many of the pods as find a node. Their names start with prefix.
+func (s Scenario) Assume(ctx context.Context, prefix string, sets []*Pods) *cluster.View {
 	const mostAssumed = 10_000
-	b := newBoard(ctx, s, sets)
-	b.fill()
+	sim := newSimulation(ctx, s, sets)
+	sim.fill()
 	var assumed []*cluster.Pod
-	for _, m := range b.asked {
-		pod := *cluster.NewPod(m.Pod)
-		for _, pod.Node = range slices.Sorted(maps.Keys(b.sites)) {
-			for range min(b.sites[pod.Node].seated[m], int64(mostAssumed-len(assumed))) {
+	for _, set := range sim.sets {
+		pod := *cluster.NewPod(set.Pod)
+		for _, pod.Node = range slices.Sorted(maps.Keys(sim.nodes)) {
+			for range min(sim.nodes[pod.Node].placed[set], int64(mostAssumed-len(assumed))) {
 				pod.Name = prefix + "/" + strconv.Itoa(len(assumed))
 				assumed = append(assumed, new(pod))
 			}
@@ -92,18 +92,18 @@ func (s Scene) Assume(ctx context.Context, prefix string, sets []*Pods) *cluster
 }
 
 // Obstacles returns a function that says what keeps one more of pods off a node.
-func (s Scene) Obstacles(ctx context.Context, pods *Pods) func(*cluster.Node) []Cause {
-	b := newBoard(ctx, s, []*Pods{pods})
+func (s Scenario) Obstacles(ctx context.Context, pods *Pods) func(*cluster.Node) []Cause {
+	sim := newSimulation(ctx, s, []*Pods{pods})
 	return func(node *cluster.Node) []Cause {
-		if cause := b.barred(b.asked[0], node); cause.Kind != none {
+		if cause := sim.staticFilter(sim.sets[0], node); cause.Kind != none {
 			return []Cause{cause}
 		}
-		return b.obstacles(b.asked[0], node)
+		return sim.obstacles(sim.sets[0], node)
 	}
 }
 
 // NodesFor counts the nodes on which a DaemonSet of these pods would run one.
-func (s Scene) NodesFor(pods *Pods) int64 {
+func (s Scenario) NodesFor(pods *Pods) int64 {
 	var nodes int64
 	for g := range s.groups(pods.reads) {
 		if pods.selects(g.sample) && s.untolerated(pods, g.sample.Shape) == nil {
@@ -114,7 +114,7 @@ func (s Scene) NodesFor(pods *Pods) int64 {
 }
 
 // CountNodes counts the nodes that accept takes. It must judge by allocatable and by the given labels alone.
-func (s Scene) CountNodes(labelKeys []string, accept func(*cluster.Node) bool) int64 {
+func (s Scenario) CountNodes(labelKeys []string, accept func(*cluster.Node) bool) int64 {
 	var nodes int64
 	for g := range s.groups(labelKeys) {
 		if accept(g.sample) {
@@ -139,23 +139,16 @@ var passingTaints = []string{
 	"karpenter.sh/unregistered",
 }
 
-func (s Scene) passes(taintKey string) bool {
-	for _, patterns := range [...][]string{passingTaints, s.PassingTaints} {
-		for _, pattern := range patterns {
-			if prefix, open := strings.CutSuffix(pattern, "*"); pattern == taintKey || (open && strings.HasPrefix(taintKey, prefix)) {
-				return true
-			}
-		}
-	}
-	return false
+func (s Scenario) isPassing(taintKey string) bool {
+	return text.MatchesAny(passingTaints, taintKey) || text.MatchesAny(s.PassingTaints, taintKey)
 }
 
 // untolerated returns a taint that keeps pods off nodes of a shape.
-func (s Scene) untolerated(pods *Pods, shape *cluster.Shape) *corev1.Taint {
+func (s Scenario) untolerated(pods *Pods, shape *cluster.Shape) *corev1.Taint {
 	for i := range shape.Taints {
 		taint := &shape.Taints[i]
 		// A DaemonSet makes pods only for the nodes that take them today.
-		lifted := s.Cleared && !pods.PerNode && s.passes(taint.Key)
+		lifted := s.Cleared && !pods.PerNode && s.isPassing(taint.Key)
 		if !lifted && !pods.tolerates(taint) {
 			return taint
 		}
@@ -164,7 +157,7 @@ func (s Scene) untolerated(pods *Pods, shape *cluster.Shape) *corev1.Taint {
 }
 
 // allocatable is what a node of a shape may give out of a resource.
-func (s Scene) allocatable(shape *cluster.Shape, name corev1.ResourceName) int64 {
+func (s Scenario) allocatable(shape *cluster.Shape, name corev1.ResourceName) int64 {
 	amount := shape.Allocatable.Get(name)
 	if s.ReservePercent > 0 && (name == corev1.ResourceCPU || name == corev1.ResourceMemory) {
 		share := int64(s.ReservePercent)

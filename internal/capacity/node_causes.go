@@ -9,16 +9,17 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/headroom-k8s/headroom/internal/capacity/placement"
+	"github.com/headroom-k8s/headroom/internal/finding"
 	"github.com/headroom-k8s/headroom/internal/text"
 )
 
-// tallyOf is causesOf as a line of its own.
-func tallyOf(short *placement.Shortage) string {
+// causesLine is causesOf as a line of its own.
+func causesLine(short *placement.Shortage) string {
 	causes := causesOf(short)
 	if short.Placed > 0 {
 		return "After that, " + causes
 	}
-	return strings.ToUpper(causes[:1]) + causes[1:]
+	return text.Capitalize(causes)
 }
 
 // causesOf reads "of 3 nodes, 2 have too little memory and 1 has taint x".
@@ -41,40 +42,38 @@ func causesOf(short *placement.Shortage) string {
 	return fmt.Sprintf("of %d nodes, %s", short.Nodes, text.List(entries, mostListed))
 }
 
-// causeTexts read on from one node. plurals turn their verbs for several.
-var (
-	causeTexts = map[placement.CauseKind]string{
-		placement.Short:      "has too little %s",
-		placement.Selector:   "does not match the node selector or affinity%s",
-		placement.Tainted:    "has taint %s",
-		placement.Cordoned:   "is cordoned%s",
-		placement.NotReady:   "is not ready%s",
-		placement.PortTaken:  "has host port %s taken",
-		placement.Unlabelled: "lacks the topology label %s",
-		placement.Repelled:   "is ruled out by pod anti-affinity on %s",
-		placement.Apart:      "is ruled out by pod affinity on %s",
-		placement.Skewed:     "is ruled out by the topology spread over %s",
-		placement.NoVolume:   "reaches no volume for claim %s",
-		placement.NoSpace:    "has too little capacity in StorageClass %s",
-		placement.Served:     "has a pod of the DaemonSet already%s",
-	}
-	plurals = map[string]string{"has": "have", "does": "do", "is": "are", "lacks": "lack", "reaches": "reach"}
-)
+// causeTexts follow "the node" and "2 nodes". A %s stands for the cause's What.
+var causeTexts = map[placement.CauseKind]struct{ one, many, rest string }{
+	placement.InsufficientResource: {"has", "have", "too little %s"},
+	placement.NodeAffinity:         {"does", "do", "not match the node selector or affinity%s"},
+	placement.UntoleratedTaint:     {"has", "have", "taint %s"},
+	placement.NodeUnschedulable:    {"is", "are", "cordoned%s"},
+	placement.NodeNotReady:         {"is", "are", "not ready%s"},
+	placement.HostPortInUse:        {"has", "have", "host port %s taken"},
+	placement.MissingTopologyKey:   {"lacks", "lack", "the topology label %s"},
+	placement.PodAntiAffinity:      {"is", "are", "ruled out by pod anti-affinity on %s"},
+	placement.PodAffinity:          {"is", "are", "ruled out by pod affinity on %s"},
+	placement.TopologySpread:       {"is", "are", "ruled out by the topology spread over %s"},
+	placement.VolumeUnreachable:    {"reaches", "reach", "no volume for claim %s"},
+	placement.InsufficientStorage:  {"has", "have", "too little capacity in StorageClass %s"},
+	placement.HasDaemonPod:         {"has", "have", "a pod of the DaemonSet already%s"},
+}
 
 func causeText(cause placement.Cause, pod *corev1.Pod, nodes int64) string {
 	words, what := causeTexts[cause.Kind], cause.What
 	switch {
-	case cause.Kind == placement.Short && what == string(corev1.ResourcePods):
-		words, what = "has no free pod slot%s", ""
-	case cause.Kind == placement.Short:
-		what = nounOf(corev1.ResourceName(what))
-	case cause.Kind == placement.Selector:
+	case cause.Kind == placement.InsufficientResource && what == string(corev1.ResourcePods):
+		words.rest, what = "no free pod slot%s", ""
+	case cause.Kind == placement.InsufficientResource:
+		what = finding.Noun(corev1.ResourceName(what))
+	case cause.Kind == placement.NodeAffinity:
 		what = selectorText(pod)
 	}
-	if verb, rest, _ := strings.Cut(words, " "); nodes != 1 {
-		words = plurals[verb] + " " + rest
+	verb := words.many
+	if nodes == 1 {
+		verb = words.one
 	}
-	return fmt.Sprintf(words, what)
+	return verb + " " + fmt.Sprintf(words.rest, what)
 }
 
 // selectorText shows what a pod selects by.

@@ -12,8 +12,8 @@ import (
 	"github.com/headroom-k8s/headroom/internal/ownership"
 )
 
-// holdings is what an order already has in the cluster.
-type holdings struct {
+// liveObjects are what an order already has in the cluster.
+type liveObjects struct {
 	// pods are the live pods of each of the old order's sets.
 	pods map[setID][]*cluster.Pod
 	// related are other live pods that seem to be the order's.
@@ -24,14 +24,14 @@ type holdings struct {
 	found, likely, expected []charge
 }
 
-// holdingsOf looks for the objects of prev, and for the claims and Services that next will reuse.
-func holdingsOf(view *cluster.View, next, prev *plan, owns map[string]string) *holdings {
-	h := &holdings{pods: map[setID][]*cluster.Pod{}}
+// liveObjectsOf looks for the objects of prev, and for the claims and Services that next will reuse.
+func liveObjectsOf(view *cluster.View, next, prev *plan, owns map[string]string) *liveObjects {
+	live := &liveObjects{pods: map[setID][]*cluster.Pod{}}
 	known := map[string]bool{}
 	for _, claims := range next.claims {
 		for _, stored := range claims.stored {
 			known["claim/"+stored.Namespace+"/"+stored.Name] = true
-			h.found = append(h.found, storedClaimCharge(stored.PersistentVolumeClaim))
+			live.found = append(live.found, storedClaimCharge(stored.PersistentVolumeClaim))
 		}
 	}
 	services := next.footprint.Services
@@ -41,11 +41,11 @@ func holdingsOf(view *cluster.View, next, prev *plan, owns map[string]string) *h
 	for _, set := range services {
 		if stored := view.Service(set.Source.Namespace, set.Name); stored != nil && !known["service/"+stored.Namespace+"/"+stored.Name] {
 			known["service/"+stored.Namespace+"/"+stored.Name] = true
-			h.found = append(h.found, storedServiceCharge(stored))
+			live.found = append(live.found, storedServiceCharge(stored))
 		}
 	}
 	if prev == nil {
-		return h
+		return live
 	}
 	for _, claims := range prev.claims {
 		for _, stored := range claims.stored {
@@ -53,16 +53,16 @@ func holdingsOf(view *cluster.View, next, prev *plan, owns map[string]string) *h
 			known["claim/"+stored.Namespace+"/"+stored.Name] = true
 		}
 	}
-	h.expected = slices.DeleteFunc(slices.Clone(prev.charges()), func(c charge) bool { return c.stage != stage{} })
+	live.expected = slices.DeleteFunc(slices.Clone(prev.charges()), func(c charge) bool { return c.stage != stage{} })
 	for _, namespace := range prev.namespaces() {
-		h.findPods(view, prev, namespace, owns)
-		h.findLabelled(view, namespace, owns, known)
+		live.findPods(view, prev, namespace, owns)
+		live.findLabelled(view, namespace, owns, known)
 	}
 	for _, set := range prev.sets {
-		h.found = append(h.found, storedPodCharges(h.pods[set.id()])...)
+		live.found = append(live.found, storedPodCharges(live.pods[set.id()])...)
 	}
-	h.likely = append(h.likely, storedPodCharges(h.related)...)
-	return h
+	live.likely = append(live.likely, storedPodCharges(live.related)...)
+	return live
 }
 
 func (p *plan) namespaces() []string {
@@ -74,7 +74,7 @@ func (p *plan) namespaces() []string {
 	return slices.Compact(namespaces)
 }
 
-func (h *holdings) findPods(view *cluster.View, prev *plan, namespace string, owns map[string]string) {
+func (live *liveObjects) findPods(view *cluster.View, prev *plan, namespace string, owns map[string]string) {
 	var finders []podFinder
 	for _, set := range prev.sets {
 		if set.Source.Namespace == namespace && (set.Lifetime == footprint.Steady || set.Lifetime == footprint.Finite) {
@@ -87,42 +87,42 @@ func (h *holdings) findPods(view *cluster.View, prev *plan, namespace string, ow
 			continue
 		}
 		if at := slices.IndexFunc(finders, func(f podFinder) bool { return f.workload.OwnsPod(pod.Name, pod.Owner, &pod.Labels) }); at >= 0 {
-			h.pods[finders[at].id()] = append(h.pods[finders[at].id()], pod)
+			live.pods[finders[at].id()] = append(live.pods[finders[at].id()], pod)
 		} else if !pod.OfJob() {
 			others = append(others, pod)
 		}
 	}
 	// An operator may label its pods otherwise than its rule says, but it names them after their source.
-	lost := slices.DeleteFunc(finders, func(f podFinder) bool { return f.workload.BuiltIn() || len(h.pods[f.id()]) > 0 })
+	lost := slices.DeleteFunc(finders, func(f podFinder) bool { return f.workload.BuiltIn() || len(live.pods[f.id()]) > 0 })
 	for _, pod := range others {
 		namedAfter := func(f podFinder) bool { return len(owns) == 0 && strings.Contains(pod.Name, f.Source.Name) }
 		if (len(owns) > 0 && pod.Labels.Contain(owns)) || slices.ContainsFunc(lost, namedAfter) {
-			h.related = append(h.related, pod)
+			live.related = append(live.related, pod)
 		}
 	}
 }
 
-func (h *holdings) findLabelled(view *cluster.View, namespace string, owns map[string]string, known map[string]bool) {
+func (live *liveObjects) findLabelled(view *cluster.View, namespace string, owns map[string]string, known map[string]bool) {
 	if len(owns) == 0 {
 		return
 	}
 	selector := labels.SelectorFromValidatedSet(owns)
 	for claim := range view.Claims(namespace) {
 		if selector.Matches(labels.Set(claim.Labels)) && !known["claim/"+namespace+"/"+claim.Name] {
-			h.likely = append(h.likely, storedClaimCharge(claim))
+			live.likely = append(live.likely, storedClaimCharge(claim))
 		}
 	}
 	for service := range view.Services(namespace) {
 		if service.Labels.Contain(owns) && !known["service/"+namespace+"/"+service.Name] {
-			h.likely = append(h.likely, storedServiceCharge(service))
+			live.likely = append(live.likely, storedServiceCharge(service))
 		}
 	}
 }
 
 // all lists every pod that is or seems to be the order's.
-func (h *holdings) all() []*cluster.Pod {
-	all := slices.Clone(h.related)
-	for _, pods := range h.pods {
+func (live *liveObjects) all() []*cluster.Pod {
+	all := slices.Clone(live.related)
+	for _, pods := range live.pods {
 		all = append(all, pods...)
 	}
 	return all

@@ -3,16 +3,13 @@ package capacity_test
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
 	"github.com/headroom-k8s/headroom/internal/capacity"
-	"github.com/headroom-k8s/headroom/internal/manifest"
 )
 
 // nodes have the given memory, and two to a zone.
@@ -156,21 +153,9 @@ func TestPlacementOnUpdate(t *testing.T) {
 	app := func(replicas int, memory string, more ...string) docs {
 		return docs{deployment("app", replicas, limited(memory, more...))}
 	}
-	newImage := func(d docs) docs { return docs{strings.Replace(d[0], "image: v1", "image: v2", 1)} }
 	running := append(nodes("8Gi"), pod("app-1", "n0", limited("5Gi")))
 	check(t, []scenario{
 		{name: "own pods leave", cluster: running, old: app(1, "5Gi"), new: docs{deployment("app", 1, limited("8Gi"), "strategy: {type: Recreate}")}},
-		{name: "surge", cluster: running, old: app(1, "5Gi"), new: newImage(app(1, "5Gi")), want: `
-not now SurgeHasNoNode: Deployment app cannot roll out: no node takes its surge pod while the old pods run
-  The only node has too little memory
-  The pod needs 5Gi of memory, and the most that is free on a node is 3Gi
-  set the rollout's maxUnavailable to 1 or its strategy to Recreate, or ask an administrator to free or add a node`},
-		{name: "the last surge pod", cluster: append(nodes("13Gi"), pod("app-1", "n0", limited("4Gi")), pod("app-2", "n0", limited("4Gi"))),
-			old: app(2, "4Gi"), new: app(2, "5Gi"), want: `
-not now SurgeHasNoNode: Deployment app cannot roll out: no node takes its surge pod while the old pods run
-  With 1 new pod running, the only node has too little memory
-  The pod needs 5Gi of memory, and the most that is free on a node is 4Gi
-  set the rollout's maxUnavailable to 1 or its strategy to Recreate, or ask an administrator to free or add a node`},
 		{name: "a pod stays on a node that was tainted since", old: app(1, "1Gi", apart), new: app(2, "1Gi", apart),
 			cluster: append(nodes("8Gi"), node("b", "memory: 8Gi", "", tainted("dedicated")), pod("app-1", "b", limited("1Gi", apart)))},
 		{name: "scaled past the nodes", cluster: running, old: app(1, "5Gi"), new: app(2, "5Gi"), want: `
@@ -185,66 +170,4 @@ never NoNodeFits: Deployment app fits no node: a pod needs 17Gi of memory, and t
   ask an administrator to add a node with 17Gi of memory`},
 		{name: "nothing more to place, and no nodes in sight", old: app(2, "1Gi"), new: app(1, "1Gi")},
 	})
-}
-
-func TestExplainPod(t *testing.T) {
-	replica := func(name, onNode string) string {
-		return pod(name, onNode, limited("1Gi", apart), ownedBy("ReplicaSet", "app"))
-	}
-	for _, c := range []scenario{
-		{name: "finds a node", cluster: nodes("8Gi"), new: docs{pod("app", "", limited("1Gi"))}},
-		{name: "waits", cluster: append(nodes("8Gi"), pod("other", "n0", limited("7Gi"))), new: docs{pod("app", "", limited("2Gi"))}, want: `
-not now NoRoomNow: Pod app must wait for a node: a pod needs 2Gi of memory, and the most that is free on one is 1Gi
-  The only node has too little memory
-  wait for room, or ask an administrator to free or add a node`},
-		{name: "third replica on two nodes", cluster: append(nodes("8Gi", "8Gi"), replica("app-1", "n0"), replica("app-2", "n1")), new: docs{replica("app-3", "")}, want: `
-never NoNodeFits: Pod app-3 fits no node: of 2 nodes, 2 are ruled out by pod anti-affinity on kubernetes.io/hostname
-  ask an administrator to add a node that takes the pod`},
-	} {
-		t.Run(c.name, func(t *testing.T) {
-			var problems []capacity.Problem
-			if p := capacity.ExplainPod(append(c.cluster, c.new...).view(), must(manifest.Decode[corev1.Pod](c.new.objects()[0])), capacity.Options{}); p != nil {
-				problems = append(problems, *p)
-			}
-			if got := written(problems); got != strings.TrimSpace(c.want) {
-				t.Errorf("got:\n%s\n(-want +got):\n%s", got, cmp.Diff(c.want, got))
-			}
-		})
-	}
-}
-
-func TestFitByNode(t *testing.T) {
-	view := append(nodes("8Gi", "8Gi", "2Gi", "64Gi"), pod("other", "n1", limited("8Gi"))).view()
-	var got []string
-	for _, fit := range capacity.FitByNode(view, capacity.Order{New: docs{deployment("app", 3, limited("4Gi"))}.footprint()}, 3) {
-		got = append(got, fmt.Sprintf("%s %s %s/%s %s", fit.Node, fit.Fit, fit.Free["memory"], fit.Allocatable["memory"], fit.Why))
-	}
-	if diff := cmp.Diff([]string{"n0 now 8Gi/8Gi ", "n1 later 0/8Gi has too little memory", "n2 never 2Gi/2Gi has too little memory"}, got); diff != "" {
-		t.Error(diff)
-	}
-}
-
-func BenchmarkCheck(b *testing.B) {
-	for _, size := range []int{50, 5000} {
-		var all docs
-		for i := range size {
-			all = append(all, node(fmt.Sprint("n", i), fmt.Sprintf("cpu: 16, memory: %dGi", 32<<(i%2)), fmt.Sprint("zone: z", i%3), ""),
-				pod(fmt.Sprint("other-", i), fmt.Sprint("n", i), limited("8Gi"), "namespace: others"))
-		}
-		view := append(all, memoryQuota("1Pi", "0")).view()
-		for _, c := range [][2]string{
-			{"admission", deployment("app", 3, limited("4Gi"))},
-			{"admission-spread", deployment("app", 3, limited("4Gi", apart, spreadOver("zone")))},
-			{"too-large", deployment("app", 3, limited("100Gi"))},
-			{"too-many", deployment("app", 6000, limited("1Gi", apart))},
-			{"not-now", deployment("app", 1, limited("60Gi"))},
-		} {
-			order := capacity.Order{Namespace: namespace, New: docs{c[1]}.footprint()}
-			b.Run(fmt.Sprintf("%s/%d", c[0], size), func(b *testing.B) {
-				for b.Loop() {
-					capacity.Check(b.Context(), view, order)
-				}
-			})
-		}
-	}
 }
