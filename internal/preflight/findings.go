@@ -12,6 +12,7 @@ import (
 	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/policy"
 	"github.com/headroom-k8s/headroom/internal/reason"
+	"github.com/headroom-k8s/headroom/internal/values"
 )
 
 const maxFindings = 100
@@ -72,7 +73,7 @@ func locate(result *v1alpha1.Result, objects ...*manifest.Object) {
 			f := &findings[i]
 			at := max(0, slices.IndexFunc(objects, func(object *manifest.Object) bool { return object.String() == f.Object }))
 			if f.Object = objects[at].String(); objects[at].Origin != nil {
-				f.File, f.Line = objects[at].Origin.Locate(f.Field)
+				f.File, f.Line = objects[at].Origin.Locate(values.ParsePath(f.Field))
 			}
 		}
 	}
