@@ -82,8 +82,9 @@ func serve(terminated context.Context, o *options, log logr.Logger) error {
 		Source: cache, Charts: chart.NewFetcher(), Renderer: recorded.Timed(pool),
 		LookupKinds: o.lookupKinds, MaxNesting: &o.maxNesting, Hold: o.hold,
 	})
-	follower := preflight.NewFollower(engine, pool.Warm, log.WithName("charts"))
-	cache.Subscribe(follower.Changed)
+	prefetcher := preflight.NewChartPrefetcher(engine, pool.Warm, log.WithName("charts"))
+	cache.Subscribe(prefetcher.Changed)
+	cache.Subscribe(engine.Changed)
 
 	diagnoser, err := controller.New(mgr, cache, controller.Options{
 		Diagnose: o.controller, RewriteReady: o.rewriteReady, StuckAfter: o.stuckAfter, Capacity: engine.CapacityOptions,
@@ -109,7 +110,7 @@ func serve(terminated context.Context, o *options, log logr.Logger) error {
 		return nil
 	}
 	err = errors.Join(
-		mgr.Add(everyReplica(certificate.Start)), mgr.Add(everyReplica(cache.Start)), mgr.Add(everyReplica(follower.Start)),
+		mgr.Add(everyReplica(certificate.Start)), mgr.Add(everyReplica(cache.Start)), mgr.Add(everyReplica(prefetcher.Start)),
 		mgr.Add(everyReplica(diagnoser.Start)), mgr.Add(everyReplica(lead)),
 		mgr.AddHealthzCheck("ping", healthz.Ping),
 		mgr.AddReadyzCheck("webhook", mgr.GetWebhookServer().StartedChecker()),

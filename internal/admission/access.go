@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	authorizationclient "k8s.io/client-go/kubernetes/typed/authorization/v1"
 
+	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/preflight"
 )
 
@@ -21,15 +22,23 @@ type Permission struct {
 	Namespace, Name string
 }
 
-// Authorizer says whether a user has a permission. No answer is no.
+// Authorizer says whether a user has a permission. It returns false if that cannot be determined.
 type Authorizer func(ctx context.Context, user authenticationv1.UserInfo, permission Permission) bool
 
 // NewAuthorizer asks the API server with SubjectAccessReviews.
 func NewAuthorizer(reviews authorizationclient.SubjectAccessReviewInterface, mapper meta.RESTMapper) Authorizer {
 	return func(ctx context.Context, user authenticationv1.UserInfo, permission Permission) bool {
 		resource, _ := meta.UnsafeGuessKindToResource(permission.Kind.WithVersion(""))
+		namespaced := false
 		if mapping, err := mapper.RESTMapping(permission.Kind); err == nil {
-			resource = mapping.Resource
+			resource, namespaced = mapping.Resource, mapping.Scope.Name() == meta.RESTScopeNameNamespace
+		}
+		// A read of a cluster-scoped kind ignores the namespace, so a RoleBinding there must not permit
+		// it. The API server makes one exception: a Namespace is in itself.
+		if !namespaced && (permission.Verb == "get" || permission.Verb == "list") {
+			if permission.Namespace = ""; permission.Kind == cluster.NamespaceKind {
+				permission.Namespace = permission.Name
+			}
 		}
 		extra := make(map[string]authorizationv1.ExtraValue, len(user.Extra))
 		for key, value := range user.Extra {
@@ -46,7 +55,7 @@ func NewAuthorizer(reviews authorizationclient.SubjectAccessReviewInterface, map
 	}
 }
 
-// accessOf asks each question once in a request.
+// accessOf returns a user's rights for one request. It asks about each permission only once.
 func accessOf(authorize Authorizer, user authenticationv1.UserInfo) preflight.Access {
 	var answers sync.Map
 	return func(ctx context.Context, verb string, kind schema.GroupKind, namespace, name string) bool {

@@ -14,7 +14,7 @@ import (
 	"github.com/headroom-k8s/headroom/internal/values"
 )
 
-// storedOrder is how an application that was let through looks as a HelmRelease.
+// storedOrder identifies the HelmRelease that will store an admitted application.
 type storedOrder struct {
 	namespace, release string
 	values             values.Digest
@@ -24,9 +24,9 @@ func storedOrderOf(release *application.Release) storedOrder {
 	return storedOrder{release.Namespace, release.Stored.Name, release.Values.Digest()}
 }
 
-// leftAlone says why a HelmRelease is not this entry's to judge, if it is not. Labels alone never
-// decide that, since anyone can write them.
-func (x *exchange) leftAlone(ctx context.Context, order *preflight.Order) string {
+// skipReason says why a HelmRelease is not judged, or returns "" if it is. The caller's identity
+// always has a part in that, since anyone can write labels.
+func (x *orderRequest) skipReason(ctx context.Context, order *preflight.Order) string {
 	release := x.Engine.ReleaseOf(ctx, order.Object)
 	if release == nil {
 		return ""
@@ -46,7 +46,7 @@ func (x *exchange) leftAlone(ctx context.Context, order *preflight.Order) string
 }
 
 // isFlux says whether a user is helm-controller, as itself or as the parent release's ServiceAccount.
-func (x *exchange) isFlux(ctx context.Context, user, namespace, parent string) bool {
+func (x *orderRequest) isFlux(ctx context.Context, user, namespace, parent string) bool {
 	if text.MatchesAny(x.FluxUsers, user) {
 		return true
 	}

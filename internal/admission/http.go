@@ -17,18 +17,18 @@ import (
 const (
 	// The API server takes objects of up to 3Mi, and an update carries two.
 	maxBodyBytes = 7 << 20
-	// A request's own word on its length is believed up to this much.
+	// At most this much is allocated in advance, since Content-Length may be wrong.
 	presizedBytes = 64 << 10
 )
 
-// lenient takes what the API server's own decoder takes.
+// lenient accepts what the API server's own decoder accepts.
 var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 
-// A route serves one handler. It stands in for controller-runtime's, which scans each body twice
-// more, and answers a request that it cannot read with a denial.
-type route admission.HandlerFunc
+// A handler serves one webhook over HTTP. It replaces controller-runtime's, which scans each body
+// two more times and denies a request that it cannot read.
+type handler admission.HandlerFunc
 
-func (handle route) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (handle handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	review, err := readReview(w, r)
 	if err != nil {
 		// An HTTP error leaves the outcome to the entry's failurePolicy.
@@ -67,7 +67,7 @@ func readReview(w http.ResponseWriter, r *http.Request) (*admissionv1.AdmissionR
 
 type timeoutKey struct{}
 
-// withTimeout notes how long the API server says that it will wait.
+// withTimeout stores the API server's timeout parameter in the context.
 func withTimeout(r *http.Request) context.Context {
 	if timeout, err := time.ParseDuration(r.URL.Query().Get("timeout")); err == nil && timeout > 0 {
 		return context.WithValue(r.Context(), timeoutKey{}, timeout)

@@ -2,22 +2,22 @@ package admission
 
 import "sync"
 
-// level is how much work an order gets.
-type level int
+// effort is how much work an order gets.
+type effort int
 
 const (
-	judgeFully level = iota
+	judgeFully effort = iota
 	// judgeStated skips rendering.
 	judgeStated
 	judgeNothing
 )
 
-// beyondLimit is how many times the limit may be in flight without rendering.
-const beyondLimit = 4
+// Past the limit, orders are judged without rendering until this many times the limit are in flight.
+const overloadFactor = 4
 
-// load counts the orders in flight. One namespace gets half of each limit, so that a flood from one
+// loadLimiter counts the orders in flight. One namespace gets half of each limit, so that a flood from one
 // tenant leaves the checks on for the others.
-type load struct {
+type loadLimiter struct {
 	limit int
 
 	mu          sync.Mutex
@@ -26,12 +26,12 @@ type load struct {
 	byNamespace map[string]int
 }
 
-func (l *load) enter(namespace string) (granted level, leave func()) {
+func (l *loadLimiter) enter(namespace string) (granted effort, leave func()) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	own, share := l.byNamespace[namespace], (l.limit+1)/2
 	switch {
-	case l.total >= l.limit*beyondLimit || own >= share*beyondLimit:
+	case l.total >= l.limit*overloadFactor || own >= share*overloadFactor:
 		return judgeNothing, func() {}
 	case l.rendering >= l.limit || own >= share:
 		granted = judgeStated

@@ -3,7 +3,6 @@ package admission
 import (
 	"context"
 	"fmt"
-	"runtime/debug"
 	"strings"
 	"time"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/manifest"
+	"github.com/headroom-k8s/headroom/internal/panics"
 	"github.com/headroom-k8s/headroom/internal/policy"
 	"github.com/headroom-k8s/headroom/internal/preflight"
 	"github.com/headroom-k8s/headroom/internal/reason"
@@ -25,14 +25,14 @@ const (
 
 	// maxObjectBytes is etcd's own limit on an object.
 	maxObjectBytes = 1536 << 10
-	// A decision that overruns its deadline by this share of it is not waited for.
-	graceShare = 6
+	// The handler stops waiting for a decision that is late by the deadline divided by this.
+	graceDivisor = 6
 
 	dryRunWarning = "Cozystack's API may store an application despite --dry-run=server; preview with kubectl headroom check instead"
 )
 
-// An exchange is one request about an application or a HelmRelease.
-type exchange struct {
+// An orderRequest is one request about an application or a HelmRelease.
+type orderRequest struct {
 	*Server
 	entry   string
 	request admission.Request
@@ -49,34 +49,34 @@ type outcome struct {
 }
 
 func (s *Server) application(ctx context.Context, request admission.Request) admission.Response {
-	return s.newExchange(applicationEntry, request).answer(ctx)
+	return s.newOrderRequest(applicationEntry, request).answer(ctx)
 }
 
 func (s *Server) helmRelease(ctx context.Context, request admission.Request) admission.Response {
-	return s.newExchange(helmReleaseEntry, request).answer(ctx)
+	return s.newOrderRequest(helmReleaseEntry, request).answer(ctx)
 }
 
-func (s *Server) newExchange(entry string, request admission.Request) *exchange {
-	x := &exchange{Server: s, entry: entry, request: request, start: time.Now(), ceiling: s.Ceiling}
+func (s *Server) newOrderRequest(entry string, request admission.Request) *orderRequest {
+	x := &orderRequest{Server: s, entry: entry, request: request, start: time.Now(), ceiling: s.Ceiling}
 	if isBackupController(request.UserInfo.Username) {
 		x.ceiling = policy.Milder(x.ceiling, v1alpha1.ActionWarn)
 	}
 	return x
 }
 
-// isBackupController goes by namespace too, since a tenant can name a ServiceAccount anything.
+// isBackupController checks the namespace too, since a tenant can name a ServiceAccount anything.
 func isBackupController(user string) bool {
 	return strings.HasPrefix(user, "system:serviceaccount:cozy-") &&
 		(strings.HasSuffix(user, ":backup-controller") || strings.HasSuffix(user, ":backupstrategy-controller"))
 }
 
-func (x *exchange) dryRun() bool { return x.request.DryRun != nil && *x.request.DryRun }
+func (x *orderRequest) dryRun() bool { return x.request.DryRun != nil && *x.request.DryRun }
 
-func (x *exchange) answer(ctx context.Context) admission.Response {
+func (x *orderRequest) answer(ctx context.Context) admission.Response {
 	if operation := x.request.Operation; (operation != admissionv1.Create && operation != admissionv1.Update) || x.request.SubResource != "" {
 		return admission.Allowed("")
 	}
-	result := x.inTime(ctx)
+	result := x.decideInTime(ctx)
 	if x.entry == applicationEntry && x.dryRun() && result.Skipped != preflight.SkippedUnchanged &&
 		result.Verdict != v1alpha1.VerdictDeny && x.Ceiling != v1alpha1.ActionAudit {
 		result.warnings = append(result.warnings, dryRunWarning)
@@ -93,8 +93,8 @@ func (x *exchange) answer(ctx context.Context) admission.Response {
 	return respond(result)
 }
 
-// inTime always answers before the API server gives up, whatever the decision does.
-func (x *exchange) inTime(ctx context.Context) outcome {
+// decideInTime answers before the API server gives up, even if the decision hangs or panics.
+func (x *orderRequest) decideInTime(ctx context.Context) outcome {
 	if x.Synced() != nil {
 		return x.unchecked(reason.NotSynced, "Headroom has not finished reading the cluster")
 	}
@@ -112,17 +112,15 @@ func (x *exchange) inTime(ctx context.Context) outcome {
 	ctx, cancel := context.WithTimeout(ctx, deadline)
 	defer cancel()
 	decided := make(chan outcome, 1)
-	x.crew.start(func() {
+	go func() {
 		defer leave()
-		defer func() {
-			if cause := recover(); cause != nil {
-				x.Log.Error(fmt.Errorf("%v", cause), "decision panicked", "stack", string(debug.Stack()))
-				decided <- x.unchecked(reason.InternalError, "Headroom failed; its log has the cause")
-			}
-		}()
-		decided <- x.decide(ctx, granted)
-	})
-	overrun := time.NewTimer(deadline + deadline/graceShare)
+		result, err := x.decideSafely(ctx, granted)
+		if err != nil {
+			result = x.unchecked(reason.InternalError, "Headroom failed; its log has the cause")
+		}
+		decided <- result
+	}()
+	overrun := time.NewTimer(deadline + deadline/graceDivisor)
 	defer overrun.Stop()
 	select {
 	case result := <-decided:
@@ -132,7 +130,12 @@ func (x *exchange) inTime(ctx context.Context) outcome {
 	}
 }
 
-func (x *exchange) decide(ctx context.Context, granted level) outcome {
+func (x *orderRequest) decideSafely(ctx context.Context, granted effort) (_ outcome, err error) {
+	defer panics.Recover("decision", &err)
+	return x.decide(ctx, granted), nil
+}
+
+func (x *orderRequest) decide(ctx context.Context, granted effort) outcome {
 	object, err := x.objectOf(x.request.Object.Raw)
 	if err != nil {
 		return x.unchecked(reason.UseUnknown, "it could not be read: "+err.Error())
@@ -140,14 +143,14 @@ func (x *exchange) decide(ctx context.Context, granted level) outcome {
 	user := x.request.UserInfo
 	order := preflight.Order{
 		Object: object, DryRun: x.dryRun(), User: user.Username, Groups: user.Groups,
-		May: accessOf(x.Authorizer, user), Ceiling: x.ceiling, Shed: granted == judgeStated,
+		May: accessOf(x.Authorizer, user), Ceiling: x.ceiling, SkipRendering: granted == judgeStated,
 	}
 	if x.request.Operation == admissionv1.Update {
 		// An old object that cannot be read is looked up by its name instead.
 		order.Old, _ = x.objectOf(x.request.OldObject.Raw)
 	}
 	if x.entry == helmReleaseEntry {
-		if why := x.leftAlone(ctx, &order); why != "" {
+		if why := x.skipReason(ctx, &order); why != "" {
 			return x.skipped(why)
 		}
 	}
@@ -167,7 +170,7 @@ func (x *exchange) decide(ctx context.Context, granted level) outcome {
 
 const skippedBypass = "bypass"
 
-func (x *exchange) objectOf(raw []byte) (*manifest.Object, error) {
+func (x *orderRequest) objectOf(raw []byte) (*manifest.Object, error) {
 	object, err := manifest.FromJSON(raw)
 	if err != nil {
 		return nil, err
@@ -176,14 +179,14 @@ func (x *exchange) objectOf(raw []byte) (*manifest.Object, error) {
 	return object, nil
 }
 
-func (x *exchange) skipped(why string) outcome {
+func (x *orderRequest) skipped(why string) outcome {
 	return outcome{Decision: preflight.Decision{Skipped: why, Result: v1alpha1.Result{
 		Kind: x.request.Kind.Kind, Namespace: x.request.Namespace, Name: x.request.Name, Verdict: v1alpha1.VerdictAllow,
 	}}}
 }
 
 // unchecked lets an order through when Headroom itself is at fault, whatever a policy says.
-func (x *exchange) unchecked(code reason.Code, why string) outcome {
+func (x *orderRequest) unchecked(code reason.Code, why string) outcome {
 	result := x.skipped("")
 	findings := []v1alpha1.Finding{{
 		Reason: string(code.Reason()), Code: code.String(), Severity: v1alpha1.SeverityWarn,

@@ -94,7 +94,7 @@ func firstLines(findings []v1alpha1.Finding) string {
 }
 
 // report writes a decision's one log line and counts it.
-func (x *exchange) report(result outcome) {
+func (x *orderRequest) report(result outcome) {
 	took := time.Since(x.start)
 	kind := "other"
 	if release := result.Release; release != nil && release.Definition != nil {

@@ -18,13 +18,13 @@ import (
 	"github.com/headroom-k8s/headroom/internal/preflight"
 )
 
-// A refusal is why a Review gets no report, with its HTTP status.
+// A refusal says why a Review gets no report, with its HTTP status.
 type refusal struct {
 	status int32
 	error
 }
 
-// review fills in a Review's report. Unlike an order it fails closed, so that an outage passes no pipeline.
+// review fills in a Review's report. Unlike an order it fails closed, so that no pipeline passes during an outage.
 func (s *Server) review(ctx context.Context, request admission.Request) admission.Response {
 	start := time.Now()
 	report, refused := s.reportOn(ctx, request)
@@ -96,8 +96,8 @@ func bundleOf(ctx context.Context, request admission.Request, may preflight.Acce
 			return bundle, &refusal{http.StatusBadRequest, fmt.Errorf("spec.objects[%d]: %w", i, err)}
 		}
 		kind, namespace := object.GroupKind(), object.InNamespace(request.Namespace).Meta.Namespace
-		// What only sets the scene gets no result, so it reveals nothing.
-		if !preflight.Describes(kind) && !footprint.ClusterScoped(kind) && !may(ctx, "create", kind, namespace, "") {
+		// Context and cluster-scoped objects get no result. The engine limits what they can read.
+		if !preflight.IsContext(kind) && !footprint.ClusterScoped(kind) && !may(ctx, "create", kind, namespace, "") {
 			return bundle, &refusal{http.StatusForbidden, fmt.Errorf("%s may not create %s in namespace %s, so it is not judged", request.UserInfo.Username, object, namespace)}
 		}
 		bundle.Objects = append(bundle.Objects, object)

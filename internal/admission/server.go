@@ -53,8 +53,8 @@ type Config struct {
 // Server answers admission requests.
 type Server struct {
 	Config
-	load   load
-	crew   crew
+	load loadLimiter
+	// judged holds the applications that were admitted lately, so that their HelmReleases are not judged again.
 	judged *expirable.LRU[storedOrder, struct{}]
 }
 
@@ -62,8 +62,7 @@ type Server struct {
 func New(config Config) *Server {
 	return &Server{
 		Config: config,
-		crew:   make(crew),
-		load:   load{limit: config.MaxInFlight, byNamespace: map[string]int{}},
+		load:   loadLimiter{limit: config.MaxInFlight, byNamespace: map[string]int{}},
 		judged: expirable.NewLRU[storedOrder, struct{}](rememberedOrders, nil, rememberedFor),
 	}
 }
@@ -71,9 +70,9 @@ func New(config Config) *Server {
 // Routes returns the handler of each path.
 func (s *Server) Routes() map[string]http.Handler {
 	return map[string]http.Handler{
-		ApplicationPath: route(s.application),
-		HelmReleasePath: route(s.helmRelease),
-		ConfigPath:      route(s.config),
-		ReviewPath:      route(s.review),
+		ApplicationPath: handler(s.application),
+		HelmReleasePath: handler(s.helmRelease),
+		ConfigPath:      handler(s.config),
+		ReviewPath:      handler(s.review),
 	}
 }

@@ -19,11 +19,11 @@ import (
 	"github.com/headroom-k8s/headroom/internal/values"
 )
 
-// placed gives each object of a bundle its namespace, if its kind has one.
-func placed(bundle preflight.Bundle) ([]*manifest.Object, error) {
+// withNamespaces gives each object of a bundle its namespace, if its kind has one.
+func withNamespaces(bundle preflight.Bundle) ([]*manifest.Object, error) {
 	objects := make([]*manifest.Object, len(bundle.Objects))
 	for i, object := range bundle.Objects {
-		objects[i] = place(object, bundle.Namespace)
+		objects[i] = inNamespace(object, bundle.Namespace)
 		if err := checkIdentity(objects[i]); err != nil {
 			return nil, err
 		}
@@ -34,7 +34,7 @@ func placed(bundle preflight.Bundle) ([]*manifest.Object, error) {
 // checkIdentity refuses an object that no cluster could store. A stray character in its kind or
 // namespace would otherwise make it one that no rule and no quota applies to.
 func checkIdentity(object *manifest.Object) error {
-	version, _ := schema.ParseGroupVersion(object.APIVersion) // What does not parse has no version.
+	version, _ := schema.ParseGroupVersion(object.APIVersion) // An error leaves the version empty, which is refused below.
 	switch meta := object.Meta; {
 	case len(validation.IsDNS1035Label(strings.ToLower(object.Kind))) > 0:
 		return object.Fault("kind", fmt.Sprintf("%q is not the name of a kind", object.Kind))
@@ -48,7 +48,7 @@ func checkIdentity(object *manifest.Object) error {
 	return nil
 }
 
-func place(object *manifest.Object, namespace string) *manifest.Object {
+func inNamespace(object *manifest.Object, namespace string) *manifest.Object {
 	if clusterScoped(object) {
 		return object
 	}
@@ -60,7 +60,7 @@ func place(object *manifest.Object, namespace string) *manifest.Object {
 func Repeats(bundle preflight.Bundle) (repeats []error) {
 	earlier := map[[3]string]*manifest.Object{}
 	for _, object := range bundle.Objects {
-		key := [3]string{object.GroupKind().String(), place(object, bundle.Namespace).Meta.Namespace, object.Meta.Name}
+		key := [3]string{object.GroupKind().String(), inNamespace(object, bundle.Namespace).Meta.Namespace, object.Meta.Name}
 		if replaced := earlier[key]; replaced != nil && object.Meta.Name != "" && !bytes.Equal(replaced.JSON, object.JSON) {
 			repeats = append(repeats, replaced.Fault("metadata.name", fmt.Sprintf("%s is given again further on, and only that one is judged", object)))
 		}
@@ -73,9 +73,9 @@ func clusterScoped(object *manifest.Object) bool {
 	return cluster.ClusterScoped(object.GroupKind()) || footprint.ClusterScoped(object.GroupKind())
 }
 
-// finish gives a report one shape wherever it was made: results by namespace, no null lists, and
-// each finding at its file and line.
-func finish(report *v1alpha1.Report, objects []*manifest.Object) *v1alpha1.Report {
+// normalize makes live and offline reports alike: it sorts results by namespace, replaces null
+// lists by empty ones, and gives each finding its file and line.
+func normalize(report *v1alpha1.Report, objects []*manifest.Object) *v1alpha1.Report {
 	type name struct{ namespace, object string }
 	origins := map[name]manifest.Origin{}
 	for _, object := range objects {

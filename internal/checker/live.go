@@ -42,9 +42,10 @@ func NewLive(config *rest.Config) (*Live, error) {
 	return &Live{client: client}, nil
 }
 
-// Check judges a bundle; an error means unusable input, or no answer. It sends one Review for each namespace, each with the cluster-scoped objects.
+// Check judges a bundle; an error means unusable input, or no answer.
+// It sends one Review for each namespace, each with the cluster-scoped objects.
 func (l *Live) Check(ctx context.Context, bundle preflight.Bundle) (*v1alpha1.Report, error) {
-	objects, err := placed(bundle)
+	objects, err := withNamespaces(bundle)
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +58,7 @@ func (l *Live) Check(ctx context.Context, bundle preflight.Bundle) (*v1alpha1.Re
 		}
 		report, err := l.review(ctx, namespace, spec)
 		if lacksNamespace(err) && namespace != bundle.Namespace {
-			// The bundle may be about to make it. Its objects name it, so any other can hold the Review.
+			// The bundle may create this namespace. Each object names its own, so the Review can go to another.
 			report, err = l.review(ctx, bundle.Namespace, spec)
 		}
 		if err != nil {
@@ -65,7 +66,7 @@ func (l *Live) Check(ctx context.Context, bundle preflight.Bundle) (*v1alpha1.Re
 		}
 		merge(merged, report)
 	}
-	return finish(merged, objects), nil
+	return normalize(merged, objects), nil
 }
 
 func namespacesOf(objects []*manifest.Object, fallback string) []string {
@@ -82,7 +83,7 @@ func namespacesOf(objects []*manifest.Object, fallback string) []string {
 	return slices.Compact(namespaces)
 }
 
-// merge leaves out what an earlier Review has said of the cluster-scoped objects.
+// merge adds a report's results, except those that an earlier Review gave too.
 func merge(into, report *v1alpha1.Report) {
 	into.Verdict = into.Verdict.Worse(report.Verdict)
 	earlier := into.Results
@@ -111,7 +112,7 @@ func (l *Live) review(ctx context.Context, namespace string, spec v1alpha1.Revie
 	if err := response.Error(); err != nil {
 		return nil, err
 	}
-	data, _ := response.Raw() // Its error is the one above.
+	data, _ := response.Raw() // Raw's error was handled above.
 	var answered v1alpha1.Review
 	if err := json.Unmarshal(data, &answered); err != nil {
 		return nil, fmt.Errorf("the answer is not a Review: %w", err)

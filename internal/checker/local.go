@@ -15,7 +15,7 @@ import (
 
 // Options change what a Local judges with.
 type Options struct {
-	// Charts stand in for the cluster's.
+	// Charts are used in place of the cluster's.
 	Charts []preflight.LocalChart
 	// Download gets the cluster's charts. Nil takes them from the snapshot.
 	Download preflight.Charts
@@ -43,7 +43,7 @@ func (l *Local) Close() { l.pool.Close() }
 
 // Check judges a bundle. An error means unusable input.
 func (l *Local) Check(ctx context.Context, bundle preflight.Bundle) (*v1alpha1.Report, error) {
-	objects, err := placed(bundle)
+	objects, err := withNamespaces(bundle)
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +62,7 @@ func (l *Local) Check(ctx context.Context, bundle preflight.Bundle) (*v1alpha1.R
 	if err != nil {
 		return nil, err
 	}
-	return finish(report, objects), ctx.Err()
+	return normalize(report, objects), ctx.Err()
 }
 
 // Existing judges the stored applications of a namespace, or of all when it is empty, as if each were ordered today.
@@ -74,7 +74,7 @@ func (l *Local) Existing(ctx context.Context, namespace string) (*v1alpha1.Repor
 	if err != nil {
 		return nil, err
 	}
-	return finish(report, nil), ctx.Err()
+	return normalize(report, nil), ctx.Err()
 }
 
 func (l *Local) covers(namespace string) error {

@@ -66,8 +66,7 @@ type definitionOutline struct {
 	} `json:"spec"`
 }
 
-// trimmed leaves out content that no check reads: it is large, or it is a Secret's and has no place
-// in an audit log.
+// trimmed leaves out content that no check reads, to keep Reviews small and Secrets out of audit logs.
 func trimmed(object *manifest.Object, holdsValues bool) ([]byte, error) {
 	switch kind := object.GroupKind(); {
 	case (kind == cluster.SecretKind || kind == cluster.ConfigMapKind) && !holdsValues:

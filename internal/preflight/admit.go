@@ -6,8 +6,7 @@ import (
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
 	"github.com/headroom-k8s/headroom/internal/application"
-	"github.com/headroom-k8s/headroom/internal/capacity"
-	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/finding"
 	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/policy"
 	"github.com/headroom-k8s/headroom/internal/reason"
@@ -24,8 +23,8 @@ type Order struct {
 	May    Access
 	// Ceiling is the strictest action to take. Empty means deny.
 	Ceiling v1alpha1.Action
-	// Shed skips rendering under overload, and judges only what the spec states.
-	Shed bool
+	// SkipRendering judges only what the spec states, to save time under overload.
+	SkipRendering bool
 	// ForTenant words a HelmRelease that stores an application as that application.
 	ForTenant bool
 }
@@ -46,18 +45,18 @@ type Decision struct {
 	Release *application.Release
 }
 
-// Admit judges an order and, unless it is refused or a dry run, holds its share of the quota.
+// Admit judges an order and, unless it is refused or a dry run, reserves its part of the quota.
 func (e *Engine) Admit(ctx context.Context, order Order) Decision {
-	r := e.newRun(ctx, e.config.Source, order.May)
-	r.shed = order.Shed
+	env := e.newEnvironment(ctx, order.May)
+	env.skipRendering = order.SkipRendering
 	object := order.Object
 	decision := Decision{Result: newResult(object.Kind, object.Meta.Namespace, object.Meta.Name)}
-	release, err := r.releaseOf(object)
+	release, err := releaseOf(object, env.definitions)
 	kind := object.Kind
 	if err == nil {
 		kind = release.AsApplication().Kind
 	}
-	settings := r.settings(object.Meta.Namespace, kind)
+	settings := env.settings(ctx, object.Meta.Namespace, kind)
 	switch {
 	case object.Meta.DeletionTimestamp != nil:
 		decision.Skipped = SkippedTerminating
@@ -69,141 +68,102 @@ func (e *Engine) Admit(ctx context.Context, order Order) Decision {
 		decision.Skipped = SkippedUnchanged
 		return decision
 	case err != nil:
-		decision.Result = r.malformedResult(object, err, order.Ceiling)
+		decision.Result = env.malformedResult(ctx, object, err, order.Ceiling)
 		return decision
 	}
 	if order.ForTenant {
 		release = release.AsApplication()
 	}
 	decision.Release = release
-	j := &judgement{run: r, release: release, previous: r.previousOf(ctx, release, order.Old), settings: settings}
-	if j.unchanged() {
+	p := proposal{namespace: release.Namespace, release: release, settings: settings, prior: env.priorOf(ctx, release, order.Old)}
+	if p.unchanged() {
 		decision.Skipped = SkippedUnchanged
 		return decision
 	}
-	decision.Result = j.admit(ctx, order)
+	decision.Result = env.admit(ctx, p.rendered(ctx, env), order).result(ctx, order.Ceiling)
 	return decision
 }
 
-func (j *judgement) admit(ctx context.Context, order Order) v1alpha1.Result {
-	j.render(ctx)
-	holding := !order.DryRun && j.config.Hold > 0 && j.hasQuota(j.release.Namespace)
-	done := func() {}
-	if holding {
-		step, cancel := share(ctx, 0.3)
-		done = j.holds.turn(step, j.release.Namespace)
-		cancel()
-	}
-	problems := func() []capacity.Problem {
-		defer done()
-		j.gather(ctx, j.source)
-		problems := j.problems(ctx, j.release, j.built)
-		if holding && !j.denies(problems, order.Ceiling) {
-			j.hold()
+// admit evaluates against the cache, and again against the API server if that would deny.
+func (env *environment) admit(ctx context.Context, p proposal, order Order) *evaluation {
+	reserving := !order.DryRun && env.config.Hold > 0 && env.hasQuota(p.namespace)
+	admitted := func(e *evaluation) bool {
+		if e.denies(order.Ceiling) {
+			return false
 		}
-		return problems
+		if reserving {
+			env.reserve(e)
+		}
+		return true
+	}
+	// The lock is not kept for the confirmation, which waits for the network.
+	cached, ok := func() (*evaluation, bool) {
+		if reserving {
+			step, cancel := withTimeShare(ctx, 0.3)
+			defer cancel()
+			defer env.reservations.lock(step, p.namespace)()
+		}
+		e := evaluate(ctx, env, p, env.pendingBeside(ctx, p.release))
+		return e, admitted(e)
 	}()
-	if j.denies(problems, order.Ceiling) {
-		if problems = j.confirm(ctx, problems); holding && !j.denies(problems, order.Ceiling) {
-			j.hold()
-		}
+	if ok {
+		return cached
 	}
-	j.pinView()
-	return j.result(ctx, problems, order.Ceiling, order.Ceiling != v1alpha1.ActionAudit)
+	confirmed := env.confirm(ctx, cached)
+	admitted(confirmed)
+	return confirmed
 }
 
-func (j *judgement) denies(problems []capacity.Problem, ceiling v1alpha1.Action) bool {
-	return !j.blind && slices.ContainsFunc(problems, func(problem capacity.Problem) bool {
-		return policy.Milder(j.settings.ActionFor(&problem), ceiling) == v1alpha1.ActionDeny
+func (e *evaluation) denies(ceiling v1alpha1.Action) bool {
+	return !e.env.incomplete && slices.ContainsFunc(e.findings, func(f finding.Finding) bool {
+		return policy.Milder(e.settings.ActionFor(&f), ceiling) == v1alpha1.ActionDeny
 	})
 }
 
-// restsOnCache says whether a problem could come from a cache that lags.
-func (j *judgement) restsOnCache(problem capacity.Problem) bool {
-	switch problem.Code.Reason() {
+// mayBeStale says whether a finding could come from a cache that lags.
+func (e *evaluation) mayBeStale(f finding.Finding) bool {
+	switch f.Code.Reason() {
 	case reason.QuotaExceeded, reason.LimitRangeViolated, reason.StorageNotAvailable, reason.RequirementsNotMet:
-		return problem.Code != reason.RuleNotMet
+		return f.Code != reason.RuleNotMet
 	case reason.ChartRenderFailed:
-		return slices.ContainsFunc(j.built.reads, func(r read) bool { return r.answer == absent })
+		return slices.ContainsFunc(e.built.lookups, func(l lookup) bool { return l.answer == absent })
 	}
 	return false
 }
 
-// confirm judges again from a live read. What cannot be confirmed does not deny.
-func (j *judgement) confirm(ctx context.Context, problems []capacity.Problem) []capacity.Problem {
-	if !slices.ContainsFunc(problems, j.restsOnCache) {
-		return problems
+// confirm evaluates again from a live read. A finding that cannot be confirmed does not deny.
+func (env *environment) confirm(ctx context.Context, cached *evaluation) *evaluation {
+	if !slices.ContainsFunc(cached.findings, cached.mayBeStale) {
+		return cached
 	}
-	step, cancel := share(ctx, 0.7)
+	step, cancel := withTimeShare(ctx, 0.7)
 	defer cancel()
-	fresh, err := j.source.Confirmed(step, j.release.Namespace)
+	fresh, err := env.source.Confirmed(step, cached.namespace)
 	if err != nil {
-		for i := range problems {
-			if j.restsOnCache(problems[i]) {
-				problems[i].Outlook = max(problems[i].Outlook, capacity.Unproved)
-			}
+		return cached.unconfirmed()
+	}
+	if fresh == env.source {
+		return cached
+	}
+	// Charts and values come from the cache unless the chart failed, so that trials cost no requests.
+	live, p, pending := env.withViewOf(fresh), cached.proposal, cached.order.Pending
+	if p.built.refused() {
+		live = env.withSource(fresh)
+		p = p.rendered(step, live)
+	}
+	if len(pending) > 0 {
+		pending = live.pendingBeside(step, p.release)
+	}
+	return evaluate(ctx, live, p, pending)
+}
+
+func (e evaluation) unconfirmed() *evaluation {
+	findings := slices.Clone(e.findings)
+	for i, f := range findings {
+		if e.mayBeStale(f) {
+			findings[i].Outlook = max(f.Outlook, finding.Unproved)
 		}
-		return worstFirst(append(problems, unchecked(reason.NotConfirmed, subjectOf(j.release), "the API server did not confirm what the cache shows")))
 	}
-	if fresh == j.source {
-		return problems
-	}
-	if j.built.refused() {
-		j.run = j.over(fresh)
-		j.render(step)
-	} else {
-		// Charts and values still come from the cache, so that trials cost no requests.
-		confirmed := *j.run
-		confirmed.source = fresh
-		j.run = &confirmed
-	}
-	if len(j.pending) > 0 {
-		j.gather(step, fresh)
-	}
-	return j.problems(ctx, j.release, j.built)
-}
-
-func isRelease(object *manifest.Object) bool {
-	kind := object.GroupKind()
-	return kind.Group == application.Group || kind == cluster.HelmReleaseKind
-}
-
-// ReleaseOf reads an application or a HelmRelease without judging it. It returns nil for a malformed one.
-func (e *Engine) ReleaseOf(ctx context.Context, object *manifest.Object) *application.Release {
-	release, _ := e.newRun(ctx, e.config.Source, nil).releaseOf(object)
-	return release
-}
-
-func (r *run) releaseOf(object *manifest.Object) (*application.Release, error) {
-	if object.GroupKind() == cluster.HelmReleaseKind {
-		return application.FromHelmRelease(object, r.definitions)
-	}
-	return application.FromApplication(object, application.Find(r.definitions, object.Kind))
-}
-
-// previousOf returns what a release replaces: old, or else what is stored under its name.
-func (r *run) previousOf(ctx context.Context, release *application.Release, old *manifest.Object) *application.Release {
-	if old == nil && (release.Definition != nil || !release.IsApplication()) {
-		old, _ = r.reader.Get(ctx, cluster.HelmReleaseKind, release.Namespace, release.Stored.Name)
-	}
-	if old == nil || old.Meta.DeletionTimestamp != nil {
-		return nil
-	}
-	previous, err := r.releaseOf(old)
-	switch {
-	case err != nil:
-		return nil
-	case release.Kind != cluster.HelmReleaseKind.Kind:
-		return release.WithValues(previous.Values)
-	}
-	return previous
-}
-
-func (r *run) malformedResult(object *manifest.Object, err error, ceiling v1alpha1.Action) v1alpha1.Result {
-	result := newResult(object.Kind, object.Meta.Namespace, object.Meta.Name)
-	problems := []capacity.Problem{malformed(object.Kind+" "+object.Meta.Name, err)}
-	r.record(&result, r.settings(object.Meta.Namespace, object.Kind), ceiling, problems, func(problem *capacity.Problem, _ bool) v1alpha1.Finding {
-		return problem.InValues("spec", nil)
-	})
-	return result
+	e.findings = finding.WorstFirst(append(findings, unchecked(reason.NotConfirmed, subjectOf(e.release), "the API server did not confirm what the cache shows")))
+	return &e
 }

@@ -5,11 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"github.com/headroom-k8s/headroom/internal/application"
-	"github.com/headroom-k8s/headroom/internal/capacity"
-	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/finding"
 	"github.com/headroom-k8s/headroom/internal/footprint"
 	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/reason"
@@ -23,68 +20,90 @@ const maxNested = 64
 // A build is what a release and its nested releases will make.
 type build struct {
 	footprint *footprint.Footprint
-	// problems are those of getting and rendering the charts.
-	problems []capacity.Problem
-	// caveats are what went unchecked in a chart whose footprint is known all the same.
-	caveats      []capacity.Problem
-	notes        []string
-	surroundings []*manifest.Object
-	findable     []*manifest.Object
-	reads        []read
+	// failures say which charts could not be fetched or rendered.
+	failures []finding.Finding
+	// caveats say what went unchecked in a chart that was rendered.
+	caveats                    []finding.Finding
+	notes                      []string
+	constraints, lookupTargets []*manifest.Object
+	lookups                    []lookup
 	// facts is nil without the release's own chart.
 	facts    *chartFacts
 	platform *values.Tree
+	// trusted is set when the release was rendered with the server's rights.
+	trusted bool
 	// doubt, when not empty, says why what was rendered may not be what Flux applies.
 	doubt string
 }
 
-// refused says whether a chart turned the values down.
-func (b *build) refused() bool {
-	return slices.ContainsFunc(b.problems, func(p capacity.Problem) bool { return p.Outlook != capacity.Unknown })
+// faults lists what is wrong with the charts and their objects, whatever room the cluster has.
+func (b *build) faults() []finding.Finding {
+	return slices.Concat(b.failures, invalidValues(b.footprint))
 }
 
-// skipped says whether some chart went unrendered for a cause that is not the author's.
+// refused says whether a chart rejected the values.
+func (b *build) refused() bool {
+	return slices.ContainsFunc(b.failures, func(f finding.Finding) bool { return f.Outlook != finding.Unknown })
+}
+
+// skipped says whether some chart was not rendered, through no fault of the order.
 func (b *build) skipped() bool {
-	return slices.ContainsFunc(b.problems, func(p capacity.Problem) bool { return p.Outlook == capacity.Unknown })
+	return slices.ContainsFunc(b.failures, func(f finding.Finding) bool { return f.Outlook == finding.Unknown })
 }
 
 // stopped says whether a rendering ran into one of Headroom's limits.
 func (b *build) stopped() bool {
-	return slices.ContainsFunc(b.problems, func(p capacity.Problem) bool { return p.Code == reason.RenderStopped })
+	return slices.ContainsFunc(b.failures, func(f finding.Finding) bool { return f.Code == reason.RenderStopped })
 }
 
-type builder struct {
-	*run
-	reader  cluster.Reader
-	tenant  string
-	upgrade bool
-	// background is set for the releases of others, which only count as pending use.
-	background bool
-
-	built    *build
-	parts    []*footprint.Footprint
-	followed int
-}
-
-// build renders a release with its author's rights.
-func (r *run) build(ctx context.Context, release *application.Release, upgrade bool) *build {
-	built := (&builder{run: r, reader: r.readerFor(release), upgrade: upgrade}).all(ctx, release)
-	if r.trusts(release) {
+// build renders a release, and leaves out what it makes in namespaces that the caller may not see.
+func (env *environment) build(ctx context.Context, release *application.Release, upgrade bool) *build {
+	built := (&builder{environment: env, upgrade: upgrade}).build(ctx, release)
+	hidden := env.hiddenNamespaces(ctx, release.Namespace, built.footprint, built.trusted)
+	if len(hidden) == 0 {
 		return built
 	}
-	for _, namespace := range namespacesOf(built.footprint) {
-		if namespace != release.Namespace && !r.may(ctx, "list", schema.GroupKind{Kind: "ResourceQuota"}, namespace, "") {
-			return &build{footprint: &footprint.Footprint{}, problems: []capacity.Problem{
-				unchecked(reason.NotPermitted, subjectOf(release), "it installs into namespace "+namespace+", whose quotas its author may not read"),
-			}}
-		}
+	notPermitted := unchecked(reason.NotPermitted, subjectOf(release), "it installs into namespace "+hidden[0]+", whose quotas its author may not read")
+	if !built.trusted {
+		return &build{footprint: &footprint.Footprint{}, failures: []finding.Finding{notPermitted}}
 	}
+	built.footprint, built.caveats = withoutNamespaces(*built.footprint, hidden), append(built.caveats, notPermitted)
 	return built
 }
 
-func (b *builder) all(ctx context.Context, release *application.Release) *build {
-	b.built, b.tenant = &build{}, release.Namespace
-	b.add(ctx, release, nil, 0)
+// A builder renders one release and follows its nested releases.
+type builder struct {
+	*environment
+	upgrade bool
+	// pending is set for a stored release that only counts as pending use.
+	pending bool
+
+	namespace string
+	built     *build
+	parts     []*footprint.Footprint
+	followed  int
+}
+
+// A level is what a release inherits from those that it is nested in.
+type level struct {
+	depth         int
+	reader        releaseReader
+	valuesSources []*manifest.Object
+	// inputs are those of each release so far. A parent may pass on values that it took from a Secret.
+	inputs []*application.Inputs
+}
+
+// redact hides every value that came from a Secret or a ConfigMap.
+func (l level) redact(message string) string {
+	for _, inputs := range l.inputs {
+		message = inputs.Redact(message)
+	}
+	return message
+}
+
+func (b *builder) build(ctx context.Context, release *application.Release) *build {
+	b.built, b.namespace = &build{trusted: b.trusts(release)}, release.Namespace
+	b.add(ctx, release, level{reader: releaseReader{env: b.environment, release: release.Stored, trusted: b.built.trusted}})
 	if len(b.parts) == 1 {
 		b.built.footprint = b.parts[0]
 	} else {
@@ -93,52 +112,68 @@ func (b *builder) all(ctx context.Context, release *application.Release) *build 
 	return b.built
 }
 
-func (b *builder) add(ctx context.Context, release *application.Release, siblings []*manifest.Object, depth int) {
-	built, subject := b.built, subjectOf(release)
-	if depth > 0 {
+func (b *builder) add(ctx context.Context, release *application.Release, at level) {
+	built, subject, nested := b.built, subjectOf(release), at.depth > 0
+	if nested {
 		subject = "Nested release " + release.Name
 	}
 	if skip := whyLeftOut(release); skip != "" {
 		built.notes = append(built.notes, subject+" "+skip+" and was left out.")
 		return
 	}
-	inputs := release.Inputs(ctx, siblingReader{b.reader, siblings})
-	if depth == 0 {
-		built.platform = inputs.Platform()
+	// A chart may be read for a release that the caller did not write, even if it is then not trusted.
+	chartReader := at.reader
+	chartReader.trusted = chartReader.trusted || b.pending
+	at.reader.trusted = at.reader.trusted && (!nested || !usesChartIn(release, b.namespace))
+
+	inputs := release.Inputs(ctx, valuesReader{at.reader, at.valuesSources})
+	if !nested {
+		inputs = b.withPlatform(ctx, release, inputs, at.reader)
 	}
-	if b.shed {
-		built.problems = append(built.problems, unchecked(reason.Overloaded, subject, "too many orders came at once to render its chart"))
+	at.inputs = append(slices.Clip(at.inputs), inputs)
+	if b.skipRendering {
+		built.failures = append(built.failures, unchecked(reason.Overloaded, subject, "too many orders came at once to render its chart"))
 		return
 	}
-	chart, err := b.chartOf(ctx, release, b.reader, depth == 0 && !b.background)
+	chart, err := b.chartOf(ctx, release, chartReader, !nested && !b.pending)
 	if err != nil {
-		built.problems = append(built.problems, unchecked(reason.ChartUnavailable, subject, err.Error()))
+		built.failures = append(built.failures, unchecked(reason.ChartUnavailable, subject, err.Error()))
 		return
 	}
-	if depth == 0 {
+	if !nested {
 		built.facts = b.factsOf(chart)
 	}
-	made := b.render(ctx, release, chart, inputs)
-	built.reads = append(built.reads, made.reads...)
+	made := b.render(ctx, release, chart, inputs, at.reader)
+	built.lookups = append(built.lookups, made.lookups...)
 	if made.err != nil {
-		failed := failure{release: release, subject: subject, nested: depth > 0, inputs: inputs, rendering: made}
-		built.problems = append(built.problems, failed.problems()...)
+		failed := failure{release: release, subject: subject, nested: nested, inputs: inputs, redact: at.redact, rendering: made}
+		built.failures = append(built.failures, failed.findings()...)
 		return
 	}
-	b.keep(release, subject, inputs, made, depth)
+	// Missing values do not count against a nested release: controllers fill those in, with credentials.
+	if !nested && inputs.Partial {
+		built.failures = append(built.failures, unchecked(reason.InputUnanswered, subject, "its values from "+text.List(inputs.Missing, 3)+" could not be read"))
+		built.doubt = "This is not certain: some values could not be read"
+	}
+	b.keep(release, subject, made, at)
+	at.depth, at.valuesSources = at.depth+1, slices.Concat(made.valuesSources, at.valuesSources)
 	for _, object := range made.nested {
-		b.follow(ctx, object, slices.Concat(made.siblings, siblings), depth+1)
+		b.follow(ctx, object, at)
 	}
 }
 
-func (b *builder) keep(release *application.Release, subject string, inputs *application.Inputs, made *rendering, depth int) {
-	built := b.built
-	// A chart's author chose its nested releases' sources, and controllers fill those in with credentials.
-	if depth == 0 && inputs.Partial {
-		built.problems = append(built.problems, unchecked(reason.InputUnanswered, subject,
-			"its values from "+text.List(inputs.Missing, 3)+" could not be read"))
-		built.doubt = "This is not certain: some values could not be read"
+// withPlatform records the platform's values. An application that may not read them still gets the
+// allocation ratios, which any of its pods would show and without which its requests would be wrong.
+func (b *builder) withPlatform(ctx context.Context, release *application.Release, inputs *application.Inputs, reader releaseReader) *application.Inputs {
+	if b.built.platform = inputs.Platform(); b.built.platform != nil || reader.trusted || !release.IsApplication() {
+		return inputs
 	}
+	b.built.platform = allocationRatios(release.Inputs(ctx, b.reader).Platform())
+	return release.WithValues(release.Values.Over(b.built.platform)).Inputs(ctx, reader)
+}
+
+func (b *builder) keep(release *application.Release, subject string, made *rendering, at level) {
+	built := b.built
 	if made.schemaSkipped {
 		built.caveats = append(built.caveats, unchecked(reason.InputUnanswered, subject, "its chart's schema refers to a file or host, so it was not applied"))
 	}
@@ -146,26 +181,26 @@ func (b *builder) keep(release *application.Release, subject string, inputs *app
 		built.notes = append(built.notes, subject+" has post-renderer patches, which were not applied.")
 		built.doubt = "This is not certain: post-renderer patches were not applied"
 	}
-	b.parts = append(b.parts, redacted(made.footprint, inputs))
-	built.surroundings = append(built.surroundings, made.surroundings...)
-	built.findable = append(built.findable, made.findable...)
+	b.parts = append(b.parts, redacted(made.footprint, at.redact))
+	built.constraints = append(built.constraints, made.constraints...)
+	built.lookupTargets = append(built.lookupTargets, made.lookupTargets...)
 }
 
-func (b *builder) follow(ctx context.Context, object *manifest.Object, siblings []*manifest.Object, depth int) {
+func (b *builder) follow(ctx context.Context, object *manifest.Object, at level) {
 	subject := "Nested release " + object.Meta.Name
 	nested, err := application.FromHelmRelease(object, b.definitions)
 	if err != nil {
-		b.built.problems = append(b.built.problems, unchecked(reason.UseUnknown, subject, err.Error()))
+		b.built.failures = append(b.built.failures, unchecked(reason.UseUnknown, subject, at.redact(err.Error())))
 		return
 	}
 	if whyLeftOut(nested) == "" {
-		if b.followed++; depth > b.maxNesting || b.followed > maxNested {
+		if b.followed++; at.depth > b.maxNesting || b.followed > maxNested {
 			limit := fmt.Sprintf("only %d levels of nesting and %d releases are followed", b.maxNesting, maxNested)
-			b.built.problems = append(b.built.problems, unchecked(reason.InputTooLarge, subject, limit))
+			b.built.failures = append(b.built.failures, unchecked(reason.InputTooLarge, subject, limit))
 			return
 		}
 	}
-	b.add(ctx, nested, siblings, depth)
+	b.add(ctx, nested, at)
 }
 
 func whyLeftOut(release *application.Release) string {
@@ -178,37 +213,22 @@ func whyLeftOut(release *application.Release) string {
 	return ""
 }
 
-// redacted hides values from Secrets in the only place where a footprint quotes a value.
-func redacted(made *footprint.Footprint, inputs *application.Inputs) *footprint.Footprint {
-	if len(made.Invalid) == 0 {
+// redacted hides values where a footprint quotes them: in invalid fields and in the errors of rules.
+func redacted(made *footprint.Footprint, redact func(string) string) *footprint.Footprint {
+	if len(made.Invalid)+len(made.Failed) == 0 {
 		return made
 	}
 	hidden := *made
-	hidden.Invalid = slices.Clone(made.Invalid)
+	hidden.Invalid, hidden.Failed = slices.Clone(made.Invalid), slices.Clone(made.Failed)
 	for i, invalid := range hidden.Invalid {
-		if value := inputs.Redact(invalid.Value); value != invalid.Value {
+		if value := redact(invalid.Value); value != invalid.Value {
 			hidden.Invalid[i].Value, hidden.Invalid[i].Meant = value, ""
 		}
 	}
+	for i, failed := range hidden.Failed {
+		hidden.Failed[i].Cause = redact(failed.Cause)
+	}
 	return &hidden
-}
-
-func namespacesOf(made *footprint.Footprint) []string {
-	var namespaces []string
-	for i := range made.PodSets {
-		namespaces = append(namespaces, made.PodSets[i].Source.Namespace)
-	}
-	for i := range made.Claims {
-		namespaces = append(namespaces, made.Claims[i].Source.Namespace)
-	}
-	for i := range made.Services {
-		namespaces = append(namespaces, made.Services[i].Source.Namespace)
-	}
-	for i := range made.Objects {
-		namespaces = append(namespaces, made.Objects[i].Source.Namespace)
-	}
-	slices.Sort(namespaces)
-	return slices.DeleteFunc(slices.Compact(namespaces), func(namespace string) bool { return namespace == "" })
 }
 
 func subjectOf(release *application.Release) string { return release.Kind + " " + release.Name }

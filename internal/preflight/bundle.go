@@ -2,6 +2,7 @@ package preflight
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -26,20 +27,20 @@ type Bundle struct {
 	May Access
 }
 
-// catalogueKinds describe how to judge, so a bundle's own count as present.
-var catalogueKinds = []schema.GroupKind{cluster.DefinitionKind, cluster.RuleKind, cluster.PolicyKind}
+// catalogKinds configure how orders are judged.
+var catalogKinds = []schema.GroupKind{cluster.DefinitionKind, cluster.RuleKind, cluster.PolicyKind}
 
-// Describes says whether objects of a kind only set the scene for the rest of a bundle.
-func Describes(kind schema.GroupKind) bool {
-	return slices.Contains(surroundingKinds, kind) || slices.Contains(catalogueKinds, kind)
+// IsContext says whether a bundle's objects of a kind count as present for the rest of it, and get no result themselves.
+func IsContext(kind schema.GroupKind) bool {
+	return slices.Contains(constraintKinds, kind) || slices.Contains(catalogKinds, kind)
 }
 
-// An entry of a bundle gets one result: a release, or the plain manifests of a namespace.
+// An entry of a bundle gets one result. It is a release, or the plain manifests of a namespace.
 type entry struct {
-	namespace string
-	objects   []*manifest.Object
-	judgement *judgement
-	err       error
+	proposal
+	objects []*manifest.Object
+	// malformed is set for a release that cannot be read.
+	malformed error
 }
 
 // CheckBundle judges a bundle. Findings get a file and line from their object's Origin.
@@ -47,26 +48,21 @@ type entry struct {
 func (e *Engine) CheckBundle(ctx context.Context, bundle Bundle) (*v1alpha1.Report, error) {
 	objects := make([]*manifest.Object, len(bundle.Objects))
 	for i, object := range bundle.Objects {
-		objects[i] = placed(object, bundle.Namespace)
-		if err := ValidateConfig(object); err != nil {
-			return nil, object.Fault("spec", object.String()+": "+err.Error())
-		}
+		objects[i] = inNamespace(object, bundle.Namespace)
 	}
-	objects = lastOfEach(objects)
-	r, err := e.bundleRun(ctx, objects, bundle.May)
+	env, err := e.bundleEnvironment(ctx, objects, bundle.May)
 	if err != nil {
 		return nil, err
 	}
-	entries := r.entriesOf(ctx, objects)
-	if err := r.renderAll(ctx, entries); err != nil {
+	entries := env.entriesOf(ctx, lastOfEach(objects))
+	if env, err = env.renderAll(ctx, entries); err != nil {
 		return nil, err
 	}
-	r.pinView()
 	report := &v1alpha1.Report{Verdict: v1alpha1.VerdictAllow, Results: make([]v1alpha1.Result, len(entries))}
-	pending := r.storedPending(ctx, entries)
+	pending := env.storedPending(ctx, entries)
 	for _, i := range updatesFirst(entries) {
 		entry := entries[i]
-		result, taken := r.checkEntry(ctx, entry, pending[entry.namespace], bundle.Nodes)
+		result, taken := env.checkEntry(ctx, entry, pending[entry.namespace], bundle.Nodes)
 		if taken != nil && result.Verdict != v1alpha1.VerdictDeny {
 			taken.Bundled = true
 			pending[entry.namespace] = append(pending[entry.namespace], *taken)
@@ -103,111 +99,105 @@ func lastOfEach(objects []*manifest.Object) []*manifest.Object {
 	return kept
 }
 
-// bundleRun counts as present what the bundle brings. Never a chart source, whose address would be
-// fetched; nor a claim or workload, which the checks would take for already there.
-func (e *Engine) bundleRun(ctx context.Context, objects []*manifest.Object, may Access) (*run, error) {
-	var described []*manifest.Object
-	brought := map[objectKey]arrival{}
+// bundleEnvironment counts a bundle's objects as present. Claims and workloads are visible only to
+// charts and rules, since the checks would credit the order with them. Chart sources are left out,
+// since their address would be fetched.
+func (e *Engine) bundleEnvironment(ctx context.Context, objects []*manifest.Object, may Access) (*environment, error) {
+	var drafts []*manifest.Object
+	env := e.newEnvironment(ctx, may)
+	env.bundled = map[objectKey]bundledObject{}
 	for _, object := range objects {
-		if kind := object.GroupKind(); Describes(kind) {
-			described = append(described, object)
+		if err := ValidateConfig(object); err != nil {
+			return nil, object.Fault("spec", object.String()+": "+err.Error())
+		}
+		if kind := object.GroupKind(); IsContext(kind) {
+			drafts = append(drafts, object)
 		} else if !isRelease(object) && !slices.Contains(cluster.ChartSourceKinds, kind) {
-			brought[keyOf(object)] = arrival{object: object}
+			env.bundled[keyOf(object)] = bundledObject{object: object}
 		}
 	}
-	source := e.config.Source
-	if len(described) > 0 {
-		var err error
-		if source, err = cluster.Overlay(source, described); err != nil {
-			return nil, err
-		}
-	}
-	r := e.newRun(ctx, source, may)
-	r.catalogue, _ = application.Definitions(ctx, e.config.Source)
-	r.brought = brought
-	return r, nil
+	return env.withDrafts(ctx, lastOfEach(drafts))
 }
 
-func (r *run) entriesOf(ctx context.Context, objects []*manifest.Object) []*entry {
+func (env *environment) entriesOf(ctx context.Context, objects []*manifest.Object) []*entry {
 	var entries []*entry
-	var releases []*application.Release
 	plain := map[string]*entry{}
 	for _, object := range objects {
 		namespace := object.Meta.Namespace
+		next := &entry{proposal: proposal{namespace: namespace}, objects: []*manifest.Object{object}}
 		switch {
 		case isRelease(object):
-			next := &entry{namespace: namespace, objects: []*manifest.Object{object}}
-			entries = append(entries, next)
 			var release *application.Release
-			if release, next.err = r.releaseOf(object); next.err == nil {
-				next.judgement = r.judgementOf(release, r.previousOf(ctx, release, r.storedApplication(ctx, release)))
-				releases = append(releases, release)
+			if release, next.malformed = releaseOf(object, env.definitions); next.malformed == nil {
+				next.proposal = env.propose(ctx, release, env.priorOf(ctx, release, env.storedApplication(ctx, release)))
 			}
-		case Describes(object.GroupKind()) || footprint.ClusterScoped(object.GroupKind()):
+			entries = append(entries, next)
+		case IsContext(object.GroupKind()) || footprint.ClusterScoped(object.GroupKind()):
 		case plain[namespace] == nil:
-			plain[namespace] = &entry{namespace: namespace, objects: []*manifest.Object{object}}
-			entries = append(entries, plain[namespace])
+			plain[namespace], entries = next, append(entries, next)
 		default:
 			plain[namespace].objects = append(plain[namespace].objects, object)
 		}
 	}
-	r.soleChart = r.soleChartFor(releases)
 	return entries
 }
 
 // storedApplication finds an application in a snapshot that holds it as itself and not as a HelmRelease.
-func (r *run) storedApplication(ctx context.Context, release *application.Release) *manifest.Object {
-	if _, offline := r.config.Source.(*cluster.Snapshot); !offline || release.Kind == cluster.HelmReleaseKind.Kind {
+func (env *environment) storedApplication(ctx context.Context, release *application.Release) *manifest.Object {
+	if _, offline := env.config.Source.(*cluster.Snapshot); !offline || release.Kind == cluster.HelmReleaseKind.Kind {
 		return nil
 	}
-	object, _ := r.reader.Get(ctx, schema.GroupKind{Group: application.Group, Kind: release.Kind}, release.Namespace, release.Name)
+	object, _ := env.reader.Get(ctx, schema.GroupKind{Group: application.Group, Kind: release.Kind}, release.Namespace, release.Name)
 	return object
 }
 
-// renderAll renders each release, and again those that looked for something that another one makes.
-func (r *run) renderAll(ctx context.Context, entries []*entry) error {
-	var judgements []*judgement
+// renderAll renders each release, and again those that looked up something that another one makes.
+// It returns the environment with everything that the releases make.
+func (env environment) renderAll(ctx context.Context, entries []*entry) (*environment, error) {
+	entries = slices.DeleteFunc(slices.Clone(entries), func(entry *entry) bool { return entry.release == nil })
+	releases := make([]*application.Release, len(entries))
+	for i, entry := range entries {
+		releases[i] = entry.release
+	}
+	env.soleChart = env.soleChartFor(releases)
 	for _, entry := range entries {
-		if j := entry.judgement; j != nil {
-			j.render(ctx)
-			judgements = append(judgements, j)
+		entry.proposal = entry.rendered(ctx, &env)
+	}
+	env.bundled = maps.Clone(env.bundled)
+	for _, entry := range entries {
+		for _, object := range slices.Concat(entry.built.lookupTargets, entry.built.constraints) {
+			env.bundled[keyOf(object)] = bundledObject{object: object, madeBy: entry.release.Stored, privileged: entry.built.trusted}
 		}
 	}
-	for _, j := range judgements {
-		for _, object := range slices.Concat(j.built.findable, j.built.surroundings) {
-			r.brought[keyOf(object)] = arrival{object, j.release.Stored}
+	var constraints []*manifest.Object
+	for _, entry := range entries {
+		reader := releaseReader{env: &env, release: entry.release.Stored}
+		if slices.ContainsFunc(entry.built.lookups, func(l lookup) bool { _, found := reader.bundled(l.objectKey); return found }) {
+			entry.proposal = entry.rendered(ctx, &env)
 		}
+		constraints = append(constraints, entry.built.constraints...)
 	}
-	var surroundings []*manifest.Object
-	for _, j := range judgements {
-		others := bundleReader{arrivals: r.brought, asker: j.release.Stored}
-		if slices.ContainsFunc(j.built.reads, func(asked read) bool { return others.arrived(asked.objectKey) != nil }) {
-			j.render(ctx)
-		}
-		surroundings = append(surroundings, j.built.surroundings...)
+	// Only the checks see these, since a chart's lookup must not find what the chart itself makes.
+	source, err := cluster.Overlay(env.source, constraints)
+	if err != nil {
+		return nil, err
 	}
-	if len(surroundings) == 0 {
-		return nil
-	}
-	// Only the checks see these: a chart's lookup must not find what the chart itself makes.
-	var err error
-	r.source, err = cluster.Overlay(r.source, surroundings)
-	return err
+	return env.withViewOf(source).withFixedView(), nil
 }
 
-// storedPending finds each namespace's pending use, less the releases that the bundle changes.
-func (r *run) storedPending(ctx context.Context, entries []*entry) map[string][]capacity.Pending {
+// storedPending finds each namespace's pending use, except for the releases that the bundle changes.
+func (env *environment) storedPending(ctx context.Context, entries []*entry) map[string][]capacity.Pending {
 	changed := map[string][]string{}
 	for _, entry := range entries {
 		names := changed[entry.namespace]
-		if j := entry.judgement; j != nil && !j.unchanged() {
-			names = append(names, j.release.Stored.Name)
+		if entry.release != nil && !entry.unchanged() {
+			names = append(names, entry.release.Stored.Name)
 		}
 		changed[entry.namespace] = names
 	}
 	pending := map[string][]capacity.Pending{}
 	for namespace, names := range changed {
-		pending[namespace] = r.pendingIn(ctx, r.source, namespace, names)
+		pending[namespace] = env.pendingIn(ctx, namespace, names)
 	}
 	return pending
 }
@@ -216,7 +206,7 @@ func (r *run) storedPending(ctx context.Context, entries []*entry) map[string][]
 func updatesFirst(entries []*entry) []int {
 	var updates, others []int
 	for i, entry := range entries {
-		if entry.judgement != nil && entry.judgement.previous != nil {
+		if entry.prior.release != nil {
 			updates = append(updates, i)
 		} else {
 			others = append(others, i)
@@ -226,50 +216,23 @@ func updatesFirst(entries []*entry) []int {
 }
 
 // checkEntry also returns what the entry takes from those after it, if anything.
-func (r *run) checkEntry(ctx context.Context, entry *entry, pending []capacity.Pending, nodes bool) (v1alpha1.Result, *capacity.Pending) {
-	j := entry.judgement
+func (env *environment) checkEntry(ctx context.Context, entry *entry, pending []capacity.Pending, nodes bool) (v1alpha1.Result, *capacity.Pending) {
 	switch {
-	case entry.err != nil:
-		return r.malformedResult(entry.objects[0], entry.err, ""), nil
-	case j == nil:
-		return r.checkPlain(ctx, entry, pending, nodes)
+	case entry.malformed != nil:
+		return env.malformedResult(ctx, entry.objects[0], entry.malformed, ""), nil
+	case entry.release == nil:
+		return env.checkPlain(ctx, entry, pending, nodes)
+	case entry.unchanged():
+		// An unchanged release may be among the pending ones, and must not count against itself.
+		own := entry.release.AsApplication().String()
+		pending = slices.DeleteFunc(slices.Clone(pending), func(p capacity.Pending) bool { return p.Name == own })
+		return unevaluated(env, entry.proposal, pending).report(ctx, nodes), nil
+	case entry.objects[0].Meta.DeletionTimestamp != nil:
+		return unevaluated(env, entry.proposal, pending).report(ctx, nodes), nil
 	}
-	unchanged := j.unchanged()
-	// An unchanged release may be among the pending ones, and must not count against itself.
-	if j.pending = pending; unchanged {
-		own := j.release.AsApplication().String()
-		j.pending = slices.DeleteFunc(slices.Clone(pending), func(p capacity.Pending) bool { return p.Name == own })
+	e := evaluate(ctx, env, entry.proposal, pending)
+	if e.built.doubt != "" {
+		return e.report(ctx, nodes), nil
 	}
-	skip := unchanged || entry.objects[0].Meta.DeletionTimestamp != nil
-	result := j.report(ctx, skip, true, nodes)
-	if skip || j.built.doubt != "" {
-		return result, nil
-	}
-	taken := pendingOf(j.release, j.built)
-	taken.Old = j.order(j.built).Old
-	return result, &taken
+	return e.report(ctx, nodes), new(e.asPending())
 }
-
-// report is the full result of a rendered release. With skip it only describes.
-func (j *judgement) report(ctx context.Context, skip, advise, nodes bool) v1alpha1.Result {
-	var problems []capacity.Problem
-	exempt := j.settings.ExemptsNamespace(j.release.Namespace)
-	if !skip && !exempt {
-		problems = j.problems(ctx, j.release, j.built)
-	}
-	result := j.result(ctx, problems, "", advise)
-	order := j.order(j.built)
-	if j.built.facts == nil {
-		order.New = &stated(j.release, j.built.platform).footprint
-		if j.previous != nil {
-			order.Old = &stated(j.previous, j.built.platform).footprint
-		}
-	}
-	describe(&result, j.view(j.built), order, nodes)
-	if result.Notes = slices.Clone(j.built.notes); exempt {
-		result.Notes = append(result.Notes, exemptNote)
-	}
-	return result
-}
-
-const exemptNote = "A policy exempts this namespace."

@@ -16,14 +16,14 @@ import (
 const cachedCharts = 256
 
 // LocalChart is one --chart flag. Key is an application kind, its plural, or the name of a source or
-// a release. A chart without a key answers to its own name; if it is the only one given, it also
-// serves any submitted application or HelmRelease that has no other.
+// a release. A chart without a key is matched by its own name; if it is the only one given, it is also
+// used for any submitted application or HelmRelease that has no other.
 type LocalChart struct {
 	Key   string
 	Chart *render.Chart
 }
 
-func (c LocalChart) serves(release *application.Release) bool {
+func (c LocalChart) matches(release *application.Release) bool {
 	source, _ := release.ChartRef()
 	names := []string{release.Kind, source.Name}
 	if template := release.Stored.Spec.Chart; template != nil {
@@ -44,24 +44,24 @@ func (c LocalChart) serves(release *application.Release) bool {
 		slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, key) })
 }
 
-// chartOf returns an error that is a clause for the release's author.
-func (r *run) chartOf(ctx context.Context, release *application.Release, reader cluster.Reader, submitted bool) (*render.Chart, error) {
-	for _, local := range r.config.LocalCharts {
-		if local.serves(release) {
+// chartOf finds a release's chart. Its error is worded for the release's author.
+func (env *environment) chartOf(ctx context.Context, release *application.Release, reader cluster.Reader, submitted bool) (*render.Chart, error) {
+	for _, local := range env.config.LocalCharts {
+		if local.matches(release) {
 			return local.Chart, nil
 		}
 	}
-	if submitted && r.soleChart != nil {
-		return r.soleChart, nil
+	if submitted && env.soleChart != nil {
+		return env.soleChart, nil
 	}
 	artifact, err := release.Artifact(ctx, reader)
 	if err != nil {
 		return nil, err
 	}
-	if r.config.Charts == nil {
+	if env.config.Charts == nil {
 		return nil, errors.New("its chart was not given")
 	}
-	chart, err := r.config.Charts.Fetch(ctx, artifact.URL, artifact.Digest)
+	chart, err := env.config.Charts.Fetch(ctx, artifact.URL, artifact.Digest)
 	if err != nil {
 		return nil, fmt.Errorf("its chart could not be had: %w", err)
 	}
@@ -70,10 +70,10 @@ func (r *run) chartOf(ctx context.Context, release *application.Release, reader 
 
 // soleChartFor returns the one chart given without a key, unless its name already ties it to one
 // of the releases, or they are of several kinds.
-func (r *run) soleChartFor(releases []*application.Release) *render.Chart {
-	locals := r.config.LocalCharts
+func (env *environment) soleChartFor(releases []*application.Release) *render.Chart {
+	locals := env.config.LocalCharts
 	if len(locals) != 1 || locals[0].Key != "" || slices.ContainsFunc(releases, func(release *application.Release) bool {
-		return locals[0].serves(release) || release.Kind != releases[0].Kind
+		return locals[0].matches(release) || release.Kind != releases[0].Kind
 	}) {
 		return nil
 	}

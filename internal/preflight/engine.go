@@ -1,4 +1,7 @@
-// Package preflight takes an order, or a bundle of them, through the whole pipeline.
+// Package preflight decides whether an order, or a bundle of them, will run.
+//
+// Every entry point takes the same steps. It reads an environment, renders the order and what it
+// replaces into a proposal, passes that to evaluate, and words the evaluation as a result.
 package preflight
 
 import (
@@ -33,13 +36,13 @@ type Config struct {
 	// Charts may be nil, which leaves only LocalCharts.
 	Charts   Charts
 	Renderer render.Renderer
-	// LocalCharts stand in for charts from sources.
+	// LocalCharts are used in place of charts from sources.
 	LocalCharts []LocalChart
 	// LookupKinds are what a chart's lookup may read. Nil means DefaultLookupKinds.
 	LookupKinds []schema.GroupKind
 	// MaxNesting is how many levels of nested releases are followed. Nil means DefaultMaxNesting.
 	MaxNesting *int
-	// Hold is how long an admitted order counts before its release is seen. Zero takes no holds.
+	// Hold is how long an admitted order's quota is reserved if its release is not seen. Zero reserves nothing.
 	Hold time.Duration
 	// Now defaults to time.Now.
 	Now func() time.Time
@@ -47,19 +50,16 @@ type Config struct {
 
 // Engine judges orders. It is safe for concurrent use.
 type Engine struct {
-	config     Config
-	maxNesting int
-	renderings *lru.Cache[renderKey, *rendering]
-	charts     *lru.Cache[string, *chartFacts]
-	holds      holds
-	rules      memo[*footprint.Rules]
-	policies   memo[*policy.Set]
+	config       Config
+	maxNesting   int
+	renderings   *lru.Cache[renderKey, *rendering]
+	charts       *lru.Cache[string, *chartFacts]
+	reservations *reservations
 
-	capabilities struct {
-		sync.Mutex
-		of    *cluster.APIs
-		value *render.Capabilities
-	}
+	// These keep their addresses while the cluster's objects are unchanged, as the key of a rendering needs.
+	storedRules    memo[*manifest.Object, *footprint.Rules]
+	storedPolicies memo[*manifest.Object, *policy.Set]
+	capabilities   memo[*cluster.APIs, *render.Capabilities]
 }
 
 // New returns an Engine.
@@ -70,7 +70,7 @@ func New(config Config) *Engine {
 	if config.LookupKinds == nil {
 		config.LookupKinds = DefaultLookupKinds
 	}
-	engine := &Engine{config: config, maxNesting: DefaultMaxNesting}
+	engine := &Engine{config: config, maxNesting: DefaultMaxNesting, reservations: newReservations()}
 	if config.MaxNesting != nil {
 		engine.maxNesting = *config.MaxNesting
 	}
@@ -80,113 +80,41 @@ func New(config Config) *Engine {
 	return engine
 }
 
-// A run is one request's picture of the cluster and its catalogue.
-type run struct {
-	*Engine
-	source      cluster.Source
-	reader      cluster.Reader
-	definitions []*application.Definition
-	// catalogue is the stored definitions, whose charts anyone may have rendered.
-	catalogue []*application.Definition
-	rules     *footprint.Rules
-	policies  *policy.Set
-	// blind is set when policies or rules could not be read: either might lift a denial.
-	blind bool
-	shed  bool
-	may   Access
-	// brought is what a bundle adds for charts and rules to find.
-	brought map[objectKey]arrival
-	// worked keeps what the checks work out about pending orders from one check to the next.
-	worked *capacity.Memo
-	// soleChart serves a submitted release that no other chart is found for.
-	soleChart *render.Chart
-}
-
-func (e *Engine) newRun(ctx context.Context, source cluster.Source, may Access) *run {
-	r := &run{Engine: e, source: source, reader: newOnceReader(source), may: may, worked: &capacity.Memo{}}
-	// Without definitions every application is of an unknown kind, which is reported as such.
-	r.definitions, _ = application.Definitions(ctx, source)
-	r.catalogue = r.definitions
-	rules, rulesErr := source.List(ctx, cluster.RuleKind, "")
-	policies, policiesErr := source.List(ctx, cluster.PolicyKind, "")
-	r.blind = rulesErr != nil || policiesErr != nil
-	r.rules = e.rules.of(rules, func(objects []*manifest.Object) *footprint.Rules {
-		valid, _ := footprint.NewRules(objects)
-		return valid
-	})
-	r.policies = e.policies.of(policies, policy.NewSet)
-	return r
-}
-
-// over returns the run with another source and the same catalogue.
-func (r *run) over(source cluster.Source) *run {
-	moved := *r
-	moved.source, moved.reader = source, newOnceReader(source)
-	return &moved
-}
-
-// pinView keeps the view as it is now, so that later checks agree with each other and share their work.
-func (r *run) pinView() { r.source = pinned{r.source, r.source.View()} }
-
-type pinned struct {
-	cluster.Source
-	view *cluster.View
-}
-
-func (p pinned) View() *cluster.View { return p.view }
-
-func (r *run) settings(namespace, kind string) policy.Settings {
-	labels := map[string]string{"kubernetes.io/metadata.name": namespace}
-	if stored := r.source.View().Namespace(namespace); stored != nil {
-		for key, value := range stored.Labels {
-			labels[key] = value
-		}
-	}
-	return r.policies.For(labels, kind)
-}
-
 // CapacityOptions is what policy says about placing a kind's pods in a namespace.
 func (e *Engine) CapacityOptions(ctx context.Context, namespace, kind string) capacity.Options {
-	return e.newRun(ctx, e.config.Source, nil).settings(namespace, kind).Capacity
+	return e.newEnvironment(ctx, nil).settings(ctx, namespace, kind).Capacity
 }
 
-func (r *run) helmCapabilities() *render.Capabilities {
-	apis := r.source.APIs()
-	if apis == nil {
-		return nil
-	}
-	r.capabilities.Lock()
-	defer r.capabilities.Unlock()
-	if r.capabilities.of != apis {
-		r.capabilities.of = apis
-		r.capabilities.value = &render.Capabilities{KubeVersion: apis.KubeVersion, APIVersions: apis.Versions}
-	}
-	return r.capabilities.value
+// ReleaseOf reads an application or a HelmRelease without judging it. It returns nil for a malformed one.
+func (e *Engine) ReleaseOf(ctx context.Context, object *manifest.Object) *application.Release {
+	definitions, _ := application.Definitions(ctx, e.config.Source)
+	release, _ := releaseOf(object, definitions)
+	return release
 }
 
-// A memo keeps what was made of a list of objects for as long as the list stays the same.
-type memo[T any] struct {
-	mu      sync.Mutex
-	made    bool
-	objects []*manifest.Object
-	value   T
+// A memo keeps the value that was last computed, until its inputs change.
+type memo[Input comparable, Value any] struct {
+	mu       sync.Mutex
+	computed bool
+	inputs   []Input
+	value    Value
 }
 
-func (m *memo[T]) of(objects []*manifest.Object, derive func([]*manifest.Object) T) T {
+func (m *memo[Input, Value]) get(inputs []Input, compute func([]Input) Value) Value {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if !m.made || !slices.Equal(m.objects, objects) {
-		m.made, m.objects, m.value = true, objects, derive(objects)
+	if !m.computed || !slices.Equal(m.inputs, inputs) {
+		m.computed, m.inputs, m.value = true, inputs, compute(inputs)
 	}
 	return m.value
 }
 
-// withoutDeadline bounds a step of a command, which has no deadline of its own.
-const withoutDeadline = 20 * time.Second
+// defaultTimeLeft stands in for the deadline where there is none, as on the command line.
+const defaultTimeLeft = 20 * time.Second
 
-// share gives a step part of the time that is left, so that a slow step cannot skip those after it.
-func share(ctx context.Context, part float64) (context.Context, context.CancelFunc) {
-	left := withoutDeadline
+// withTimeShare gives a step part of the time that is left, so that a slow step leaves time for later ones.
+func withTimeShare(ctx context.Context, part float64) (context.Context, context.CancelFunc) {
+	left := defaultTimeLeft
 	if deadline, ok := ctx.Deadline(); ok {
 		left = time.Until(deadline)
 	}

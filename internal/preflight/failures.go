@@ -23,6 +23,7 @@ const (
 	longestValue      = 64
 )
 
+// unchecked is the finding for something that could not be judged.
 func unchecked(code reason.Code, subject, why string) finding.Finding {
 	return finding.Finding{
 		Code: code, Outlook: finding.Unknown, Key: "unchecked/" + code.String() + "/" + subject, Excess: 1,
@@ -36,10 +37,11 @@ type failure struct {
 	subject   string
 	nested    bool
 	inputs    *application.Inputs
+	redact    func(string) string
 	rendering *rendering
 }
 
-func (f failure) problems() []finding.Finding {
+func (f failure) findings() []finding.Finding {
 	var schemaErr *render.SchemaError
 	var templateErr *render.TemplateError
 	switch err := f.rendering.err; {
@@ -57,7 +59,7 @@ func (f failure) problems() []finding.Finding {
 }
 
 func (f failure) quote(chartText string) string {
-	return strings.TrimSuffix(text.Truncate(text.OneLine(f.inputs.Redact(chartText)), longestChartError), ".")
+	return strings.TrimSuffix(text.Truncate(text.OneLine(f.redact(chartText)), longestChartError), ".")
 }
 
 func (f failure) violation(violation render.Violation) finding.Finding {
@@ -95,11 +97,11 @@ func (f failure) violation(violation render.Violation) finding.Finding {
 func (f failure) template(err *render.TemplateError) finding.Finding {
 	said := f.quote(err.Message)
 	var awaited, unknown []string
-	for _, read := range f.rendering.reads {
-		name := strings.TrimSpace(read.kind.Kind + " " + read.name)
-		if read.answer == unanswered {
+	for _, asked := range f.rendering.lookups {
+		name := strings.TrimSpace(asked.kind.Kind + " " + asked.name)
+		if asked.answer == unanswered {
 			unknown = append(unknown, name)
-		} else if read.answer == absent && read.namespace != "" {
+		} else if asked.answer == absent && asked.namespace != "" {
 			awaited = append(awaited, name)
 		}
 	}
@@ -127,8 +129,8 @@ var invalidCodes = map[footprint.Fault]reason.Code{
 	footprint.BadField:    reason.FieldInvalid,
 }
 
-// flaws lists what is wrong with the objects themselves, whatever the cluster.
-func flaws(made *footprint.Footprint) []finding.Finding {
+// invalidValues lists the values that Kubernetes would refuse, and the objects whose use is unknown.
+func invalidValues(made *footprint.Footprint) []finding.Finding {
 	var problems []finding.Finding
 	for _, invalid := range made.Invalid {
 		problem := finding.Finding{
@@ -149,8 +151,9 @@ func flaws(made *footprint.Footprint) []finding.Finding {
 	return problems
 }
 
-// checked leaves out the problems that rest on a misspelt amount: the footprint holds only a guess at it.
-func checked(ctx context.Context, view *cluster.View, order capacity.Order) []finding.Finding {
+// checkFootprint runs the capacity checks. It drops findings about a misspelt amount, since the
+// footprint holds only a guess at it.
+func checkFootprint(ctx context.Context, view *cluster.View, order capacity.Order) []finding.Finding {
 	return slices.DeleteFunc(capacity.Check(ctx, view, order), func(problem finding.Finding) bool {
 		return problem.Resource != "" && slices.ContainsFunc(order.New.Invalid, func(invalid footprint.Invalid) bool {
 			return invalid.Source == problem.Source && invalid.Meant != "" && invalid.Path.Last() == string(problem.Resource)
@@ -158,7 +161,7 @@ func checked(ctx context.Context, view *cluster.View, order capacity.Order) []fi
 	})
 }
 
-// malformed answers for a spec that is not values at all.
+// malformed is the finding for a spec that cannot be read as values.
 func malformed(subject string, err error) finding.Finding {
 	if errors.Is(err, values.ErrTooDeep) {
 		return unchecked(reason.InputTooLarge, subject, err.Error())

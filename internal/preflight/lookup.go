@@ -41,49 +41,49 @@ const (
 	present
 )
 
-// A read is a question that a rendering put to the cluster. The rendering holds while its answers do.
-type read struct {
+// A lookup is a read that a chart or a rule made. A cached rendering is valid while its lookups get the same answers.
+type lookup struct {
 	objectKey
-	answer answer
-	digest [sha256.Size]byte
+	answer   answer
+	checksum [sha256.Size]byte
 }
 
-// A lookups answers and records the questions of one rendering.
-type lookups struct {
+// A lookupRecorder answers and records the lookups of one rendering.
+type lookupRecorder struct {
 	reader cluster.Reader
 	kinds  []schema.GroupKind
-	reads  []read
+	made   []lookup
 }
 
-func (l *lookups) forChart(ctx context.Context, query render.Query) []byte {
+func (l *lookupRecorder) forChart(ctx context.Context, query render.Query) []byte {
 	kind := schema.FromAPIVersionAndKind(query.APIVersion, query.Kind).GroupKind()
-	data, _ := l.ask(ctx, read{objectKey: objectKey{kind, query.Namespace, query.Name}})
+	data, _ := l.ask(ctx, lookup{objectKey: objectKey{kind, query.Namespace, query.Name}})
 	return data
 }
 
-func (l *lookups) forRules(ctx context.Context) footprint.Resolver {
+func (l *lookupRecorder) forRules(ctx context.Context) footprint.Resolver {
 	return func(kind schema.GroupKind, namespace, name string) *manifest.Object {
-		_, object := l.ask(ctx, read{objectKey: objectKey{kind, namespace, name}})
+		_, object := l.ask(ctx, lookup{objectKey: objectKey{kind, namespace, name}})
 		return object
 	}
 }
 
-func (l *lookups) ask(ctx context.Context, question read) ([]byte, *manifest.Object) {
-	if len(l.reads) > maxLookups {
+func (l *lookupRecorder) ask(ctx context.Context, question lookup) ([]byte, *manifest.Object) {
+	if len(l.made) > maxLookups {
 		return nil, nil
 	}
 	data, object := l.answer(ctx, &question)
-	if len(l.reads) == maxLookups {
+	if len(l.made) == maxLookups {
 		question.answer, data, object = unanswered, nil, nil
 	}
-	if !slices.Contains(l.reads, question) {
-		l.reads = append(l.reads, question)
+	if !slices.Contains(l.made, question) {
+		l.made = append(l.made, question)
 	}
 	return data, object
 }
 
-func (l *lookups) answer(ctx context.Context, question *read) (data []byte, object *manifest.Object) {
-	question.answer, question.digest = unanswered, [sha256.Size]byte{}
+func (l *lookupRecorder) answer(ctx context.Context, question *lookup) (data []byte, object *manifest.Object) {
+	question.answer, question.checksum = unanswered, [sha256.Size]byte{}
 	if question.kind == cluster.SecretKind || !slices.Contains(l.kinds, question.kind) {
 		return nil, nil
 	}
@@ -106,7 +106,7 @@ func (l *lookups) answer(ctx context.Context, question *read) (data []byte, obje
 			data, question.answer = object.JSON, present
 		}
 	}
-	question.digest = sha256.Sum256(data)
+	question.checksum = sha256.Sum256(data)
 	return data, object
 }
 
@@ -118,8 +118,8 @@ func listOf(objects []*manifest.Object) []byte {
 	return slices.Concat([]byte(`{"apiVersion":"v1","kind":"List","items":[`), bytes.Join(items, []byte(",")), []byte("]}"))
 }
 
-// stillHold asks earlier questions again.
-func (l *lookups) stillHold(ctx context.Context, earlier []read) bool {
+// unchanged repeats earlier lookups and says whether every answer is the same.
+func (l *lookupRecorder) unchanged(ctx context.Context, earlier []lookup) bool {
 	for _, before := range earlier {
 		now := before
 		if l.answer(ctx, &now); now != before {
@@ -129,14 +129,14 @@ func (l *lookups) stillHold(ctx context.Context, earlier []read) bool {
 	return true
 }
 
-// choices lists the peers of a cluster-wide object that the chart looked up by this name, such as a
-// VM's instance type, ordered by the largest amount in each one's spec.
-func choices(ctx context.Context, reader cluster.Reader, reads []read, name string) []string {
-	i := slices.IndexFunc(reads, func(r read) bool { return r.name == name && r.namespace == "" && r.answer == present })
+// choices lists alternatives to a cluster-scoped object that the chart looked up by name, such as a
+// VM's instance type. They are the objects of its kind, ordered by the largest amount in each one's spec.
+func choices(ctx context.Context, reader cluster.Reader, made []lookup, name string) []string {
+	i := slices.IndexFunc(made, func(l lookup) bool { return l.name == name && l.namespace == "" && l.answer == present })
 	if i < 0 || name == "" {
 		return nil
 	}
-	peers, _ := reader.List(ctx, reads[i].kind, "")
+	peers, _ := reader.List(ctx, made[i].kind, "")
 	sizes := map[string]float64{}
 	var names []string
 	for _, peer := range peers {

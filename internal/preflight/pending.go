@@ -17,22 +17,23 @@ import (
 
 const readyCondition = "Ready"
 
-// pendingIn returns the use of a namespace's releases that were admitted and may not run yet,
-// leaving out those named in except and what they nest. Only quotas count it, so without one
-// nothing is rendered.
-func (r *run) pendingIn(ctx context.Context, releases cluster.Reader, namespace string, except []string) []capacity.Pending {
-	if !r.hasQuota(namespace) {
+// pendingIn returns the footprints of a namespace's releases that were admitted and may not run yet.
+// It leaves out those named in except, and the releases nested in them. Only quotas count pending
+// releases, so nothing is rendered in a namespace without one.
+func (env *environment) pendingIn(ctx context.Context, namespace string, except []string) []capacity.Pending {
+	if !env.hasQuota(namespace) {
 		return nil
 	}
-	objects, err := releases.List(ctx, cluster.HelmReleaseKind, namespace)
+	env = env.withoutBundle()
+	objects, err := env.source.List(ctx, cluster.HelmReleaseKind, namespace)
 	if err != nil {
 		return nil
 	}
 	stored := make(map[string]*application.Release, len(objects))
 	var starting []*application.Release
-	now := r.config.Now()
+	now := env.config.Now()
 	for _, object := range objects {
-		if release, err := application.FromHelmRelease(object, r.definitions); err == nil {
+		if release, err := application.FromHelmRelease(object, env.definitions); err == nil {
 			stored[release.Name] = release
 			if isStarting(release.Stored, now) {
 				starting = append(starting, release)
@@ -42,7 +43,7 @@ func (r *run) pendingIn(ctx context.Context, releases cluster.Reader, namespace 
 	if len(starting) == 0 {
 		return nil
 	}
-	step, cancel := share(ctx, 0.3)
+	step, cancel := withTimeShare(ctx, 0.3)
 	defer cancel()
 	var pending []capacity.Pending
 	for _, release := range starting {
@@ -52,11 +53,11 @@ func (r *run) pendingIn(ctx context.Context, releases cluster.Reader, namespace 
 		if countedElsewhere {
 			continue
 		}
-		built := (&builder{run: r, reader: r.reader, upgrade: release.Stored.Generation > 1, background: true}).all(step, release)
+		built := (&builder{environment: env, upgrade: release.Stored.Generation > 1, pending: true}).build(step, release)
 		if built.refused() || built.doubt != "" {
 			continue
 		}
-		if waitedFor(release.Stored) {
+		if workloadsReady(release.Stored) {
 			built.footprint = madeByOperators(built.footprint)
 		}
 		pending = append(pending, pendingOf(release, built))
@@ -64,7 +65,9 @@ func (r *run) pendingIn(ctx context.Context, releases cluster.Reader, namespace 
 	return pending
 }
 
-func (r *run) hasQuota(namespace string) bool { return len(r.source.View().Quotas(namespace)) > 0 }
+func (env *environment) hasQuota(namespace string) bool {
+	return len(env.source.View().Quotas(namespace)) > 0
+}
 
 func pendingOf(release *application.Release, built *build) capacity.Pending {
 	return capacity.Pending{Name: release.AsApplication().String(), Namespace: release.Namespace, Footprint: built.footprint, Owns: release.Owns()}
@@ -80,23 +83,23 @@ func isStarting(release *helmv2.HelmRelease, now time.Time) bool {
 		return now.Before(release.CreationTimestamp.Add(release.GetInstall().GetTimeout(release.GetTimeout()).Duration))
 	}
 	if ready.Status == metav1.ConditionTrue && release.Status.ObservedGeneration < release.Generation {
-		// An edit that Flux has yet to pick up.
+		// Flux has not picked up the last edit yet.
 		return true
 	}
-	// Ready moves again with every retry, so a failed attempt ends it too.
+	// Every retry resets Ready's transition time, so the first failure also ends the wait.
 	return release.Status.UpgradeFailures+release.Status.InstallFailures == 0 &&
 		now.Before(ready.LastTransitionTime.Add(release.GetUpgrade().GetTimeout(release.GetTimeout()).Duration))
 }
 
-// waitedFor says whether Helm has seen the release's own workloads ready.
-func waitedFor(release *helmv2.HelmRelease) bool {
+// workloadsReady says whether Helm has seen the release's own workloads ready.
+func workloadsReady(release *helmv2.HelmRelease) bool {
 	ready := meta.FindStatusCondition(release.Status.Conditions, readyCondition)
 	return ready != nil && ready.Status == metav1.ConditionTrue && release.Status.ObservedGeneration >= release.Generation &&
 		!release.GetInstall().DisableWait
 }
 
-// madeByOperators keeps what can still be to come under a Ready release: Helm takes a custom
-// resource for ready before its operator has made a pod.
+// madeByOperators keeps the pods that a Ready release may still lack: Helm considers a custom
+// resource ready before its operator has made any.
 func madeByOperators(whole *footprint.Footprint) *footprint.Footprint {
 	part := &footprint.Footprint{}
 	for _, set := range whole.PodSets {

@@ -1,6 +1,7 @@
 package preflight
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -8,8 +9,10 @@ import (
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
 	"github.com/headroom-k8s/headroom/internal/capacity"
 	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/finding"
 	"github.com/headroom-k8s/headroom/internal/footprint"
 	"github.com/headroom-k8s/headroom/internal/manifest"
+	"github.com/headroom-k8s/headroom/internal/ownership"
 	"github.com/headroom-k8s/headroom/internal/suggest"
 	"github.com/headroom-k8s/headroom/internal/values"
 )
@@ -20,86 +23,82 @@ const (
 	maxPlainSearches = 5
 )
 
-// A plainCheck judges the plain manifests of one namespace as one order.
+// A plainCheck evaluates the plain manifests of one namespace as one order.
 type plainCheck struct {
-	*run
+	env     *environment
+	base    proposal
 	objects []*manifest.Object
-	order   capacity.Order
+	pending []capacity.Pending
 	resolve footprint.Resolver
 	upgrade bool
 }
 
-func (r *run) checkPlain(ctx context.Context, entry *entry, pending []capacity.Pending, nodes bool) (v1alpha1.Result, *capacity.Pending) {
+func (env *environment) checkPlain(ctx context.Context, entry *entry, pending []capacity.Pending, nodes bool) (v1alpha1.Result, *capacity.Pending) {
 	result := newResult(bundleKind, entry.namespace, entry.namespace)
 	if len(entry.objects) == 1 {
 		result.Kind, result.Name = entry.objects[0].Kind, entry.objects[0].Meta.Name
 	}
-	settings := r.settings(entry.namespace, bundleKind)
-	reader := r.reader
-	if r.may != nil {
-		reader = guardedReader{r}
-	}
 	check := &plainCheck{
-		run: r, objects: slices.DeleteFunc(slices.Clone(entry.objects), func(o *manifest.Object) bool { return o.Meta.DeletionTimestamp != nil }),
-		order:   capacity.Order{Namespace: entry.namespace, Pending: pending, Options: settings.Capacity, Memo: r.worked},
-		resolve: (&lookups{reader: bundleReader{Reader: reader, arrivals: r.brought}, kinds: r.config.LookupKinds}).forRules(ctx),
+		env: env, base: proposal{namespace: entry.namespace, settings: env.settings(ctx, entry.namespace, bundleKind)}, pending: pending,
+		objects: slices.DeleteFunc(slices.Clone(entry.objects), func(o *manifest.Object) bool { return o.Meta.DeletionTimestamp != nil }),
+		resolve: (&lookupRecorder{reader: releaseReader{env: env}, kinds: env.config.LookupKinds}).forRules(ctx),
 	}
-	check.findStored(ctx)
-	order, problems := check.problems(ctx, check.objects)
-	if settings.ExemptsNamespace(entry.namespace) {
-		problems, result.Notes = nil, []string{exemptNote}
-	}
+	check.findPrior(ctx)
+	e := check.evaluate(ctx, check.objects)
+	result.Notes = e.applyExemption()
 	searches := 0
-	r.record(&result, settings, "", problems, func(problem *capacity.Problem, worthTrials bool) v1alpha1.Finding {
-		var advice *suggest.Advice
-		if searches++; worthTrials && searches <= maxPlainSearches {
-			advice = check.advise(ctx, problem, problems)
+	env.record(&result, e.settings, "", e.findings, func(f *finding.Finding) v1alpha1.Finding {
+		var advice *finding.Advice
+		if searches++; f.Outlook != finding.Unknown && searches <= maxPlainSearches {
+			advice = check.advise(ctx, f, e.findings)
 		}
-		finding := problem.InManifest(advice)
-		finding.Object = problem.Source.String()
-		return finding
+		worded := f.InManifest(advice)
+		worded.Object = f.Source.String()
+		return worded
 	})
-	describe(&result, r.source.View(), order, nodes)
-	return result, &capacity.Pending{Name: result.Kind + "/" + result.Name, Namespace: entry.namespace, Footprint: order.New, Old: order.Old}
+	e.describe(&result, nodes)
+	return result, &capacity.Pending{Name: result.Kind + "/" + result.Name, Namespace: entry.namespace, Footprint: e.order.New, Old: e.order.Old}
 }
 
-// findStored makes an update of each object that exists already.
-func (c *plainCheck) findStored(ctx context.Context) {
+// findPrior looks for the objects that exist already, which makes them updates.
+func (c *plainCheck) findPrior(ctx context.Context) {
+	// A draft rule would see the stored objects, so the caller must then be allowed to read them.
+	reader := releaseReader{env: c.env.withoutBundle(), trusted: len(c.env.draftKinds) == 0}
 	var stored []*manifest.Object
 	for _, object := range c.objects {
 		kind := object.GroupKind()
 		if kind == cluster.SecretKind || object.Meta.Name == "" {
 			continue
 		}
-		old, err := c.reader.Get(ctx, kind, object.Meta.Namespace, object.Meta.Name)
+		old, err := reader.Get(ctx, kind, object.Meta.Namespace, object.Meta.Name)
 		switch {
-		case err != nil && len(c.rules.Of(ctx, []*manifest.Object{object}, nil).PodSets) > 0:
-			// It may exist; its pods then show it.
-			c.order.Prior = capacity.PriorUnknown
+		case err != nil && len(c.env.rules.Of(ctx, []*manifest.Object{object}, nil).PodSets) > 0:
+			// It may exist. If so, the checks find its pods and credit the order with them.
+			c.base.prior.state = capacity.PriorUnknown
 		case old != nil && old.Meta.DeletionTimestamp == nil:
 			stored = append(stored, old)
-			c.upgrade = c.upgrade || old.Meta.Annotations[hookAnnotation] == ""
+			c.upgrade = c.upgrade || old.Meta.Annotations[ownership.HookAnnotation] == ""
 		}
 	}
 	if len(stored) > 0 {
-		c.order.Old = c.rules.Of(ctx, stored, c.resolve).For(c.upgrade)
+		c.base.prior = prior{state: cmp.Or(c.base.prior.state, capacity.PriorLive), built: c.build(ctx, stored)}
 	}
 }
 
-func (c *plainCheck) problems(ctx context.Context, objects []*manifest.Object) (capacity.Order, []capacity.Problem) {
-	order := c.order
-	order.New = c.rules.Of(ctx, objects, c.resolve).For(c.upgrade)
-	problems := flaws(order.New)
-	if order.Old != nil {
-		problems = without(problems, flaws(order.Old))
-	}
-	return order, worstFirst(append(problems, checked(ctx, c.source.View(), order)...))
+func (c *plainCheck) build(ctx context.Context, objects []*manifest.Object) *build {
+	return &build{footprint: c.env.rules.Of(ctx, objects, c.resolve).For(c.upgrade)}
 }
 
-// advise searches the object that a problem blames. A manifest states a size twice, as request and as
-// limit, so the lack of one field that fits does not mean that nothing does.
-func (c *plainCheck) advise(ctx context.Context, problem *capacity.Problem, problems []capacity.Problem) *suggest.Advice {
-	at := slices.IndexFunc(c.objects, func(object *manifest.Object) bool { return object.String() == problem.Source.String() })
+func (c *plainCheck) evaluate(ctx context.Context, objects []*manifest.Object) *evaluation {
+	p := c.base
+	p.built = c.build(ctx, objects)
+	return evaluate(ctx, c.env, p, c.pending)
+}
+
+// advise searches the object that a finding blames for a value that fits. It never reports that none
+// does: a manifest states a size twice, as request and as limit, and the search changes one field.
+func (c *plainCheck) advise(ctx context.Context, f *finding.Finding, all []finding.Finding) *finding.Advice {
+	at := slices.IndexFunc(c.objects, func(object *manifest.Object) bool { return object.String() == f.Source.String() })
 	if at < 0 {
 		return nil
 	}
@@ -108,10 +107,9 @@ func (c *plainCheck) advise(ctx context.Context, problem *capacity.Problem, prob
 		return nil
 	}
 	advice := suggest.New(suggest.Space{
-		Written: tree, Defaulted: tree, Original: suggest.Trial{Problems: problems, Measured: true},
+		Written: tree, Defaulted: tree, Original: suggest.Trial{Problems: all, Measured: true},
 		Only: func(path values.Path) bool {
-			spelt := path.String()
-			return path.Equal(problem.Path) || strings.Contains(spelt, ".resources.") ||
+			return path.Equal(f.Path) || strings.Contains(path.String(), ".resources.") ||
 				(path[0].Key == "spec" && slices.Contains([]string{"replicas", "instances", "size", "storageClassName", "storageClass"}, path.Last()))
 		},
 		Try: func(ctx context.Context, variant *values.Tree) suggest.Trial {
@@ -120,11 +118,11 @@ func (c *plainCheck) advise(ctx context.Context, problem *capacity.Problem, prob
 				return suggest.Trial{}
 			}
 			objects := slices.Clone(c.objects)
-			objects[at] = changed.InNamespace(c.order.Namespace)
-			order, problems := c.problems(ctx, objects)
-			return suggest.Trial{Problems: problems, Measured: len(order.New.Invalid)+len(order.New.Failed) == 0}
+			objects[at] = changed.InNamespace(c.base.namespace)
+			e := c.evaluate(ctx, objects)
+			return suggest.Trial{Problems: e.findings, Measured: len(e.order.New.Invalid)+len(e.order.New.Failed) == 0}
 		},
-	}).For(ctx, problem)
+	}).For(ctx, f)
 	if advice == nil || advice.Value.Text == "" {
 		return nil
 	}

@@ -6,12 +6,14 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/headroom-k8s/headroom/internal/application"
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/footprint"
 	"github.com/headroom-k8s/headroom/internal/manifest"
+	"github.com/headroom-k8s/headroom/internal/ownership"
 	"github.com/headroom-k8s/headroom/internal/render"
 	"github.com/headroom-k8s/headroom/internal/values"
 )
@@ -22,12 +24,10 @@ const (
 	largestCachedBytes = 256 << 10
 	// A pending release that was too slow is not rendered again for this long.
 	retrySlowAfter = 30 * time.Second
-
-	hookAnnotation = "helm.sh/hook"
 )
 
-// surroundingKinds are those that change what the checks see when a chart or a bundle brings them.
-var surroundingKinds = []schema.GroupKind{
+// constraintKinds limit or enable workloads. The checks count those of a chart or a bundle as present.
+var constraintKinds = []schema.GroupKind{
 	{Kind: "Namespace"},
 	{Kind: "ResourceQuota"},
 	{Kind: "LimitRange"},
@@ -47,24 +47,24 @@ type renderKey struct {
 	rules                          *footprint.Rules
 }
 
-// A rendering is what one chart made of one set of values. It holds no verdict, and is never changed.
+// A rendering is the output of one chart for one set of values. It is cached and shared, so it is never changed.
 type rendering struct {
 	err       error
-	reads     []read
+	lookups   []lookup
 	footprint *footprint.Footprint
 	nested    []*manifest.Object
-	// siblings are the Secrets and ConfigMaps that nested releases may take values from.
-	siblings     []*manifest.Object
-	surroundings []*manifest.Object
-	// findable are the objects that another chart could look up.
-	findable []*manifest.Object
+	// valuesSources are the Secrets and ConfigMaps that nested releases may take values from.
+	valuesSources []*manifest.Object
+	constraints   []*manifest.Object
+	// lookupTargets are the objects that another chart could look up.
+	lookupTargets []*manifest.Object
 	// schemaSkipped is set when a schema refers outside the chart, and so was not applied.
 	schemaSkipped bool
-	// stoppedAt is set when the rendering failed for a passing cause.
+	// stoppedAt is set when the rendering was stopped, rather than refused by the chart.
 	stoppedAt time.Time
 }
 
-func (b *builder) render(ctx context.Context, release *application.Release, chart *render.Chart, inputs *application.Inputs) *rendering {
+func (b *builder) render(ctx context.Context, release *application.Release, chart *render.Chart, inputs *application.Inputs, reader cluster.Reader) *rendering {
 	key := renderKey{
 		chart: chart.Digest, release: release.HelmName(), namespace: release.Stored.GetReleaseNamespace(), upgrade: b.upgrade,
 		values: inputs.Digest(), capabilities: b.helmCapabilities(), rules: b.rules,
@@ -75,10 +75,10 @@ func (b *builder) render(ctx context.Context, release *application.Release, char
 		upgrade := release.Stored.GetUpgrade()
 		key.skipSchema, key.skipHooks = upgrade.DisableSchemaValidation, upgrade.DisableHooks
 	}
-	asked := &lookups{reader: b.reader, kinds: b.config.LookupKinds}
+	recorder := &lookupRecorder{reader: reader, kinds: b.config.LookupKinds}
 	if cached, ok := b.renderings.Get(key); ok {
-		usable := cached.stoppedAt.IsZero() || (b.background && b.config.Now().Sub(cached.stoppedAt) < retrySlowAfter)
-		if usable && asked.stillHold(ctx, cached.reads) {
+		usable := cached.stoppedAt.IsZero() || (b.pending && b.config.Now().Sub(cached.stoppedAt) < retrySlowAfter)
+		if usable && recorder.unchanged(ctx, cached.lookups) {
 			return cached
 		}
 	}
@@ -88,15 +88,15 @@ func (b *builder) render(ctx context.Context, release *application.Release, char
 	}
 	output, err := b.config.Renderer.Render(ctx, render.Request{
 		Chart: chart, Release: key.release, Namespace: key.namespace, Upgrade: key.upgrade, Values: merged.JSON(),
-		SkipSchema: key.skipSchema, Capabilities: key.capabilities, Tenant: b.tenant, Lookup: asked.forChart,
+		SkipSchema: key.skipSchema, Capabilities: key.capabilities, Tenant: b.namespace, Lookup: recorder.forChart,
 	})
 	made, size := &rendering{err: err}, 0
 	if err == nil {
 		made.schemaSkipped = output.SchemaSkipped
-		cpuRatio := merged.Get(values.Keys("_cluster", "cpu-allocation-ratio")).Text
-		size = b.digest(ctx, made, output.Objects, key, footprint.WithCPURatio(asked.forRules(ctx), cpuRatio))
+		cpuRatio := merged.Get(ratioPath(corev1.ResourceCPU)).Text
+		size = b.extract(ctx, made, output.Objects, key, footprint.WithCPURatio(recorder.forRules(ctx), cpuRatio))
 	}
-	made.reads = asked.reads
+	made.lookups = recorder.made
 	if ctx.Err() != nil || (err != nil && !isRefusal(err)) {
 		made.stoppedAt = b.config.Now()
 	}
@@ -111,14 +111,14 @@ func isRefusal(err error) bool {
 	return errors.As(err, new(*render.SchemaError)) || errors.As(err, new(*render.TemplateError))
 }
 
-// digest keeps what later steps need of a chart's objects, and returns roughly how much that is.
-func (b *builder) digest(ctx context.Context, made *rendering, rendered []*manifest.Object, key renderKey, resolve footprint.Resolver) (size int) {
+// extract fills in a rendering from a chart's objects, and returns their size in bytes.
+func (b *builder) extract(ctx context.Context, made *rendering, rendered []*manifest.Object, key renderKey, resolve footprint.Resolver) (size int) {
 	objects := make([]*manifest.Object, 0, len(rendered))
 	for _, object := range rendered {
-		if key.skipHooks && object.Meta.Annotations[hookAnnotation] != "" {
+		if key.skipHooks && object.Meta.Annotations[ownership.HookAnnotation] != "" {
 			continue
 		}
-		object = placed(object, key.namespace)
+		object = inNamespace(object, key.namespace)
 		objects = append(objects, object)
 		size += len(object.JSON)
 		kind := object.GroupKind()
@@ -126,18 +126,19 @@ func (b *builder) digest(ctx context.Context, made *rendering, rendered []*manif
 		case kind == cluster.HelmReleaseKind:
 			made.nested = append(made.nested, object)
 		case kind == cluster.SecretKind || kind == cluster.ConfigMapKind:
-			made.siblings = append(made.siblings, object)
-		case slices.Contains(surroundingKinds, kind):
-			made.surroundings = append(made.surroundings, object)
+			made.valuesSources = append(made.valuesSources, object)
+		case slices.Contains(constraintKinds, kind):
+			made.constraints = append(made.constraints, object)
 		case slices.Contains(b.config.LookupKinds, kind):
-			made.findable = append(made.findable, object)
+			made.lookupTargets = append(made.lookupTargets, object)
 		}
 	}
 	made.footprint = b.rules.Of(ctx, objects, resolve).For(key.upgrade)
 	return size
 }
 
-func placed(object *manifest.Object, namespace string) *manifest.Object {
+// inNamespace gives an object a namespace, if its kind has one and it names none.
+func inNamespace(object *manifest.Object, namespace string) *manifest.Object {
 	if footprint.ClusterScoped(object.GroupKind()) {
 		return object
 	}

@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/headroom-k8s/headroom/internal/application"
-	"github.com/headroom-k8s/headroom/internal/capacity"
+	"github.com/headroom-k8s/headroom/internal/finding"
 	"github.com/headroom-k8s/headroom/internal/footprint"
 	"github.com/headroom-k8s/headroom/internal/reason"
 	"github.com/headroom-k8s/headroom/internal/values"
@@ -23,9 +23,25 @@ var defaultRatios = map[corev1.ResourceName]float64{
 	corev1.ResourceCPU: 10, corev1.ResourceMemory: 1, corev1.ResourceEphemeralStorage: 40,
 }
 
-// statement is the least that a spec says it will use, read without its chart: each section's
+// allocationRatios returns the part of the platform's values that sets the ratios.
+func allocationRatios(platform *values.Tree) (ratios *values.Tree) {
+	for name := range defaultRatios {
+		if ratio := platform.Get(ratioPath(name)); ratio.Text != "" {
+			if _, err := strconv.ParseFloat(ratio.Text, 64); err == nil {
+				ratios = ratios.With(ratioPath(name), ratio, nil)
+			}
+		}
+	}
+	return ratios
+}
+
+func ratioPath(name corev1.ResourceName) values.Path {
+	return values.Keys("_cluster", string(name)+"-allocation-ratio")
+}
+
+// statedUse is the least that a spec says it will use, read without its chart: each section's
 // resources and size, times its replicas.
-type statement struct {
+type statedUse struct {
 	release        *application.Release
 	spec, platform *values.Tree
 	footprint      footprint.Footprint
@@ -39,10 +55,10 @@ type section struct {
 	size             *resource.Quantity
 }
 
-func stated(release *application.Release, platform *values.Tree) *statement {
-	s := &statement{release: release, spec: release.Defaulted(), platform: platform}
+func stated(release *application.Release, platform *values.Tree) *statedUse {
+	s := &statedUse{release: release, spec: release.Defaulted(), platform: platform}
 	if !release.IsApplication() {
-		// Only Cozystack's charts are known to mean these things by these names.
+		// Only in Cozystack's charts are resources, size and replicas known to have these meanings.
 		return s
 	}
 	var sections []*section
@@ -77,7 +93,7 @@ func sectionOf(path values.Path) (values.Path, bool) {
 	return nil, false
 }
 
-func (s *statement) switchedOff(path values.Path) bool {
+func (s *statedUse) switchedOff(path values.Path) bool {
 	for end := range len(path) + 1 {
 		get := func(key string) string { return s.spec.Get(path[:end].Child(key)).Text }
 		if get("enabled") == "false" || get("running") == "false" || get("runStrategy") == "Halted" {
@@ -87,7 +103,7 @@ func (s *statement) switchedOff(path values.Path) bool {
 	return false
 }
 
-func (s *statement) read(section *section, leaf values.Leaf) {
+func (s *statedUse) read(section *section, leaf values.Leaf) {
 	below := leaf.Path[len(section.path):]
 	name := corev1.ResourceName(leaf.Path.Last())
 	switch {
@@ -121,16 +137,16 @@ func (s *statement) read(section *section, leaf values.Leaf) {
 	}
 }
 
-func (s *statement) schema() *values.Schema {
+func (s *statedUse) schema() *values.Schema {
 	if s.release.Definition == nil {
 		return nil
 	}
 	return s.release.Definition.Schema()
 }
 
-func (s *statement) amount(leaf values.Leaf, memoryLimit bool) (resource.Quantity, bool) {
-	// A word such as "large" may mean something to the chart, unless its schema says otherwise; a
-	// number with a wrong unit cannot.
+func (s *statedUse) amount(leaf values.Leaf, memoryLimit bool) (resource.Quantity, bool) {
+	// A number with a wrong unit is always invalid. A word such as "large" may mean something to the
+	// chart, so it is invalid only if the schema says so.
 	if invalid := footprint.Misspelling(leaf.Text, memoryLimit); invalid != nil && (invalid.Meant != "" || s.breaksPattern(leaf)) {
 		s.refuse(leaf, *invalid)
 		return resource.Quantity{}, false
@@ -139,18 +155,18 @@ func (s *statement) amount(leaf values.Leaf, memoryLimit bool) (resource.Quantit
 	return amount, ok && amount.Sign() > 0
 }
 
-func (s *statement) breaksPattern(leaf values.Leaf) bool {
+func (s *statedUse) breaksPattern(leaf values.Leaf) bool {
 	matches, err := regexp.MatchString(s.schema().At(leaf.Path).Pattern, leaf.Text)
 	return err == nil && !matches
 }
 
-func (s *statement) refuse(leaf values.Leaf, invalid footprint.Invalid) {
+func (s *statedUse) refuse(leaf values.Leaf, invalid footprint.Invalid) {
 	invalid.Source, invalid.Path, invalid.Value = s.source(), leaf.Path, leaf.Text
 	s.footprint.Invalid = append(s.footprint.Invalid, invalid)
 }
 
-func (s *statement) request(name corev1.ResourceName, limit resource.Quantity) resource.Quantity {
-	ratio, err := strconv.ParseFloat(s.platform.Get(values.Keys("_cluster", string(name)+"-allocation-ratio")).Text, 64)
+func (s *statedUse) request(name corev1.ResourceName, limit resource.Quantity) resource.Quantity {
+	ratio, err := strconv.ParseFloat(s.platform.Get(ratioPath(name)).Text, 64)
 	if err != nil || !(ratio >= 1) {
 		ratio = cmp.Or(defaultRatios[name], 1)
 	}
@@ -164,11 +180,11 @@ func (s *statement) request(name corev1.ResourceName, limit resource.Quantity) r
 	return *resource.NewQuantity(int64(share), resource.BinarySI)
 }
 
-func (s *statement) source() footprint.Ref {
+func (s *statedUse) source() footprint.Ref {
 	return footprint.Ref{Group: application.Group, Kind: s.release.Kind, Namespace: s.release.Namespace, Name: s.release.Name}
 }
 
-func (s *statement) add(section *section) {
+func (s *statedUse) add(section *section) {
 	count, counted := s.spec.Get(section.path.Child("replicas")).Int()
 	if !counted {
 		count, counted = s.spec.Get(section.path.Child("minReplicas")).Int()
@@ -191,7 +207,7 @@ func (s *statement) add(section *section) {
 		}
 		return
 	}
-	// An explicit zero keeps LimitRange defaults off what the spec does not state.
+	// An explicit zero stops a LimitRange from supplying a default for what the spec does not state.
 	for unstated := range defaultRatios {
 		if _, limited := section.limits[unstated]; !limited {
 			section.limits[unstated] = section.requests[unstated]
@@ -207,7 +223,7 @@ func (s *statement) add(section *section) {
 	s.footprint.PodSets = append(s.footprint.PodSets, set)
 }
 
-func (s *statement) claim(section *section) *corev1.PersistentVolumeClaimSpec {
+func (s *statedUse) claim(section *section) *corev1.PersistentVolumeClaimSpec {
 	claim := &corev1.PersistentVolumeClaimSpec{AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}}
 	claim.Resources.Requests = corev1.ResourceList{corev1.ResourceStorage: *section.size}
 	for _, owner := range []values.Path{section.path, nil} {
@@ -219,22 +235,22 @@ func (s *statement) claim(section *section) *corev1.PersistentVolumeClaimSpec {
 	return claim
 }
 
-// proves says whether a problem rests only on what the spec states.
-func (s *statement) proves(problem capacity.Problem) bool {
-	_, compute := defaultRatios[problem.Resource]
-	if problem.Code == reason.BelowRequiredMinimum && slices.ContainsFunc(s.footprint.PodSets, func(set footprint.PodSet) bool {
-		limit := set.Template.Spec.Containers[0].Resources.Limits[problem.Resource]
+// proves says whether a finding rests only on what the spec states.
+func (s *statedUse) proves(f finding.Finding) bool {
+	_, compute := defaultRatios[f.Resource]
+	if f.Code == reason.BelowRequiredMinimum && slices.ContainsFunc(s.footprint.PodSets, func(set footprint.PodSet) bool {
+		limit := set.Template.Spec.Containers[0].Resources.Limits[f.Resource]
 		return limit.IsZero()
 	}) {
-		// The section that leaves it to a preset may be the largest.
+		// A section that leaves this resource to a preset may be the one that meets the minimum.
 		return false
 	}
-	switch problem.Code.Reason() {
+	switch f.Code.Reason() {
 	case reason.LimitRangeViolated:
 		return false
 	case reason.StorageNotAvailable:
 		// Where the spec names no class, the chart may.
-		return problem.Code == reason.UnknownStorageClass
+		return f.Code == reason.UnknownStorageClass
 	}
-	return !problem.Surge && (!compute || slices.Contains(s.resources, problem.Resource))
+	return !f.Surge && (!compute || slices.Contains(s.resources, f.Resource))
 }
