@@ -109,7 +109,7 @@ func TestObjectCounts(t *testing.T) {
 	}
 	equal(t, strings.Join(resources, " "),
 		"deployments.apps replicasets.apps secrets networkpolicies.networking.k8s.io ingresses.networking.k8s.io gateways.example.com")
-	equal(t, got.NotCounted, []Ref{{"example.com", "Gateway", "tenant", "app"}})
+	equal(t, got.NotCounted, []Ref{{Group: "example.com", Kind: "Gateway", Namespace: "tenant", Name: "app"}})
 	equal(t, len(got.Services), 1)
 }
 
