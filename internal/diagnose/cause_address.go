@@ -8,11 +8,11 @@ import (
 
 // An address comes from a controller outside the application, which may say in an event why it has none.
 
-func (x *explainer) noAddress(it *item) *finding {
+func addressPending(x *explainer, it *item) *fault {
 	if it.summary != noAddress || it.terminating() {
 		return nil
 	}
-	f := &finding{code: reason.LoadBalancerPending, rank: rankAddress, command: describe(it), evidence: []string{it.String() + ": no address in status.loadBalancer"},
+	f := &fault{code: reason.LoadBalancerPending, rank: rankAddress, command: describe(it), evidence: []string{it.String() + ": no address in status.loadBalancer"},
 		fix: "Ask an administrator for a free load balancer address, or turn off external access."}
 	lead := it.title() + " is a LoadBalancer with no address"
 	if it.kind == ingressKind {
@@ -23,7 +23,7 @@ func (x *explainer) noAddress(it *item) *finding {
 		f.headline = lead + because(e.message)
 		return f.with(e.evidence(it))
 	}
-	if x.stillStarting(it, latest(it.Created(), x.lastApplied(it))) {
+	if x.stillStarting(it, latest(it.Created(), lastApplied(it))) {
 		return nil
 	}
 	f.headline, f.guessed = lead+".", true
@@ -31,7 +31,7 @@ func (x *explainer) noAddress(it *item) *finding {
 }
 
 // lastApplied is when Helm last wrote an object's release, which may have changed a Service's type.
-func (x *explainer) lastApplied(it *item) time.Time {
+func lastApplied(it *item) time.Time {
 	release := it.nearestRelease()
 	if isTrue(release.ready) {
 		return readyChanged(release)

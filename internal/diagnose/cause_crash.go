@@ -30,7 +30,7 @@ var exitMeanings = map[int32]string{
 }
 
 // failedRun returns the exit to judge, or nil when the container is not failing.
-func (x *explainer) failedRun(it *item, c container) *corev1.ContainerStateTerminated {
+func failedRun(x *explainer, it *item, c container) *corev1.ContainerStateTerminated {
 	last, pod := c.LastTerminationState.Terminated, it.pod()
 	switch {
 	case c.State.Terminated != nil:
@@ -48,7 +48,7 @@ func (x *explainer) failedRun(it *item, c container) *corev1.ContainerStateTermi
 		if c.RestartCount >= 3 && x.now.Sub(latest(c.State.Running.StartedAt.Time, last.FinishedAt.Time)) < min(lasted+provenMargin, provenAfter, x.grace) {
 			return last
 		}
-	case c.RestartCount >= 2 || last.Reason == "OOMKilled" || x.killingProbe(it, c) != nil:
+	case c.RestartCount >= 2 || last.Reason == "OOMKilled" || killingProbe(x, it, c) != nil:
 		if ended := latest(last.FinishedAt.Time); ended.IsZero() || x.now.Sub(ended) < loopMemory {
 			return last
 		}
@@ -56,12 +56,12 @@ func (x *explainer) failedRun(it *item, c container) *corev1.ContainerStateTermi
 	return nil
 }
 
-func (x *explainer) crash(it *item, c container) *finding {
-	run := x.failedRun(it, c)
+func containerCrashed(x *explainer, it *item, c container) *fault {
+	run := failedRun(x, it, c)
 	if run == nil {
 		return nil
 	}
-	f := x.exitFault(it, c, run)
+	f := exitFault(x, it, c, run)
 	f.container, f.edit = c.log(it, c.State.Terminated == nil), true
 	evidence := fmt.Sprintf("%s, container %s: %s, exit code %d, restart count %d", it, c.Name, cmp.Or(run.Reason, "terminated"), run.ExitCode, c.RestartCount)
 	if run.ExitCode < 0 {
@@ -84,16 +84,16 @@ func (x *explainer) crash(it *item, c container) *finding {
 	return f
 }
 
-func (x *explainer) exitFault(it *item, c container, run *corev1.ContainerStateTerminated) *finding {
+func exitFault(x *explainer, it *item, c container, run *corev1.ContainerStateTerminated) *fault {
 	if run.Reason == "OOMKilled" {
 		return outOfMemory(it, c)
 	}
-	if e := x.killingProbe(it, c); e != nil && !containsAny(run.Message, "no space left") {
+	if e := killingProbe(x, it, c); e != nil && !containsAny(run.Message, "no space left") {
 		probe := it.lastEvent(func(e *event) bool {
 			return c.concerns(e) && e.reason == "Unhealthy" && !strings.HasPrefix(e.message, "Readiness")
 		})
 		e = cmp.Or(probe, e)
-		return &finding{code: reason.ProbeKilled, rank: rankCrash, evidence: []string{e.evidence(it)},
+		return &fault{code: reason.ProbeKilled, rank: rankCrash, evidence: []string{e.evidence(it)},
 			headline: c.title(it) + " is restarted because a probe fails" + because(e.message),
 			fix:      "Give the container more time or CPU to answer, or correct the probe's port and path."}
 	}
@@ -101,7 +101,7 @@ func (x *explainer) exitFault(it *item, c container, run *corev1.ContainerStateT
 	if meaning := exitMeanings[run.ExitCode]; meaning != "" {
 		exit += " (" + meaning + ")"
 	}
-	f := &finding{code: reason.ExitedWithError, rank: rankCrash, fix: "Read its log, and correct the setting that it rejects."}
+	f := &fault{code: reason.ExitedWithError, rank: rankCrash, fix: "Read its log, and correct the setting that it rejects."}
 	switch {
 	case containsAny(run.Message, "no space left", "disk full", "disk is full", "disk quota exceeded", "not enough disk space", "low-disk space"):
 		f.code, f.rank, f.fix = reason.DiskFull, rankKilled, "Raise the volume's size, or delete data from it."
@@ -123,7 +123,7 @@ func (x *explainer) exitFault(it *item, c container, run *corev1.ContainerStateT
 }
 
 // killingProbe returns the event that shows a liveness or startup probe ending a container.
-func (x *explainer) killingProbe(it *item, c container) *event {
+func killingProbe(x *explainer, it *item, c container) *event {
 	run := cmp.Or(c.State.Terminated, c.LastTerminationState.Terminated, &corev1.ContainerStateTerminated{})
 	killed := x.current(it, func(e *event) bool {
 		return c.concerns(e) && e.reason == "Killing" && containsAny(e.message, "failed liveness probe", "failed startup probe")
@@ -137,8 +137,8 @@ func (x *explainer) killingProbe(it *item, c container) *event {
 	return killed
 }
 
-func outOfMemory(it *item, c container) *finding {
-	f := &finding{code: reason.OOMKilled, rank: rankKilled, fix: "Raise the application's memory."}
+func outOfMemory(it *item, c container) *fault {
+	f := &fault{code: reason.OOMKilled, rank: rankKilled, fix: "Raise the application's memory."}
 	limit, limited := c.spec.Resources.Limits[corev1.ResourceMemory]
 	if pod := it.pod().Spec.Resources; !limited && pod != nil {
 		limit, limited = pod.Limits[corev1.ResourceMemory]

@@ -11,48 +11,9 @@ import (
 	"github.com/headroom-k8s/headroom/internal/reason"
 )
 
-// A failed pod stays around long after it was replaced, so it speaks only while its owner is short.
+// The kubelet failed a pod: it evicted it, or refused to admit it.
 
-func (x *explainer) failureMatters(it *item) bool {
-	owner := it.workload()
-	if it.pod().Status.Phase != corev1.PodFailed {
-		return false
-	}
-	if owner == it {
-		// A pod whose owner could not be read counts until that owner has made a newer one.
-		return !slices.ContainsFunc(it.parent.pods(), func(other *item) bool {
-			return other.Created().After(it.Created()) && len(it.Meta.OwnerReferences) > 0 && len(other.Meta.OwnerReferences) > 0 &&
-				other.Meta.OwnerReferences[0].Name == it.Meta.OwnerReferences[0].Name
-		})
-	}
-	if owner.state == ready || owner.kind == jobKind && x.jobOutlived(owner) {
-		return false
-	}
-	var failed int
-	var retrying, starting bool
-	for _, other := range owner.pods() {
-		if other.pod().Status.Phase == corev1.PodFailed {
-			failed++
-			if other.Created().After(it.Created()) {
-				return false
-			}
-		} else if !finished(other.pod()) {
-			retrying, starting = true, starting || x.young(other.Created())
-		}
-	}
-	if owner.kind == jobKind {
-		return !retrying || failed > 1
-	}
-	ended := it.since
-	for _, c := range containersOf(it.pod()) {
-		if c.State.Terminated != nil {
-			ended = latest(ended, c.State.Terminated.FinishedAt.Time)
-		}
-	}
-	return !starting || x.fresh(ended) && failed > 1
-}
-
-func (x *explainer) evicted(it *item) *finding {
+func podEvicted(x *explainer, it *item) *fault {
 	status := it.pod().Status
 	if status.Phase != corev1.PodFailed {
 		return nil
@@ -61,7 +22,7 @@ func (x *explainer) evicted(it *item) *finding {
 	if e := it.lastEvent(withReason("Evicted")); e != nil {
 		said = cmp.Or(said, e.message)
 	}
-	f := &finding{rank: rankEvicted, evidence: []string{it.String() + ": " + status.Reason + ": " + whole(said)}}
+	f := &fault{rank: rankEvicted, evidence: []string{it.String() + ": " + status.Reason + ": " + whole(said)}}
 	node := x.nodeTitle(it.pod().Spec.NodeName)
 	switch {
 	case status.Reason == "Evicted" && containsAny(said, "exceeds the total limit", "exceeded its local ephemeral", "usage of emptydir"):

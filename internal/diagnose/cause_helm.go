@@ -12,7 +12,7 @@ import (
 )
 
 // Helm's own error is the cause when it stopped the newest revision from being applied. When Helm
-// only waited in vain, the cause lies below.
+// only timed out, the cause is in one of the objects that it waited for.
 
 var helmPreamble = regexp.MustCompile(`^Helm \w+ failed for release \S+ with chart \S+: `)
 
@@ -45,8 +45,8 @@ type failure struct {
 	retried bool
 }
 
-// lastFailure returns nil when the present spec has not failed.
-func (x *explainer) lastFailure(it *item) *failure {
+// lastHelmFailure returns nil when the present spec has not failed.
+func lastHelmFailure(x *explainer, it *item) *failure {
 	if it.ready == nil || isTrue(it.ready) {
 		return nil
 	}
@@ -74,8 +74,8 @@ func timedOut(said string) bool {
 	return containsAny(said, "deadline exceeded", "timed out waiting", "timeout waiting", "stalled resources", "not ready. status: inprogress")
 }
 
-func (x *explainer) helmFailure(it *item) *finding {
-	failed := x.lastFailure(it)
+func helmFailed(x *explainer, it *item) *fault {
+	failed := lastHelmFailure(x, it)
 	if failed == nil || it.ready.Reason == reasonDependencyNotReady || it.ready.Reason == reasonValuesError ||
 		it.ready.Reason == reasonSourceNotReady || it.ready.Reason == "HealthCheckCanceled" {
 		return nil
@@ -91,13 +91,13 @@ func (x *explainer) helmFailure(it *item) *finding {
 	case timedOut(said):
 		return nil
 	case containsAny(said, "failed pre-", "failed post-", "upgrade hooks failed", "hook "):
-		f = &finding{code: reason.HookFailed, rank: rankVague, headline: lead + because(said), fix: "Read the hook's log while it runs again."}
+		f = &fault{code: reason.HookFailed, rank: rankVague, headline: lead + because(said), fix: "Read the hook's log while it runs again."}
 	default:
-		f = &finding{code: reason.HelmFailed, rank: rankVague, edit: true, headline: lead + because(cmp.Or(said, it.ready.Reason)), fix: "Correct what the message names."}
+		f = &fault{code: reason.HelmFailed, rank: rankVague, edit: true, headline: lead + because(cmp.Or(said, it.ready.Reason)), fix: "Correct what the message names."}
 	}
 	// Such errors come within seconds, so an attempt that is still running may have got past it.
 	if failed.retried && f.rank == rankHelm {
-		if x.progressing(it) {
+		if makesProgress(x, it) {
 			return nil
 		}
 		if x.now.Sub(readyChanged(it)) > x.grace/4 {
@@ -107,7 +107,7 @@ func (x *explainer) helmFailure(it *item) *finding {
 	return f.with(failed.evidence).withLogs(logs)
 }
 
-func helmError(lead string, it *item, said string) *finding {
+func helmError(lead string, it *item, said string) *fault {
 	// A chart's own words, from fail or required, may sound like anything.
 	if !containsAny(said, "execution error at") {
 		if f := refusal(lead, it.title(), said); f != nil {
@@ -118,15 +118,15 @@ func helmError(lead string, it *item, said string) *finding {
 			return f
 		}
 	}
-	for _, fault := range helmFaults {
-		if containsAny(" "+said, fault.signs...) {
-			return &finding{code: fault.code, rank: fault.rank, edit: true, headline: lead + because(said), fix: fault.fix}
+	for _, pattern := range helmFaults {
+		if containsAny(" "+said, pattern.signs...) {
+			return &fault{code: pattern.code, rank: pattern.rank, edit: true, headline: lead + because(said), fix: pattern.fix}
 		}
 	}
 	return nil
 }
 
-func (f *finding) withLogs(logs string) *finding {
+func (f *fault) withLogs(logs string) *fault {
 	if logs == "" {
 		return f
 	}

@@ -35,12 +35,12 @@ var pullFaults = []struct {
 		"it was not found", "Correct the image's name or tag, or push the image."},
 }
 
-func (x *explainer) pullFailure(it *item, c container) *finding {
+func imagePullFailed(x *explainer, it *item, c container) *fault {
 	waiting := c.waiting()
 	if !slices.Contains(pullReasons, waiting.Reason) {
 		return nil
 	}
-	f := &finding{code: reason.PullFailed, rank: rankImage, edit: true, evidence: []string{c.waitingEvidence(it)},
+	f := &fault{code: reason.PullFailed, rank: rankImage, edit: true, evidence: []string{c.waitingEvidence(it)},
 		fix: "Check the image's name and tag, and the pod's pull secrets."}
 	said := waiting.Message
 	if rest, backingOff := strings.CutPrefix(said, "Back-off pulling image"); backingOff {
@@ -58,9 +58,9 @@ func (x *explainer) pullFailure(it *item, c container) *finding {
 	why := ""
 	// The image's own name must not be mistaken for the registry's words.
 	words := waiting.Reason + " " + withoutImage(said, c.image())
-	for _, fault := range pullFaults {
-		if containsAny(words, fault.signs...) {
-			f.code, f.fix, why = fault.code, fault.fix, ", as "+fault.why
+	for _, pattern := range pullFaults {
+		if containsAny(words, pattern.signs...) {
+			f.code, f.fix, why = pattern.code, pattern.fix, ", as "+pattern.why
 			break
 		}
 	}

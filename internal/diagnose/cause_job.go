@@ -9,14 +9,14 @@ import (
 	"github.com/headroom-k8s/headroom/internal/reason"
 )
 
-// A failed Job speaks through its pods. It speaks for itself once they are gone, or at its deadline.
+// A failed Job's pods have the cause. The Job is reported itself when they are gone, or at its deadline.
 
-func (x *explainer) failedJob(it *item) *finding {
+func jobFailed(x *explainer, it *item) *fault {
 	failure := it.jobFailure()
-	if failure == nil || x.jobOutlived(it) {
+	if failure == nil || operatorRecovered(it) {
 		return nil
 	}
-	f := &finding{code: reason.JobFailed, rank: rankInit, command: describe(it),
+	f := &fault{code: reason.JobFailed, rank: rankInit, command: describe(it),
 		headline: fmt.Sprintf("%s failed (%s)%s", it.title(), failure.Reason, because(failure.Message)),
 		fix:      "Read the log of its next run, and correct what that rejects.",
 		evidence: []string{fmt.Sprintf("%s: Failed: %s: %s", it, failure.Reason, whole(failure.Message))}}
@@ -37,7 +37,7 @@ func (x *explainer) failedJob(it *item) *finding {
 	return f
 }
 
-// jobOutlived says whether an operator has made its object work since its Job failed.
-func (x *explainer) jobOutlived(job *item) bool {
+// operatorRecovered says whether an operator has made its object work since its Job failed.
+func operatorRecovered(job *item) bool {
 	return isCustom(job.parent.kind) && readOperator(job.parent).outlook == working
 }

@@ -4,14 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/headroom-k8s/headroom/internal/reason"
+	"github.com/headroom-k8s/headroom/internal/text"
 )
 
-// A node that has gone silent and one that never came up both read NotReady, and need different help.
+// A node that went offline and one that never joined are both NotReady, and need different fixes.
 
 const uninitializedTaint = "node.cloudprovider.kubernetes.io/uninitialized"
 
@@ -34,8 +34,8 @@ func joining(node *corev1.Node) bool {
 }
 
 // nodeFault words the trouble of a node that a pod is on, or is tied to. The node may be nil.
-func (x *explainer) nodeFault(lead string, node *corev1.Node) *finding {
-	f := &finding{code: reason.NodeOffline, rank: rankNode, fix: "Ask an administrator to bring the node back, or to remove it."}
+func nodeFault(x *explainer, lead string, node *corev1.Node) *fault {
+	f := &fault{code: reason.NodeOffline, rank: rankNode, fix: "Ask an administrator to bring the node back, or to remove it."}
 	state, said := "is offline", ""
 	if node != nil && joining(node) {
 		f.code, state, f.fix = reason.NodeNotJoined, "has not finished joining the cluster", "Wait for the node, or ask an administrator to check its kubelet and network plugin."
@@ -46,7 +46,7 @@ func (x *explainer) nodeFault(lead string, node *corev1.Node) *finding {
 			state = "is not ready"
 		}
 		said = c.Message
-		f.evidence = []string{fmt.Sprintf("%s: Ready is %s, %s", capitalised(x.nodeTitle(node.Name)), c.Status, whole(c.Reason+": "+c.Message))}
+		f.evidence = []string{fmt.Sprintf("%s: Ready is %s, %s", text.Capitalize(x.nodeTitle(node.Name)), c.Status, whole(c.Reason+": "+c.Message))}
 	}
 	if node != nil && !x.forTenant {
 		f.command = kubectl(nil, "describe", "node/"+node.Name)
@@ -55,7 +55,7 @@ func (x *explainer) nodeFault(lead string, node *corev1.Node) *finding {
 	return f
 }
 
-func (x *explainer) nodeDown(it *item) *finding {
+func nodeDown(x *explainer, it *item) *fault {
 	pod := it.pod()
 	owner := it.workload()
 	if pod.Spec.NodeName == "" || finished(pod) || it.terminating() && owner.state == ready && owner.kind != statefulSetKind {
@@ -69,7 +69,7 @@ func (x *explainer) nodeDown(it *item) *finding {
 		if unready(node) == nil {
 			return nil
 		}
-		f := x.nodeFault(lead, node)
+		f := nodeFault(x, lead, node)
 		f.since = latest(unready(node).LastTransitionTime.Time, it.Created())
 		if it.terminating() {
 			f.details = []string{"The pod cannot finish terminating until the node answers."}
@@ -78,35 +78,10 @@ func (x *explainer) nodeDown(it *item) *finding {
 	}
 	// Without the node itself, the node controller's marks on the pod must do.
 	if e := x.current(it, withReason("NodeNotReady"), "Started"); e != nil && !podReady(pod) {
-		return x.nodeFault(lead, nil).with(e.evidence(it))
+		return nodeFault(x, lead, nil).with(e.evidence(it))
 	}
 	if pod.Status.Reason == "NodeLost" || pod.Status.Phase == corev1.PodUnknown {
-		return x.nodeFault(lead, nil).with(it.String() + ": " + whole(cmp.Or(pod.Status.Message, it.summary)))
+		return nodeFault(x, lead, nil).with(it.String() + ": " + whole(cmp.Or(pod.Status.Message, it.summary)))
 	}
 	return nil
-}
-
-// machineNotJoined covers a worker of a tenant's own cluster, whose Node lives in that cluster.
-func (x *explainer) machineNotJoined(it *item) *finding {
-	status := as[operatorObject](it.Object).Status
-	if it.kind != machineKind || status == nil || it.terminating() {
-		return nil
-	}
-	node := findCondition(status.Conditions.value, "NodeReady", "NodeHealthy")
-	if len(status.NodeRef) > 0 && (node == nil || node.holds()) || readOperator(it).outlook == failing && len(status.NodeRef) == 0 {
-		return nil
-	}
-	node = cmp.Or(node, &condition{})
-	if x.merelySlow(latest(it.Created(), node.LastTransitionTime.Time)) {
-		return nil
-	}
-	f := &finding{code: reason.NodeNotJoined, rank: rankOperator, command: describe(it), since: it.Created(),
-		headline: it.title() + " has not joined its cluster as a node" + because(cmp.Or(node.Message, node.Reason)),
-		fix:      "Check that the machine boots, and reaches its cluster's API server.",
-		evidence: []string{strings.TrimSuffix(it.String()+": "+whole(readOperator(it).says()), ": ")}}
-	if len(status.NodeRef) > 0 {
-		f.code, f.since = reason.NodeOffline, node.LastTransitionTime.Time
-		f.headline = "The node of " + it.title() + " is not ready" + because(cmp.Or(node.Message, node.Reason))
-	}
-	return f
 }

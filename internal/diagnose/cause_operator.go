@@ -6,9 +6,9 @@ import (
 	"github.com/headroom-k8s/headroom/internal/reason"
 )
 
-// An operator's own words count when nothing below its object says more.
+// An operator's status is the cause when none of the objects that it made has a more precise one.
 
-func (x *explainer) operatorFault(it *item) *finding {
+func operatorNotReady(x *explainer, it *item) *fault {
 	report := readOperator(it)
 	if it.terminating() || report.outlook == working || report.outlook == resting {
 		return nil
@@ -17,11 +17,11 @@ func (x *explainer) operatorFault(it *item) *finding {
 	if e := x.current(it, func(e *event) bool { return e.warning }); e != nil && it.unwell() && (report.outlook != failing || report.message == "") {
 		report.outlook, said, evidence = failing, e.message, e.evidence(it)
 	}
-	f := &finding{command: describe(it), evidence: []string{evidence}, since: report.since}
+	f := &fault{command: describe(it), evidence: []string{evidence}, since: report.since}
 	switch {
 	case report.outlook == failing:
-		return x.operatorError(it, said, f)
-	case !it.unwell() || x.merelySlow(report.since) || x.progressing(it):
+		return operatorError(x, it, said, f)
+	case !it.unwell() || x.merelySlow(report.since) || makesProgress(x, it):
 		return nil
 	case report.outlook == unreported:
 		f.code, f.rank, f.guessed = reason.OperatorSilent, rankSilent, true
@@ -37,7 +37,7 @@ func (x *explainer) operatorFault(it *item) *finding {
 	return f
 }
 
-func (x *explainer) operatorError(it *item, said string, f *finding) *finding {
+func operatorError(x *explainer, it *item, said string, f *fault) *fault {
 	lead := it.title() + " reports an error"
 	// Operators ask for Secrets that they, or their peers, are about to make.
 	if refused := refusal(lead, it.title(), said); refused != nil && (refused.rank != rankConfig || !x.stillStarting(it, it.Created())) {
@@ -53,7 +53,7 @@ func (x *explainer) operatorError(it *item, said string, f *finding) *finding {
 	case containsAny(said, "not enough disk space", "insufficient disk space", "no space left"):
 		f.code, f.rank, f.fix = reason.VolumeFull, rankStorage, "Raise the volume's size."
 	case class != nil:
-		f.code, f.fix = reason.ClaimClassMissing, "Name another class."+x.usableClasses()
+		f.code, f.fix = reason.ClaimClassMissing, "Name another class."+usableClasses(x)
 	case containsAny(said, "nodes are available", "errorunschedulable"):
 		f.code, f.fix = reason.PodUnschedulable, "Ask for less, or ask an administrator for a node that fits."
 	case containsAny(said, "errimagepull", "imagepullbackoff"):
@@ -65,13 +65,13 @@ func (x *explainer) operatorError(it *item, said string, f *finding) *finding {
 	}
 	// An operator repeats what its pods show, less precisely.
 	if len(it.pods()) > 0 && f.rank == rankOperator {
-		f.rank = cmp.Or(x.rankBelow(it), f.rank)
+		f.rank = cmp.Or(rankBelow(x, it), f.rank)
 	}
 	return f
 }
 
 // rankBelow puts an operator's error after a symptom that one of its pods shows.
-func (x *explainer) rankBelow(it *item) rank {
+func rankBelow(x *explainer, it *item) rank {
 	for _, pod := range it.pods() {
 		if f := x.examine(pod); f != nil && (f.rank == rankFollower || f.rank == rankProbe && !f.guessed) {
 			return rankVague
@@ -80,13 +80,13 @@ func (x *explainer) rankBelow(it *item) rank {
 	return 0
 }
 
-// progressing says whether something below an item is new, pulling its image, or at work on a task.
-func (x *explainer) progressing(it *item) bool {
+// makesProgress says whether something below an item is new, pulling its image, or at work on a task.
+func makesProgress(x *explainer, it *item) bool {
 	for below := range it.all() {
 		if below == it || below.superseded || below.outside != it.outside {
 			continue
 		}
-		if below.unwell() && (x.merelySlow(below.Created()) || x.pulling(below) != nil) {
+		if below.unwell() && (x.merelySlow(below.Created()) || activePull(x, below) != nil) {
 			return true
 		}
 	}

@@ -14,7 +14,7 @@ import (
 // Probes fail while any container starts. They are a fault only after the time that the container
 // asked for, and a grace on top.
 
-func (x *explainer) probeFailure(it *item) *finding {
+func probeFailed(x *explainer, it *item) *fault {
 	pod := it.pod()
 	if podReady(pod) || finished(pod) {
 		return nil
@@ -27,21 +27,10 @@ func (x *explainer) probeFailure(it *item) *finding {
 		if x.now.Before(started.Add(askedToWait(c))) || x.stillStarting(it, started.Add(askedToWait(c))) {
 			return nil
 		}
-		if f := x.failingProbe(it, c); !f.guessed || !x.merelySlow(started) {
+		if f := failingProbe(x, it, c); !f.guessed || !x.merelySlow(started) {
 			return f
 		}
 		return nil
-	}
-	for _, gate := range pod.Spec.ReadinessGates {
-		containers, own := podCondition(pod, corev1.ContainersReady), podCondition(pod, gate.ConditionType)
-		if containers == nil || containers.Status != corev1.ConditionTrue || own != nil && own.Status == corev1.ConditionTrue ||
-			x.stillStarting(it, containers.LastTransitionTime.Time) {
-			continue
-		}
-		own = cmp.Or(own, &corev1.PodCondition{})
-		return &finding{code: reason.ReadinessGateClosed, rank: rankProbe, command: describe(it),
-			headline: fmt.Sprintf("%s waits for its readiness gate %s%s", it.title(), gate.ConditionType, because(own.Message)),
-			fix:      "Check the controller that sets that condition."}
 	}
 	return nil
 }
@@ -59,8 +48,8 @@ func askedToWait(c container) time.Duration {
 	return time.Duration(min(seconds, year)) * time.Second
 }
 
-func (x *explainer) failingProbe(it *item, c container) *finding {
-	f := &finding{code: reason.ReadinessProbeFailed, rank: rankProbe, container: c.log(it, false), edit: true,
+func failingProbe(x *explainer, it *item, c container) *fault {
+	f := &fault{code: reason.ReadinessProbeFailed, rank: rankProbe, container: c.log(it, false), edit: true,
 		fix:      "Read its log to see what it waits for, and check the probe's port and path.",
 		evidence: []string{fmt.Sprintf("%s, container %s: running, not ready", it, c.Name)}}
 	e := x.current(it, func(e *event) bool { return e.reason == "Unhealthy" && c.concerns(e) })

@@ -16,11 +16,12 @@ func growing(claim *corev1.PersistentVolumeClaim) bool {
 	return !have.IsZero() && have.Cmp(*claim.Spec.Resources.Requests.Storage()) < 0
 }
 
-func (x *explainer) resizeFailure(it *item, claim *corev1.PersistentVolumeClaim) *finding {
-	if !growing(claim) {
+func resizeFailed(x *explainer, it *item) *fault {
+	claim := as[corev1.PersistentVolumeClaim](it.Object)
+	if claim.Status.Phase != corev1.ClaimBound || !growing(claim) {
 		return nil
 	}
-	f := &finding{code: reason.VolumeResizeFailed, rank: rankOperator, edit: true,
+	f := &fault{code: reason.VolumeResizeFailed, rank: rankOperator, edit: true,
 		fix: "Go back to a smaller size, or ask an administrator to check the storage pool."}
 	lead := fmt.Sprintf("Claim %s cannot grow from %s to %s", claim.Name, claim.Status.Capacity.Storage(), claim.Spec.Resources.Requests.Storage())
 	if at := slices.IndexFunc(claim.Status.Conditions, func(c corev1.PersistentVolumeClaimCondition) bool {

@@ -10,15 +10,15 @@ import (
 	"github.com/headroom-k8s/headroom/internal/text"
 )
 
-// Timeout is the last resort. It says what Flux waits for.
+// A timeout is the cause only when no object explains it, and then it names what Flux waits for.
 
-func (x *explainer) timeout(it *item) *finding {
+func helmTimedOut(x *explainer, it *item) *fault {
 	if it.ready == nil || isTrue(it.ready) {
 		return nil
 	}
-	a, failed := attemptOf(it), x.lastFailure(it)
-	f := &finding{fix: "Look at what it waits for; if that is merely slow, raise the release's timeout.", command: describe(it)}
-	pending, first := x.waitingFor(it, failed)
+	a, failed := attemptOf(it), lastHelmFailure(x, it)
+	f := &fault{fix: "Look at what it waits for; if that is merely slow, raise the release's timeout.", command: describe(it)}
+	pending, first := unreadyObjects(it, failed)
 	if first != nil {
 		f.command = describe(first)
 	}
@@ -32,7 +32,7 @@ func (x *explainer) timeout(it *item) *finding {
 			f.details = []string{"Helm said" + because(said)}
 		}
 		f.with(failed.evidence).withLogs(helmLogs(it))
-	case it.ready.Reason == ReasonProgressing && x.now.Sub(readyChanged(it)) > a.timeout+x.grace/2 && !readyChanged(it).IsZero() && !x.progressing(it):
+	case it.ready.Reason == ReasonProgressing && x.now.Sub(readyChanged(it)) > a.timeout+x.grace/2 && !readyChanged(it).IsZero() && !makesProgress(x, it):
 		f.code, f.rank, f.guessed = reason.HelmOverdue, rankOverdue, true
 		if len(pending) == 0 {
 			f.headline = fmt.Sprintf("%s has been in progress for longer than its timeout of %s, though nothing of it is waiting.", it.title(), a.timeout)
@@ -45,7 +45,7 @@ func (x *explainer) timeout(it *item) *finding {
 		return nil
 	}
 	for _, pod := range it.pods() {
-		if e := x.pulling(pod); e != nil && pod.unwell() {
+		if e := activePull(x, pod); e != nil && pod.unwell() {
 			f.details = append(f.details, pod.title()+" is still at its image"+because(e.message))
 			break
 		}
@@ -53,8 +53,8 @@ func (x *explainer) timeout(it *item) *finding {
 	return f
 }
 
-// waitingFor lists the release's own objects that are not ready, and returns the first of them.
-func (x *explainer) waitingFor(it *item, failed *failure) (names []string, first *item) {
+// unreadyObjects lists the release's own objects that are not ready, and returns the first of them.
+func unreadyObjects(it *item, failed *failure) (names []string, first *item) {
 	var known []string
 	for _, child := range it.children {
 		known = append(known, child.String())

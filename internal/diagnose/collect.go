@@ -69,18 +69,18 @@ func (c *Collector) Collect(ctx context.Context, release *manifest.Object) *Evid
 	b := &builder{c, &Evidence{items: map[ownership.Ref]*item{}, nodes: map[string]*corev1.Node{}, forTenant: c.options.ForTenant}}
 	b.root = b.add(nil, release)
 	b.growRelease(ctx, b.root)
-	b.addDependencies(ctx)
+	addDependencies(ctx, b)
 	if definition := c.Definition(ctx, release); definition != nil {
 		b.resource = definition.Spec.Application.Plural
-		b.addInformed(ctx, definition)
+		addInformed(ctx, b, definition)
 	}
 	markSuperseded(b.root)
 	b.assess(b.root)
 	// The controller looks at every application, and must not ask for the events of healthy ones.
 	if !b.forTenant || b.anythingUnwell() {
-		b.addEvents(ctx)
-		b.addNodes(ctx)
-		b.addView(ctx)
+		addEvents(ctx, b)
+		addNodes(ctx, b)
+		addView(ctx, b)
 	}
 	if len(b.unread) > 0 {
 		var names []string
@@ -131,14 +131,14 @@ func (b *builder) addAbsent(parent *item, at ownership.Ref) *item {
 
 func (b *builder) growRelease(ctx context.Context, release *item) {
 	spec := release.release()
-	stored, _ := b.storedDiagnosis(ctx, release)
+	stored, _ := storedDiagnosis(ctx, b, release)
 	release.ready = FluxReady(spec, stored)
-	b.addSource(ctx, release)
+	addSource(ctx, b, release)
 	if spec.Spec.KubeConfig != nil {
 		b.note("%s installs into another cluster, so its objects were not read.", release.title())
 		return
 	}
-	for _, object := range b.nestedReleases(ctx, release) {
+	for _, object := range nestedReleases(ctx, b, release) {
 		if !b.mayRead(object.Meta.Namespace) {
 			continue
 		}
@@ -260,7 +260,7 @@ func (b *builder) anythingUnwell() bool {
 }
 
 // addNodes reads the nodes of the application's pods.
-func (b *builder) addNodes(ctx context.Context) {
+func addNodes(ctx context.Context, b *builder) {
 	if b.store.everyNamespace {
 		b.store.load(ctx, []schema.GroupKind{cluster.NodeKind}, "")
 	}

@@ -17,7 +17,7 @@ import (
 const maxDependencies = 16
 
 // storedDiagnosis is read only for the words of Flux that it keeps.
-func (b *builder) storedDiagnosis(ctx context.Context, release *item) (*v1alpha1.DiagnosisStatus, error) {
+func storedDiagnosis(ctx context.Context, b *builder, release *item) (*v1alpha1.DiagnosisStatus, error) {
 	if !OwnText(ReadyCondition(release.release())) {
 		return nil, nil
 	}
@@ -28,7 +28,7 @@ func (b *builder) storedDiagnosis(ctx context.Context, release *item) (*v1alpha1
 	return &as[v1alpha1.Diagnosis](object).Status, nil
 }
 
-func (b *builder) nestedReleases(ctx context.Context, release *item) []*manifest.Object {
+func nestedReleases(ctx context.Context, b *builder, release *item) []*manifest.Object {
 	if _, fixed := b.store.fixedKinds(); fixed || b.store.everyNamespace {
 		return b.nestedAnywhere(ctx)[ownership.RefOf(release.Object)]
 	}
@@ -74,7 +74,7 @@ func sourceOf(release *item) ownership.Ref {
 	return ownership.Ref{}
 }
 
-func (b *builder) addSource(ctx context.Context, release *item) {
+func addSource(ctx context.Context, b *builder, release *item) {
 	at := sourceOf(release)
 	// Flux refuses some references, and what it refuses to read must not show here either.
 	if !slices.Contains(cluster.ChartSourceKinds, at.Kind) || release.ready != nil && release.ready.Reason == reasonAccessDenied {
@@ -96,7 +96,7 @@ func (b *builder) addSource(ctx context.Context, release *item) {
 
 // addDependencies follows dependsOn from each release that waits. It runs once the application's
 // own releases are in the tree, so that those are not taken for outsiders.
-func (b *builder) addDependencies(ctx context.Context) {
+func addDependencies(ctx context.Context, b *builder) {
 	followed, done := 0, map[*item]bool{}
 	for {
 		var waiting *item
@@ -112,7 +112,7 @@ func (b *builder) addDependencies(ctx context.Context) {
 		done[waiting] = true
 		for _, dependency := range waiting.release().GetDependsOn() {
 			at := ownership.NewRef(cluster.HelmReleaseKind, cmp.Or(dependency.Namespace, waiting.Meta.Namespace), dependency.Name)
-			if b.items[at] == nil && followed < maxDependencies && b.addDependency(ctx, waiting, at) {
+			if b.items[at] == nil && followed < maxDependencies && addDependency(ctx, b, waiting, at) {
 				followed++
 			}
 			if needed := b.items[at]; needed != nil && !isTrue(needed.ready) {
@@ -122,7 +122,7 @@ func (b *builder) addDependencies(ctx context.Context) {
 	}
 }
 
-func (b *builder) addDependency(ctx context.Context, waiting *item, at ownership.Ref) bool {
+func addDependency(ctx context.Context, b *builder, waiting *item, at ownership.Ref) bool {
 	if !b.mayRead(at.Namespace) {
 		return false
 	}

@@ -32,12 +32,12 @@ type event struct {
 
 type eventTarget struct{ kind, name string }
 
-func (b *builder) addEvents(ctx context.Context) {
+func addEvents(ctx context.Context, b *builder) {
 	for it := range b.root.all() {
 		if !b.mayRead(it.Meta.Namespace) || it.outside && it.kind != b.root.kind && it.parent.source == it {
 			continue
 		}
-		for _, e := range b.eventsIn(ctx, it.Meta.Namespace)[eventTarget{it.Kind, it.Meta.Name}] {
+		for _, e := range eventsIn(ctx, b, it.Meta.Namespace)[eventTarget{it.Kind, it.Meta.Name}] {
 			// A StatefulSet's pods and claims reuse names, so an event may be about a predecessor.
 			if e.uid != "" && it.Meta.UID != "" && e.uid != it.Meta.UID || !e.last.IsZero() && e.last.Before(it.Created()) {
 				continue
@@ -48,7 +48,7 @@ func (b *builder) addEvents(ctx context.Context) {
 }
 
 // eventsIn returns a namespace's events by object, oldest first.
-func (b *builder) eventsIn(ctx context.Context, namespace string) map[eventTarget][]event {
+func eventsIn(ctx context.Context, b *builder, namespace string) map[eventTarget][]event {
 	objects, err := b.store.list(ctx, eventKind, namespace)
 	if err != nil {
 		b.couldNotRead(eventKind)

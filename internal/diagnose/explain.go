@@ -18,34 +18,37 @@ const (
 	maxCauses   = 5
 )
 
+// explainer is what a cause may read: the evidence, and the time at which it is judged.
 type explainer struct {
 	*Evidence
+	// causes is a field since some causes examine other objects, and a variable cannot refer to itself.
+	causes            []cause
 	now               time.Time
 	grace, stuckAfter time.Duration
 }
 
 // Explain ranks the causes that evidence shows. It reads no clock and no cluster, and changes nothing.
 func Explain(evidence *Evidence, now time.Time, stuckAfter time.Duration) *v1alpha1.DiagnosisStatus {
-	x := &explainer{Evidence: evidence, now: now, grace: min(startingGrace, stuckAfter), stuckAfter: stuckAfter}
+	x := &explainer{Evidence: evidence, causes: causes, now: now, grace: min(startingGrace, stuckAfter), stuckAfter: stuckAfter}
 	roots := x.rootCauses(x.root)
 	status := &v1alpha1.DiagnosisStatus{
 		Kind: x.root.Kind, Namespace: x.root.Meta.Namespace, Name: x.root.Meta.Name, State: x.state(),
-		Causes: []v1alpha1.Cause{}, Timeline: x.timeline(roots), Events: x.recentEvents(),
+		Causes: []v1alpha1.Cause{}, Timeline: buildTimeline(x, roots), Events: recentEvents(x),
 		Release: releaseStatus(x.root), Notes: slices.Clone(x.notes),
 	}
 	if app, ok := ownership.ApplicationOf(&x.root.Meta); ok {
 		status.Kind, status.Name = app.Kind, app.Name
 	}
 	for _, root := range roots[:min(len(roots), maxCauses)] {
-		status.Causes = append(status.Causes, x.cause(root))
+		status.Causes = append(status.Causes, causeOf(x, root))
 	}
-	status.Tree = x.tree(status, roots)
-	if since, troubled := x.notReadySince(roots); !since.IsZero() {
+	status.Tree = buildTree(x, status, roots)
+	if since, troubled := notReadySince(x, roots); !since.IsZero() {
 		status.NotReadySince = since.UTC().Format(time.RFC3339)
 		status.Stuck = troubled && now.Sub(since) >= stuckAfter
 	}
 	if x.forTenant {
-		x.hideNodes(status)
+		hideNodes(x, status)
 	}
 	return status
 }
@@ -64,9 +67,9 @@ func (x *explainer) stillStarting(it *item, began time.Time) bool {
 	return x.young(began)
 }
 
-// rootCauses returns the findings at and below an item, best first, each with those that it explains.
-func (x *explainer) rootCauses(top *item) []*finding {
-	var found []*finding
+// rootCauses returns the faults at and below an item, best first, each with those that it explains.
+func (x *explainer) rootCauses(top *item) []*fault {
+	var found []*fault
 	var visit func(*item)
 	visit = func(it *item) {
 		if f := x.examine(it); f != nil {
@@ -81,7 +84,7 @@ func (x *explainer) rootCauses(top *item) []*finding {
 		}
 	}
 	visit(top)
-	slices.SortStableFunc(found, func(a, b *finding) int {
+	slices.SortStableFunc(found, func(a, b *fault) int {
 		return cmp.Or(cmp.Compare(a.rank, b.rank), compareBool(a.guessed, b.guessed), cmp.Compare(b.at.depth(), a.at.depth()))
 	})
 	return fold(found)
@@ -97,59 +100,11 @@ func compareBool(a, b bool) int {
 	return -1
 }
 
-// examine returns an object's own fault, or nil.
-func (x *explainer) examine(it *item) *finding {
-	switch {
-	case it.superseded || it.parent != nil && it.parent.source == it:
-		return nil
-	case it.absent:
-		return x.absentObject(it)
-	case it.isRelease():
-		return firstOf(it, x.suspended, x.unreconciled, x.blocked, x.helmFailure, x.timeout)
-	case it.kind == cluster.PodKind:
-		return x.examinePod(it)
-	case it.kind == jobKind:
-		return firstOf(it, x.refusedPods, x.failedJob, x.noPods)
-	case it.keepsPods():
-		return firstOf(it, x.refusedPods, x.noPods)
-	case it.kind == cluster.ClaimKind:
-		return x.claimFault(it)
-	case it.kind == cluster.ServiceKind || it.kind == ingressKind:
-		return x.noAddress(it)
-	case it.kind == cronJobKind:
-		return nil
-	}
-	return firstOf(it, x.machineNotJoined, x.operatorFault)
-}
-
-func (x *explainer) examinePod(it *item) *finding {
-	if it.terminating() {
-		return x.nodeDown(it)
-	}
-	if finished(it.pod()) && !x.failureMatters(it) {
-		return nil
-	}
-	f := firstOf(it, x.evicted, x.nodeDown, x.unscheduled, x.setupFailure, x.containerFault, x.probeFailure, x.slowStart)
-	if f != nil && f.rank == rankConfig && x.now.Sub(it.Created()) < min(configGrace, x.grace) {
-		return nil
-	}
-	return f
-}
-
-func firstOf(it *item, causes ...func(*item) *finding) *finding {
-	for _, cause := range causes {
-		if f := cause(it); f != nil {
-			return f
-		}
-	}
-	return nil
-}
-
-// fold turns symptoms and repeats into effects of the findings before them.
-func fold(sorted []*finding) []*finding {
-	var roots []*finding
+// fold turns symptoms and repeats into effects of the faults before them.
+func fold(sorted []*fault) []*fault {
+	var roots []*fault
 	for _, f := range sorted {
-		at := slices.IndexFunc(roots, func(root *finding) bool { return explains(root, f) })
+		at := slices.IndexFunc(roots, func(root *fault) bool { return explains(root, f) })
 		if at < 0 && f.rank.symptom() && len(roots) > 0 {
 			at = 0
 		}
@@ -162,7 +117,7 @@ func fold(sorted []*finding) []*finding {
 	return roots
 }
 
-func explains(root, f *finding) bool {
+func explains(root, f *fault) bool {
 	if root.code == f.code && (root.at.workload() == f.at.workload() || root.at.below(f.at) || f.at.below(root.at)) {
 		return true
 	}
@@ -170,7 +125,7 @@ func explains(root, f *finding) bool {
 }
 
 // notReadySince also says whether anything is wrong, beyond a claim that waits for its first pod.
-func (x *explainer) notReadySince(roots []*finding) (since time.Time, troubled bool) {
+func notReadySince(x *explainer, roots []*fault) (since time.Time, troubled bool) {
 	if x.root.unwell() && (x.root.ready != nil || !x.root.standIn) {
 		since, troubled = x.root.since, true
 	}

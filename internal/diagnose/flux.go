@@ -176,3 +176,12 @@ func awaited(message string) []string {
 	}
 	return names
 }
+
+// notReadyFor says whether a release is not Ready, with one of these reasons.
+func notReadyFor(release *item, reasons ...string) bool {
+	return release.ready != nil && !isTrue(release.ready) && slices.Contains(reasons, release.ready.Reason)
+}
+
+func readyEvidence(it *item) string {
+	return it.String() + ": " + it.ready.Reason + ": " + whole(it.ready.Message)
+}

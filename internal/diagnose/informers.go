@@ -45,7 +45,7 @@ func statusInformers(definition *application.Definition) ([]string, error) {
 }
 
 // addInformed puts the objects that the definition names in the tree. A bad entry costs only itself.
-func (b *builder) addInformed(ctx context.Context, definition *application.Definition) {
+func addInformed(ctx context.Context, b *builder, definition *application.Definition) {
 	entries, err := statusInformers(definition)
 	if err != nil {
 		b.note("The status informers of %s were ignored: %v.", definition.Kind(), err)
@@ -67,11 +67,11 @@ func (b *builder) addInformed(ctx context.Context, definition *application.Defin
 			b.note("Status informer %q was ignored: %s.", text.Truncate(entry, 120), text.Truncate(text.OneLine(err.Error()), 200))
 			continue
 		}
-		b.inform(ctx, at)
+		inform(ctx, b, at)
 	}
 }
 
-func (b *builder) inform(ctx context.Context, at ownership.Ref) {
+func inform(ctx context.Context, b *builder, at ownership.Ref) {
 	graph := b.graph(ctx, at.Namespace, nil)
 	if _, err := b.store.list(ctx, at.Kind, at.Namespace); err != nil {
 		b.couldNotRead(at.Kind)

@@ -89,8 +89,8 @@ func readOperator(it *item) operatorReport {
 		return operatorReport{outlook: working, word: phase}
 	}
 	report := operatorReport{outlook: waiting, word: phase, message: said, since: it.Created()}
-	fault := faultCondition(conditions)
-	if best := cmp.Or(fault, overall); best != nil {
+	failed := faultCondition(conditions)
+	if best := cmp.Or(failed, overall); best != nil {
 		report.word, report.since = cmp.Or(phase, best.Reason), latest(report.since, best.LastTransitionTime.Time)
 		if best.Message != "" && !strings.Contains(said, best.Message) {
 			report.message = strings.TrimSuffix(best.Message+"; "+said, "; ")
@@ -98,7 +98,7 @@ func readOperator(it *item) operatorReport {
 	} else if phase == "" && !soundsLikeError(said) {
 		return operatorReport{outlook: resting}
 	}
-	if fault != nil || soundsLikeError(report.word+" "+report.message) || overall != nil && soundsLikeError(overall.Reason) {
+	if failed != nil || soundsLikeError(report.word+" "+report.message) || overall != nil && soundsLikeError(overall.Reason) {
 		report.outlook = failing
 	}
 	return report

@@ -2,7 +2,6 @@ package diagnose
 
 import (
 	"regexp"
-	"strings"
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
 )
@@ -10,7 +9,7 @@ import (
 var hostLike = regexp.MustCompile(`[A-Za-z0-9]([\w.-]*[A-Za-z0-9])?`)
 
 // hideNodes takes node names out of the text that a diagnosis quotes from others.
-func (x *explainer) hideNodes(status *v1alpha1.DiagnosisStatus) {
+func hideNodes(x *explainer, status *v1alpha1.DiagnosisStatus) {
 	// A node may share its name with one of the application's objects, which must stay readable.
 	own := map[string]bool{status.Name: true, status.Namespace: true}
 	for at := range x.items {
@@ -47,11 +46,4 @@ func (x *explainer) nodeTitle(name string) string {
 		return "its node"
 	}
 	return "node " + name
-}
-
-func capitalised(s string) string {
-	if s == "" {
-		return s
-	}
-	return strings.ToUpper(s[:1]) + s[1:]
 }

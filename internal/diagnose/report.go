@@ -21,7 +21,7 @@ const (
 	maxEffects       = 12
 )
 
-func (x *explainer) cause(f *finding) v1alpha1.Cause {
+func causeOf(x *explainer, f *fault) v1alpha1.Cause {
 	lines := append([]string{f.headline}, f.details...)
 	if f.fix != "" {
 		lines = append(lines, f.fix)
@@ -32,8 +32,8 @@ func (x *explainer) cause(f *finding) v1alpha1.Cause {
 	cause := v1alpha1.Cause{
 		Reason: string(f.code.Reason()), Code: f.code.String(), Confidence: v1alpha1.ConfidenceHigh,
 		Message: text.Truncate(strings.Join(lines, "\n  "), maxMessage),
-		Object:  f.at.String(), Container: f.container, Actions: x.actions(f), Effects: effects(f),
-		Evidence: x.evidence(f),
+		Object:  f.at.String(), Container: f.container, Actions: actionsFor(x, f), Effects: effects(f),
+		Evidence: evidenceFor(x, f),
 	}
 	if f.guessed {
 		cause.Confidence = v1alpha1.ConfidenceMedium
@@ -41,8 +41,8 @@ func (x *explainer) cause(f *finding) v1alpha1.Cause {
 	return cause
 }
 
-// evidence adds to a finding's own what else its object, and the operator and release above it, say now.
-func (x *explainer) evidence(f *finding) []string {
+// evidenceFor adds to a fault's own what else its object, and the operator and release above it, say now.
+func evidenceFor(x *explainer, f *fault) []string {
 	lines := append([]string{}, f.evidence...)
 	add := func(said, line string) {
 		if !slices.ContainsFunc(lines, func(have string) bool { return strings.Contains(have, whole(said)) }) {
@@ -63,15 +63,15 @@ func (x *explainer) evidence(f *finding) []string {
 	for above := range f.at.ancestors() {
 		if report := readOperator(above); isCustom(above.kind) && report.outlook >= waiting {
 			add(report.says(), above.String()+": "+whole(report.says()))
-		} else if failed := x.lastFailure(above); failed != nil && above == f.at.nearestRelease() {
+		} else if failed := lastHelmFailure(x, above); failed != nil && above == f.at.nearestRelease() {
 			add(failed.said, failed.evidence)
 		}
 	}
 	return lines[:min(len(lines), maxEvidenceLines)]
 }
 
-// effects lists what fails with a cause: the findings that it explains, then the objects above it.
-func effects(f *finding) []string {
+// effects lists what fails with a cause: the faults that it explains, then the objects above it.
+func effects(f *fault) []string {
 	var alike, lines []string
 	told := map[*item]bool{}
 	for _, effect := range f.effects {
@@ -92,10 +92,10 @@ func effects(f *finding) []string {
 	return lines[:min(len(lines), maxEffects)]
 }
 
-func (x *explainer) actions(f *finding) []v1alpha1.CauseAction {
+func actionsFor(x *explainer, f *fault) []v1alpha1.CauseAction {
 	fix := v1alpha1.CauseAction{Type: v1alpha1.ActionFix, Label: strings.TrimSuffix(text.OneLine(f.fix), "."), Command: f.command}
 	if fix.Command == "" && f.edit {
-		fix.Command = kubectl(x.root, "edit", x.editable())
+		fix.Command = kubectl(x.root, "edit", editArgument(x))
 	}
 	actions := []v1alpha1.CauseAction{fix}
 	if c := f.container; c != nil {
@@ -109,25 +109,25 @@ func (x *explainer) actions(f *finding) []v1alpha1.CauseAction {
 		actions = append(actions, v1alpha1.CauseAction{Type: v1alpha1.ActionRetry, Label: "Then have Flux try again", Command: retryCommand(release)})
 	}
 	return append(actions,
-		v1alpha1.CauseAction{Type: v1alpha1.ActionRecheck, Label: "Watch it recover", Command: kubectl(x.root, "headroom", "diagnose", x.target(), "--watch")},
+		v1alpha1.CauseAction{Type: v1alpha1.ActionRecheck, Label: "Watch it recover", Command: kubectl(x.root, "headroom", "diagnose", diagnoseArgument(x), "--watch")},
 		v1alpha1.CauseAction{Type: v1alpha1.ActionLink, Label: "Read about " + string(f.code.Reason()), Command: reason.ExplainCommand(f.code.Reason())},
 	)
 }
 
-// target is the application as the diagnose command takes it.
-func (x *explainer) target() string {
+// diagnoseArgument is the application as the diagnose command takes it.
+func diagnoseArgument(x *explainer) string {
 	if app, ok := ownership.ApplicationOf(&x.root.Meta); ok {
 		return strings.ToLower(app.Kind) + "/" + app.Name
 	}
 	return "helmrelease/" + x.root.Meta.Name
 }
 
-// editable is the application as kubectl takes it, with the group, since kinds such as Ingress recur.
-func (x *explainer) editable() string {
+// editArgument is the application as kubectl takes it, with the group, since kinds such as Ingress recur.
+func editArgument(x *explainer) string {
 	if app, ok := ownership.ApplicationOf(&x.root.Meta); ok {
 		return cmp.Or(x.resource, strings.ToLower(app.Kind)) + "." + application.Group + "/" + app.Name
 	}
-	return x.target()
+	return diagnoseArgument(x)
 }
 
 // retryCommand clears the count of failures.

@@ -18,8 +18,8 @@ const (
 	maxLine    = 400
 )
 
-// timeline tells the release's story, and that of the objects on the way to each cause.
-func (x *explainer) timeline(roots []*finding) []v1alpha1.Moment {
+// buildTimeline tells the release's story, and that of the objects on the way to each cause.
+func buildTimeline(x *explainer, roots []*fault) []v1alpha1.Moment {
 	moments := []v1alpha1.Moment{}
 	add := func(at time.Time, it *item, message string) {
 		moment := v1alpha1.Moment{Time: metav1.NewTime(at.UTC().Truncate(time.Second)), Object: it.String(), Message: shorten(text.OneLine(message), maxLine)}
@@ -63,7 +63,7 @@ func (x *explainer) timeline(roots []*finding) []v1alpha1.Moment {
 
 // recentEvents lists the tree's latest events. What a tenant gets is stored, so it leaves out what
 // changes when an event merely repeats.
-func (x *explainer) recentEvents() []v1alpha1.ObjectEvent {
+func recentEvents(x *explainer) []v1alpha1.ObjectEvent {
 	var events []v1alpha1.ObjectEvent
 	for it := range x.root.all() {
 		for _, e := range it.events {

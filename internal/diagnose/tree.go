@@ -24,7 +24,7 @@ type treeWriter struct {
 	left   int
 }
 
-func (x *explainer) tree(status *v1alpha1.DiagnosisStatus, roots []*finding) v1alpha1.TreeNode {
+func buildTree(x *explainer, status *v1alpha1.DiagnosisStatus, roots []*fault) v1alpha1.TreeNode {
 	w := &treeWriter{explainer: x, causes: map[*item]string{}, onPath: map[*item]bool{}, left: maxTreeNodes}
 	for _, root := range roots[:min(len(roots), maxCauses)] {
 		w.causes[root.at], w.onPath[root.at] = string(root.code.Reason()), true

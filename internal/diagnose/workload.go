@@ -195,3 +195,44 @@ func outdated(owner, pod *item) bool {
 	}
 	return own != "" && wanted != "" && own != wanted
 }
+
+// failureMatters says whether a finished pod explains anything. A failed pod is kept long after it was
+// replaced, so it matters only while its owner lacks ready pods.
+func failureMatters(x *explainer, it *item) bool {
+	owner := it.workload()
+	if it.pod().Status.Phase != corev1.PodFailed {
+		return false
+	}
+	if owner == it {
+		// A pod whose owner could not be read counts until that owner has made a newer one.
+		return !slices.ContainsFunc(it.parent.pods(), func(other *item) bool {
+			return other.Created().After(it.Created()) && len(it.Meta.OwnerReferences) > 0 && len(other.Meta.OwnerReferences) > 0 &&
+				other.Meta.OwnerReferences[0].Name == it.Meta.OwnerReferences[0].Name
+		})
+	}
+	if owner.state == ready || owner.kind == jobKind && operatorRecovered(owner) {
+		return false
+	}
+	var failed int
+	var retrying, starting bool
+	for _, other := range owner.pods() {
+		if other.pod().Status.Phase == corev1.PodFailed {
+			failed++
+			if other.Created().After(it.Created()) {
+				return false
+			}
+		} else if !finished(other.pod()) {
+			retrying, starting = true, starting || x.young(other.Created())
+		}
+	}
+	if owner.kind == jobKind {
+		return !retrying || failed > 1
+	}
+	ended := it.since
+	for _, c := range containersOf(it.pod()) {
+		if c.State.Terminated != nil {
+			ended = latest(ended, c.State.Terminated.FinishedAt.Time)
+		}
+	}
+	return !starting || x.fresh(ended) && failed > 1
+}

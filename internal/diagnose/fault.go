@@ -29,7 +29,7 @@ const (
 	rankAddress
 	rankSideJob // A CronJob's run, which the application does not wait for.
 
-	// From here on a finding is a symptom: a cause only when nothing above was found.
+	// From here on a fault is a symptom: a cause only when nothing above was found.
 	rankFollower // A failure to reach something else.
 	rankProbe
 	rankVague // An error that points no deeper.
@@ -43,12 +43,12 @@ const (
 
 func (r rank) symptom() bool { return r >= rankFollower && r < rankAside }
 
-// finding is a fault of one object, before it is weighed against the others.
-type finding struct {
+// fault is a fault of one object, before it is weighed against the others.
+type fault struct {
 	code reason.Code
 	rank rank
 	at   *item
-	// guessed findings rest on what is absent, or on inference.
+	// guessed faults rest on what is absent, or on inference.
 	guessed bool
 	// headline stands alone; details and fix are whole sentences.
 	headline string
@@ -61,11 +61,14 @@ type finding struct {
 	container *v1alpha1.ContainerRef
 	// since defaults to when the object stopped being ready.
 	since time.Time
-	// effects are findings that this one explains.
-	effects []*finding
+	// effects are faults that this one explains.
+	effects []*fault
 }
 
-func (f *finding) with(evidence ...string) *finding {
-	f.evidence = append(f.evidence, evidence...)
+// with adds evidence to a fault, which may be nil.
+func (f *fault) with(evidence ...string) *fault {
+	if f != nil {
+		f.evidence = append(f.evidence, evidence...)
+	}
 	return f
 }

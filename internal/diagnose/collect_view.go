@@ -20,7 +20,7 @@ type viewScope struct {
 }
 
 // addView gets the capacity picture when a pod has no node, a claim no volume or a workload too few pods.
-func (b *builder) addView(ctx context.Context) {
+func addView(ctx context.Context, b *builder) {
 	var needed, placement bool
 	for it := range b.root.all() {
 		if it.unwell() && !it.superseded {
@@ -39,15 +39,15 @@ func (b *builder) addView(ctx context.Context) {
 	} else if source, ok := b.store.reader.(interface{ View() *cluster.View }); ok {
 		b.view = source.View()
 	} else {
-		b.view = b.listedView(ctx, viewScope{b.root.Meta.Namespace, placement})
+		b.view = listedView(ctx, b, viewScope{b.root.Meta.Namespace, placement})
 	}
 	if placement && b.view != nil {
-		b.addUnreadyNodes(ctx)
+		addUnreadyNodes(ctx, b)
 	}
 }
 
 // addUnreadyNodes reads the conditions of the nodes that an unschedulable pod is tied to.
-func (b *builder) addUnreadyNodes(ctx context.Context) {
+func addUnreadyNodes(ctx context.Context, b *builder) {
 	for _, pod := range b.root.pods() {
 		if placed(pod.pod()) {
 			continue
@@ -61,7 +61,7 @@ func (b *builder) addUnreadyNodes(ctx context.Context) {
 }
 
 // listedView returns nil unless every list succeeds, since a gap would read as an empty cluster.
-func (b *builder) listedView(ctx context.Context, scope viewScope) *cluster.View {
+func listedView(ctx context.Context, b *builder, scope viewScope) *cluster.View {
 	if b.store.everyNamespace {
 		scope.namespace = ""
 	}

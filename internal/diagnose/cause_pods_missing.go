@@ -13,9 +13,9 @@ import (
 	"github.com/headroom-k8s/headroom/internal/reason"
 )
 
-// Zero pods is a finding, even once the event that said why has expired.
+// A workload with too few pods has a fault even after the event that said why has expired.
 
-func (x *explainer) noPods(it *item) *finding {
+func podsMissing(x *explainer, it *item) *fault {
 	own := it.kind != replicaSetKind || it.parent.kind != deploymentKind
 	reported := max(it.asWorkload().Status.Replicas, it.asWorkload().Status.CurrentNumberScheduled, it.asWorkload().Status.Active)
 	// A StatefulSet makes each pod only once the one before is ready.
@@ -28,7 +28,7 @@ func (x *explainer) noPods(it *item) *finding {
 	if len(it.pods()) > 0 {
 		have = "has too few pods"
 	}
-	f := &finding{code: reason.PodsNotCreated, rank: rankSilent, guessed: true, command: describe(it),
+	f := &fault{code: reason.PodsNotCreated, rank: rankSilent, guessed: true, command: describe(it),
 		headline: fmt.Sprintf("%s %s, and nothing says why.", it.title(), have),
 		fix:      "Look at its events, or ask an administrator whether the controller manager runs.",
 		evidence: []string{it.String() + ": " + it.summary}}
@@ -40,7 +40,7 @@ func (x *explainer) noPods(it *item) *finding {
 		f.headline = fmt.Sprintf("%s is not ready (%s), and its pods were not found.", it.title(), it.summary)
 		f.code, f.fix = reason.PodSlowToStart, "Look at its pods."
 	default:
-		if problem := x.nextPodRefused(it); problem != nil {
+		if problem := nextPodRefused(x, it); problem != nil {
 			f.code, f.rank, f.edit, f.command = problem.Code, rankRefused, true, ""
 			f.headline = fmt.Sprintf("%s %s: the next one %s.", it.title(), have, problem.Statement())
 			f.details, f.fix = problem.Lines(), wayOut(problem, "Ask for less.")
@@ -50,7 +50,7 @@ func (x *explainer) noPods(it *item) *finding {
 }
 
 // nextPodRefused asks whether a quota or LimitRange would refuse one more pod of a workload.
-func (x *explainer) nextPodRefused(it *item) *capacity.Problem {
+func nextPodRefused(x *explainer, it *item) *capacity.Problem {
 	if x.view == nil || len(it.asWorkload().Spec.Template.Spec.Containers) == 0 {
 		return nil
 	}
@@ -65,15 +65,4 @@ func (x *explainer) nextPodRefused(it *item) *capacity.Problem {
 		}
 	}
 	return nil
-}
-
-func (x *explainer) absentObject(it *item) *finding {
-	release := it.nearestRelease()
-	if !isTrue(release.ready) || x.young(readyChanged(release)) {
-		return nil
-	}
-	return &finding{code: reason.ObjectMissing, rank: rankVague, since: readyChanged(release),
-		headline: fmt.Sprintf("%s should exist, and does not.", it.title()),
-		evidence: []string{release.String() + " is Ready, and its inventory or a status informer names " + it.String()},
-		fix:      "Have Flux apply the release again.", command: forceCommand(release)}
 }

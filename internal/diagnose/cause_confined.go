@@ -14,13 +14,21 @@ import (
 	"github.com/headroom-k8s/headroom/internal/text"
 )
 
-// A pod whose selector or volumes leave it only nodes that are down has a node's fault, not its own.
+// When a pod's selector or volumes allow only nodes that are down, the cause is those nodes.
 
 var schedulerClause = regexp.MustCompile(`\d+ (node\(s\) .*?|Insufficient \S+?|Too many pods)(?:, |\.$|\. |$)`)
 
-func (x *explainer) tiedToUnreadyNodes(it *item, said string) *finding {
+func confinedToDownNodes(x *explainer, it *item) *fault {
+	report := readScheduler(x, it)
+	if !report.blamesNodes() {
+		return nil
+	}
+	return downNodesFault(x, it, report.message).with(report.evidence)
+}
+
+func downNodesFault(x *explainer, it *item, said string) *fault {
 	if containsAny(said, "no nodes available to schedule pods") {
-		return &finding{code: reason.NodeNotJoined, rank: rankNode, headline: it.title() + " waits for a first node to join the cluster" + because(said),
+		return &fault{code: reason.NodeNotJoined, rank: rankNode, headline: it.title() + " waits for a first node to join the cluster" + because(said),
 			fix: "Wait for a node, or ask an administrator to add one."}
 	}
 	if down := x.onlyUnreadyNodes(it); len(down) > 0 {
@@ -31,7 +39,7 @@ func (x *explainer) tiedToUnreadyNodes(it *item, said string) *finding {
 		if len(down) > 1 {
 			lead = it.title() + " can run only on " + text.Count(len(down), "node") + " that are down; the first"
 		}
-		return x.nodeFault(lead, x.nodes[down[0].Name])
+		return nodeFault(x, lead, x.nodes[down[0].Name])
 	}
 	if x.knows(cluster.NodeKind) && x.view.NodeCount() > 0 && !containsAny(said, "volume node affinity", "persistentvolume's node affinity") {
 		return nil
@@ -51,7 +59,7 @@ func (x *explainer) tiedToUnreadyNodes(it *item, said string) *finding {
 	if !offline && !arriving {
 		return nil
 	}
-	f := x.nodeFault(it.title()+" can run only on a node that", nil)
+	f := nodeFault(x, it.title()+" can run only on a node that", nil)
 	if !offline {
 		f.code, f.headline = reason.NodeNotJoined, it.title()+" can run only on a node that has not finished joining the cluster."
 	}

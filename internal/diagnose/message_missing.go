@@ -3,7 +3,6 @@ package diagnose
 import (
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/headroom-k8s/headroom/internal/reason"
@@ -20,8 +19,8 @@ var (
 )
 
 // configFault recognises a missing object in an error, and says that subject needs it.
-func configFault(subject, message string) *finding {
-	f := &finding{rank: rankConfig, edit: true}
+func configFault(subject, message string) *fault {
+	f := &fault{rank: rankConfig, edit: true}
 	if match := missingKey.FindStringSubmatch(message); match != nil {
 		f.code, f.headline = reason.ConfigKeyMissing, fmt.Sprintf("%s needs key %s, which %s %s does not have.", subject, match[1], match[2], match[3])
 		f.fix = fmt.Sprintf("Add the key to %s %s, or name one that it has.", match[2], match[3])
@@ -51,33 +50,5 @@ func configFault(subject, message string) *finding {
 	}
 	f.headline = fmt.Sprintf("%s needs %s %s, which does not exist.", subject, kind, name)
 	f.fix = fmt.Sprintf("Create %s %s, or name one that exists.", kind, name)
-	return f
-}
-
-var startReasons = []string{"CreateContainerConfigError", "CreateContainerError", "RunContainerError",
-	"PreCreateHookError", "PreStartHookError", "PostStartHookError"}
-
-// startFailure covers a container that the kubelet cannot put together.
-func (x *explainer) startFailure(it *item, c container) *finding {
-	waiting := c.waiting()
-	if !slices.Contains(startReasons, waiting.Reason) {
-		return nil
-	}
-	said, evidence := waiting.Message, []string{c.waitingEvidence(it)}
-	if e := it.lastEvent(func(e *event) bool {
-		return c.concerns(e) && (e.reason == "Failed" || e.reason == "FailedPostStartHook")
-	}); e != nil {
-		if evidence = append(evidence, e.evidence(it)); said == "" {
-			said = e.message
-		}
-	}
-	if f := configFault(c.title(it), said); f != nil {
-		return f.with(evidence...)
-	}
-	f := &finding{code: reason.StartFailed, rank: rankCrash, edit: true, evidence: evidence,
-		headline: c.title(it) + " cannot be started" + because(said), fix: "Correct the container's command, user or mounts."}
-	if c.init {
-		f.code, f.rank = reason.InitExitedWithError, rankInit
-	}
 	return f
 }

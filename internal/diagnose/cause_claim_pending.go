@@ -22,19 +22,12 @@ const (
 
 var classNotFound = regexp.MustCompile(`storageclass\S* "([^"]+)" not found`)
 
-func (x *explainer) claimFault(it *item) *finding {
+func claimPending(x *explainer, it *item) *fault {
 	claim := as[corev1.PersistentVolumeClaim](it.Object)
-	switch {
-	case it.terminating():
+	if claim.Status.Phase == corev1.ClaimBound || claim.Status.Phase == corev1.ClaimLost {
 		return nil
-	case claim.Status.Phase == corev1.ClaimBound:
-		return x.resizeFailure(it, claim)
-	case claim.Status.Phase == corev1.ClaimLost:
-		return &finding{code: reason.VolumeLost, rank: rankStorage, command: describe(it), evidence: []string{it.String() + ": Lost"},
-			headline: fmt.Sprintf("Claim %s has lost its volume %s.", claim.Name, claim.Spec.VolumeName),
-			fix:      "Ask an administrator to restore the volume, or restore the data from a backup into a new claim."}
 	}
-	f := x.pendingClaim(it, claim)
+	f := pendingClaimFault(x, it, claim)
 	if f != nil {
 		f.rank, f.evidence = rankStorage, append([]string{it.String() + ": " + it.summary}, f.evidence...)
 	}
@@ -49,49 +42,49 @@ func claimTitle(claim *corev1.PersistentVolumeClaim) string {
 	return fmt.Sprintf("Claim %s (%s)", claim.Name, size)
 }
 
-func (x *explainer) pendingClaim(it *item, claim *corev1.PersistentVolumeClaim) *finding {
+func pendingClaimFault(x *explainer, it *item, claim *corev1.PersistentVolumeClaim) *fault {
 	if e := x.current(it, withReason("ProvisioningFailed"), "ProvisioningSucceeded", "WaitForFirstConsumer"); e != nil {
 		match := classNotFound.FindStringSubmatch(e.message)
 		if match == nil {
-			return &finding{code: reason.ProvisioningFailed, edit: true, evidence: []string{e.evidence(it)},
+			return &fault{code: reason.ProvisioningFailed, edit: true, evidence: []string{e.evidence(it)},
 				headline: claimTitle(claim) + " gets no volume" + because(e.message),
 				fix:      "Choose a smaller size or another storage class, or ask an administrator to check the storage pool."}
 		}
 		if !x.knows(cluster.StorageClassKind) || x.view.StorageClass(match[1]) == nil {
-			return x.classMissing(claim, match[1]).with(e.evidence(it))
+			return classMissing(x, claim, match[1]).with(e.evidence(it))
 		}
 	}
 	if e := x.current(it, withReason("FailedBinding", "VolumeMismatch"), "WaitForFirstConsumer", "ExternalProvisioning"); e != nil {
-		return &finding{code: reason.ClaimWithoutVolume, edit: true, evidence: []string{e.evidence(it)},
-			headline: claimTitle(claim) + " gets no volume" + because(e.message), fix: "Name a storage class." + x.usableClasses()}
+		return &fault{code: reason.ClaimWithoutVolume, edit: true, evidence: []string{e.evidence(it)},
+			headline: claimTitle(claim) + " gets no volume" + because(e.message), fix: "Name a storage class." + usableClasses(x)}
 	}
-	if x.waitsForPod(it, claim) || claim.Spec.DataSourceRef != nil && claim.Spec.DataSourceRef.APIGroup != nil && isCustom(it.parent.kind) {
+	if waitsForPod(x, it, claim) || claim.Spec.DataSourceRef != nil && claim.Spec.DataSourceRef.APIGroup != nil && isCustom(it.parent.kind) {
 		return nil
 	}
 	if name := claim.Spec.StorageClassName; name != nil && *name != "" && x.knows(cluster.StorageClassKind) &&
 		x.view.StorageClass(*name) == nil && len(x.view.AvailableVolumes(*name)) == 0 && (len(x.view.StorageClasses()) > 0 || !x.young(it.Created())) {
-		return x.classMissing(claim, *name)
+		return classMissing(x, claim, *name)
 	}
 	if x.stillStarting(it, it.Created()) {
 		return nil
 	}
-	f := &finding{code: reason.ClaimPending, guessed: true, command: describe(it), headline: claimTitle(claim) + " is still pending.",
+	f := &fault{code: reason.ClaimPending, guessed: true, command: describe(it), headline: claimTitle(claim) + " is still pending.",
 		fix: "Ask an administrator whether the class's provisioner runs."}
 	if e := x.current(it, withReason("ExternalProvisioning", "Provisioning")); e != nil {
 		f.headline, f.evidence = claimTitle(claim)+" is still pending"+because(e.message), []string{e.evidence(it)}
 	} else if claim.Spec.StorageClassName == nil || *claim.Spec.StorageClassName == "" {
-		f.code, f.headline, f.fix = reason.ClaimWithoutVolume, claimTitle(claim)+" has no storage class, and no volume matches it.", "Name a storage class."+x.usableClasses()
+		f.code, f.headline, f.fix = reason.ClaimWithoutVolume, claimTitle(claim)+" has no storage class, and no volume matches it.", "Name a storage class."+usableClasses(x)
 	}
 	return f
 }
 
 // waitsForPod says whether a claim is pending only because no pod of it has been placed.
-func (x *explainer) waitsForPod(it *item, claim *corev1.PersistentVolumeClaim) bool {
+func waitsForPod(x *explainer, it *item, claim *corev1.PersistentVolumeClaim) bool {
 	if claim.Annotations[selectedNodeAnnotation] != "" {
 		// The provisioner's time starts with the pod, which may be much younger than the claim.
 		return it.parent.kind == cluster.PodKind && x.young(it.parent.Created())
 	}
-	if class := x.classOf(claim); class != nil {
+	if class := classOf(x, claim); class != nil {
 		return class.VolumeBindingMode != nil && *class.VolumeBindingMode == storagev1.VolumeBindingWaitForFirstConsumer
 	}
 	if it.lastEvent(withReason("WaitForFirstConsumer", "WaitForPodScheduled")) != nil {
@@ -106,7 +99,7 @@ func (x *explainer) waitsForPod(it *item, claim *corev1.PersistentVolumeClaim) b
 }
 
 // classOf returns the class that a claim names, or else the default one, or nil.
-func (x *explainer) classOf(claim *corev1.PersistentVolumeClaim) *storagev1.StorageClass {
+func classOf(x *explainer, claim *corev1.PersistentVolumeClaim) *storagev1.StorageClass {
 	if !x.knows(cluster.StorageClassKind) {
 		return nil
 	}
@@ -121,13 +114,13 @@ func (x *explainer) classOf(claim *corev1.PersistentVolumeClaim) *storagev1.Stor
 	return nil
 }
 
-func (x *explainer) classMissing(claim *corev1.PersistentVolumeClaim, class string) *finding {
-	return &finding{code: reason.ClaimClassMissing, edit: true,
+func classMissing(x *explainer, claim *corev1.PersistentVolumeClaim, class string) *fault {
+	return &fault{code: reason.ClaimClassMissing, edit: true,
 		headline: fmt.Sprintf("Claim %s names StorageClass %s, which does not exist.", claim.Name, class),
-		fix:      "Name another class and delete the pending claim, or ask an administrator to create this one." + x.usableClasses()}
+		fix:      "Name another class and delete the pending claim, or ask an administrator to create this one." + usableClasses(x)}
 }
 
-func (x *explainer) usableClasses() string {
+func usableClasses(x *explainer) string {
 	if !x.knows(cluster.StorageClassKind) || len(x.view.StorageClasses()) == 0 {
 		return ""
 	}

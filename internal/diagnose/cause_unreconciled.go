@@ -8,31 +8,14 @@ import (
 	"github.com/headroom-k8s/headroom/internal/reason"
 )
 
-// A release that Flux does not act on shows no error: it is suspended, or helm-controller is not looking.
+// A release that helm-controller has not looked at reports no error, so only its generations show it.
 
-func (x *explainer) suspended(it *item) *finding {
-	release := it.release()
-	if !release.Spec.Suspend {
-		return nil
-	}
-	f := &finding{code: reason.ReleaseSuspended, rank: rankBlocked, evidence: []string{it.String() + ": spec.suspend is true"},
-		headline: it.title() + " is suspended, so Flux applies no change to it.", fix: "Resume it, unless a backup or an administrator is at work on it.",
-		command: kubectl(it, "patch", "helmrelease/"+it.Meta.Name, "--type=merge", "-p", `{"spec":{"suspend":false}}`)}
-	if Unobserved(release) && it.ready != nil {
-		f.details = []string{fmt.Sprintf("Generation %d of its spec has not been applied.", release.Generation)}
-	}
-	if isTrue(it.ready) {
-		f.rank = rankAside
-	}
-	return f
-}
-
-func (x *explainer) unreconciled(it *item) *finding {
+func releaseUnreconciled(x *explainer, it *item) *fault {
 	release := it.release()
 	if it.standIn || it.terminating() || !Unobserved(release) {
 		return nil
 	}
-	f := &finding{rank: rankBlocked, command: describe(it), fix: "Ask an administrator whether helm-controller runs, and watches this namespace and shard."}
+	f := &fault{rank: rankBlocked, command: describe(it), fix: "Ask an administrator whether helm-controller runs, and watches this namespace and shard."}
 	if shard := it.Meta.Labels["sharding.fluxcd.io/key"]; shard != "" {
 		f.details = []string{"It belongs to shard " + shard + "."}
 	}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -14,7 +13,7 @@ import (
 	"github.com/headroom-k8s/headroom/internal/units"
 )
 
-// The API server's refusals read the same whoever met them: Helm, a workload's controller or an operator.
+// The API server words a refusal the same for Helm, a workload's controller and an operator.
 
 var (
 	overQuota       = regexp.MustCompile(`exceeded quota: ([^,\s]+), requested: (\S+), used: (\S+), limited: ([^\s;"]+)`)
@@ -23,8 +22,8 @@ var (
 )
 
 // refusal recognises why an object could not be written. lead says who was refused.
-func refusal(lead, subject, message string) *finding {
-	f := &finding{rank: rankRefused, edit: true, headline: lead + because(message)}
+func refusal(lead, subject, message string) *fault {
+	f := &fault{rank: rankRefused, edit: true, headline: lead + because(message)}
 	switch webhook := webhookName.FindStringSubmatch(message); {
 	case webhook != nil:
 		f.code, f.fix = reason.RefusedByWebhook, "Change the application so that "+webhook[1]+" accepts it, or ask an administrator for an exception."
@@ -74,67 +73,4 @@ func quotaNeeds(requested, used, limited string) (needs, keys []string) {
 		needs, keys = append(needs, need), append(keys, key)
 	}
 	return needs, keys
-}
-
-// refusedPods covers a workload whose controller cannot create its pods or claims.
-func (x *explainer) refusedPods(it *item) *finding {
-	var said, evidence string
-	var since time.Time
-	if c := findCondition(it.asWorkload().Status.Conditions, "ReplicaFailure"); c.holds() && !it.answeredByReplicaSet() {
-		said, evidence, since = c.Message, fmt.Sprintf("%s: ReplicaFailure: %s", it, whole(c.Message)), c.LastTransitionTime.Time
-	} else if e := x.createFailure(it); e != nil {
-		said, evidence, since = e.message, e.evidence(it), e.first
-	} else {
-		return nil
-	}
-	owner := it
-	if it.kind == replicaSetKind && it.parent.kind == deploymentKind {
-		owner = it.parent
-	}
-	lead := owner.title() + " cannot create its pods"
-	if containsAny(said, "create claim", "failed to create pvc") {
-		lead = owner.title() + " cannot create its claims"
-	}
-	found := refusal(lead, owner.title(), said)
-	if found == nil {
-		found = otherRefusal(lead, said, it)
-	}
-	found.since = since
-	return found.with(evidence)
-}
-
-// answeredByReplicaSet is true of a Deployment whose condition may be a copy from an older ReplicaSet.
-func (it *item) answeredByReplicaSet() bool {
-	for _, child := range it.children {
-		if child.kind == replicaSetKind && findCondition(child.asWorkload().Status.Conditions, "ReplicaFailure").holds() {
-			return true
-		}
-	}
-	return false
-}
-
-func (x *explainer) createFailure(it *item) *event {
-	e := x.current(it, withReason("FailedCreate", "ReplicaSetCreateError"), "SuccessfulCreate")
-	if e == nil || !lacksPods(it) || it.state == ready {
-		return nil
-	}
-	for _, pod := range it.pods() {
-		// A pod made since shows that the refusal is over, where pods start one by one.
-		if pod.Created().After(e.last) {
-			return nil
-		}
-	}
-	return e
-}
-
-func otherRefusal(lead, said string, it *item) *finding {
-	f := &finding{code: reason.CreateFailed, rank: rankRefused, edit: true, headline: lead + because(said), fix: "Correct what the message names."}
-	if containsAny(said, " is invalid") {
-		f.code = reason.RefusedAsInvalid
-	}
-	// The template passed validation, so a request above its limit got that limit on admission.
-	if containsAny(said, "must be less than or equal to") && containsAny(said, ".resources.requests") && (it.keepsPods() || it.kind == jobKind) {
-		f.code, f.fix = reason.RefusedByLimitRange, "Give the container a limit of its own: the namespace's LimitRange gave it one below its request."
-	}
-	return f
 }

@@ -1,0 +1,23 @@
+package diagnose_test
+
+import (
+	"testing"
+
+	. "github.com/headroom-k8s/headroom/internal/diagnose/diagnosetest"
+)
+
+func TestClaimPending(t *testing.T) {
+	pending := claim("storageClassName: replicated", "phase: Pending")
+	unbound := pod(container+mounts, unschedulable("0/3 nodes are available: pod has unbound immediate PersistentVolumeClaims."))
+	late, local := claim("storageClassName: local", "phase: Pending"), class("local", "WaitForFirstConsumer")
+	check(t, []situation{
+		{"the provisioner's error", of(gaveUp, deployment, unbound, pending, Event("PersistentVolumeClaim/data", "ProvisioningFailed", "not enough nodes", "1m")),
+			"ProvisioningFailed: Claim data (10Gi of class replicated) gets no volume: not enough nodes."},
+		{"no such class", of(installing, deployment, unbound, pending, local), "ClaimClassMissing: Claim data names StorageClass replicated, which does not exist."},
+		{"a silent provisioner", of(installing, deployment, unbound, pending, class("replicated", "Immediate")), "ClaimPending: Claim data (10Gi of class replicated) is still pending."},
+		{"no class", of(installing, claim("", "phase: Pending")), "ClaimWithoutVolume: Claim data (10Gi) has no storage class, and no volume matches it."},
+		{"it waits for its pod", of(installing, deployment, late, pod(container+mounts, unschedulable("0/1 nodes are available: 1 Insufficient cpu."))),
+			"PodUnschedulable: Pod web-0 cannot be scheduled: 0/1 nodes are available: 1 Insufficient cpu."},
+		{"it has no pod yet", of(installed, late, local), ""},
+	})
+}

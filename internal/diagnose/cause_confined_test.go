@@ -1,0 +1,22 @@
+package diagnose_test
+
+import (
+	"testing"
+
+	. "github.com/headroom-k8s/headroom/internal/diagnose/diagnosetest"
+)
+
+func TestConfinedToDownNodes(t *testing.T) {
+	offline := node("n1", "node.kubernetes.io/unreachable", "status: Unknown, reason: NodeStatusUnknown, message: Kubelet stopped posting node status.")
+	volume := Object("PersistentVolume/pv", "", "spec: {nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: kubernetes.io/hostname, operator: In, values: [n1]}]}]}}}")
+	check(t, []situation{
+		{"no node at all", of(installing, deployment, pod(container, unschedulable("no nodes available to schedule pods"))),
+			"NodeNotJoined: Pod web-0 waits for a first node to join the cluster: no nodes available to schedule pods."},
+		{"not joined", of(installing, deployment, node("n1", "node.kubernetes.io/not-ready", `status: "False", reason: KubeletNotReady, message: cni plugin not initialized`), pod(container, unschedulable("0/1 nodes are available: 1 node(s) had untolerated taint(s)."))),
+			"NodeNotJoined: Pod web-0 can run only on node n1, which has not finished joining the cluster: cni plugin not initialized."},
+		{"its volume is on an offline node", of(installed, deployment, offline, node("n2", "", `status: "True"`), volume, claim("volumeName: pv", "phase: Bound"), pod(container+mounts, unschedulable("0/2 nodes are available"))),
+			"NodeOffline: Pod web-0 can run only on node n1, which is offline: Kubelet stopped posting node status."},
+		{"the same, without nodes", of(installed, deployment, pod(container, unschedulable("0/2 nodes are available: 1 node(s) had untolerated taint {node.kubernetes.io/unreachable: }, 1 node(s) had volume node affinity conflict."))),
+			"NodeOffline: Pod web-0 can run only on a node that is offline: 0/2 nodes are available: 1 node(s) had untolerated taint {node.kubernetes.io/unreachable: }, 1 node(s) had volume node affinity conflict."},
+	})
+}

@@ -1,0 +1,22 @@
+package diagnose_test
+
+import (
+	"testing"
+
+	. "github.com/headroom-k8s/headroom/internal/diagnose/diagnosetest"
+)
+
+func TestPodEvicted(t *testing.T) {
+	evicted := func(said string) string {
+		return podOf("web-9", "labels: {app: web}", onNode, "phase: Failed, reason: Evicted, message: '"+said+"'")
+	}
+	check(t, []situation{
+		{"evicted by its node", of(installed, deployment, upNode, evicted("The node was low on resource: ephemeral-storage.")), "NodeEvicted: Pod web-9 was evicted from node n1: The node was low on resource: ephemeral-storage."},
+		{"evicted at its limit", of(installed, deployment, upNode, evicted("Pod ephemeral local storage usage exceeds the total limit of containers 2Gi.")),
+			"EvictedAtLimit: Pod web-9 was evicted for filling its own disk allowance: Pod ephemeral local storage usage exceeds the total limit of containers 2Gi."},
+		{"evicted and replaced", of(installed, workload("Deployment/web", 1, 1), evicted("The node was low on resource: memory."), pod(onNode, running)), ""},
+		{"replaced by an owner that is not at hand", of(installed, podOf("db-a", MadeBy("app")+", "+OwnedBy("ReplicaSet/db"), onNode, "phase: Failed, reason: Evicted"),
+			podOf("db-b", "creationTimestamp: @-9m, "+MadeBy("app")+", "+OwnedBy("ReplicaSet/db"), onNode, running)), ""},
+		{"evicted long ago, and starting now", of(installed, deployment, evicted("The node was low on resource: memory."), newPod(onNode, creating)), ""},
+	})
+}

@@ -1,0 +1,27 @@
+package diagnose_test
+
+import (
+	"testing"
+
+	. "github.com/headroom-k8s/headroom/internal/diagnose/diagnosetest"
+)
+
+func TestOperatorNotReady(t *testing.T) {
+	operated := func(name, status string) string { return Object(name, MadeBy("app"), status) }
+	creatingCluster := operated("Cluster/db", `status: {phase: Setting up primary, conditions: [{type: Ready, status: "False", message: Cluster Is Not Ready}]}`)
+	check(t, []situation{
+		{"an operator's error", of(gaveUp, operated("Kafka/k", `status: {conditions: [{type: NotReady, status: "True", reason: KafkaVersionException, message: Version 2.1 is too old}]}`)),
+			"OperatorFailed: Kafka k reports an error: KafkaVersionException: Version 2.1 is too old."},
+		{"a kind that Headroom has never met", of(installed, operated("Widget/w", `status: {state: {odd: shape}, conditions: [{type: Ready, status: "False", reason: Failed, message: bucket is gone, lastTransitionTime: yesterday}]}`)),
+			"OperatorFailed: Widget w reports an error: Failed: bucket is gone."},
+		{"an operator meets a quota", of(installed, operated("Cluster/db", `status: {phase: Unable to create objects, phaseReason: "exceeded quota"}`)),
+			"RefusedByQuota: Cluster db reports an error: Unable to create objects: exceeded quota."},
+		{"a full volume", of(installed, operated("Cluster/db", `status: {phase: Not enough disk space}`)), "VolumeFull: Cluster db reports an error: Not enough disk space."},
+		{"its pod says more", of(gaveUp, operated("Cluster/db", `status: {phase: Cluster failed}`), podOf("db-1", OwnedBy("Cluster/db"), onNode, crashes("exitCode: 1, message: bad WAL"))),
+			"ExitedWithError: Container app in pod db-1 exits with code 1: bad WAL."},
+		{"never ready", of(installed, creatingCluster), "OperatorNotReady: Cluster db is not ready: Setting up primary: Cluster Is Not Ready."},
+		{"no operator", of(installed, operated("Cluster/db", "spec: {}")), "OperatorSilent: Cluster db has no status: its operator has not acted on it."},
+		{"a kind that never has a status", of(installed, operated("Widget/w", "spec: {}")), ""},
+		{"a stopped machine", of(installed, operated("VirtualMachine/vm", `status: {printableStatus: Stopped, conditions: [{type: Ready, status: "False", reason: VMINotExists}]}`)), ""},
+	})
+}

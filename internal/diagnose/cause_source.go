@@ -1,0 +1,32 @@
+package diagnose
+
+import (
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+
+	"github.com/headroom-k8s/headroom/internal/reason"
+)
+
+// Flux runs Helm only once the chart's source has an artifact. The source's own error is the better message.
+
+func sourceNotReady(x *explainer, it *item) *fault {
+	source := it.source
+	exists := source != nil && !source.absent
+	if !notReadyFor(it, helmv2.ArtifactFailedReason, reasonSourceNotReady, reasonAccessDenied, "HelmChartNotReady") &&
+		(!notReadyFor(it, ReasonProgressing) || !exists || !source.unwell() || attemptOf(it).running) {
+		return nil
+	}
+	f := &fault{code: reason.ChartSourceNotReady, rank: rankBlocked, headline: it.title() + " cannot get its chart" + because(it.ready.Message),
+		fix: "Ask an administrator to check the chart's source."}
+	if exists {
+		f.command = kubectl(source, "describe", source.Kind+"/"+source.Meta.Name)
+		if report := readOperator(source); report.outlook == failing {
+			f.headline = it.title() + " cannot get its chart from " + source.title() + because(report.says())
+			return f.with(source.String()+": "+whole(report.says()), readyEvidence(it))
+		}
+	}
+	// A new release's source needs time to build its first artifact.
+	if it.ready.Reason != helmv2.ArtifactFailedReason && !soundsLikeError(it.ready.Message) && x.young(it.Created()) {
+		return nil
+	}
+	return f.with(readyEvidence(it))
+}
