@@ -6,7 +6,7 @@ import (
 	"github.com/headroom-k8s/headroom/internal/reason"
 )
 
-// An address comes from a controller outside the application, which may say in an event why it has none.
+// A controller outside the application assigns addresses, and may say in an event why it has not.
 
 func addressPending(x *explainer, it *item) *fault {
 	if it.summary != noAddress || it.terminating() {
@@ -14,19 +14,19 @@ func addressPending(x *explainer, it *item) *fault {
 	}
 	f := &fault{code: reason.LoadBalancerPending, rank: rankAddress, command: describe(it), evidence: []string{it.String() + ": no address in status.loadBalancer"},
 		fix: "Ask an administrator for a free load balancer address, or turn off external access."}
-	lead := it.title() + " is a LoadBalancer with no address"
+	prefix := it.title() + " is a LoadBalancer with no address"
 	if it.kind == ingressKind {
-		f.code, f.rank, lead = reason.IngressPending, rankSilent, it.title()+" has no address"
+		f.code, f.rank, prefix = reason.IngressPending, rankNoError, it.title()+" has no address"
 		f.fix = "Check its ingress class, and that an ingress controller serves the namespace."
 	}
-	if e := x.current(it, func(e *event) bool { return e.warning }, "IPAllocated", "EnsuredLoadBalancer"); e != nil {
-		f.headline = lead + because(e.message)
+	if e := x.activeEvent(it, func(e *event) bool { return e.warning }, "IPAllocated", "EnsuredLoadBalancer"); e != nil {
+		f.headline = prefix + because(e.message)
 		return f.with(e.evidence(it))
 	}
 	if x.stillStarting(it, latest(it.Created(), lastApplied(it))) {
 		return nil
 	}
-	f.headline, f.guessed = lead+".", true
+	f.headline, f.inferred = prefix+".", true
 	return f
 }
 

@@ -23,7 +23,7 @@ const (
 var classNotFound = regexp.MustCompile(`storageclass\S* "([^"]+)" not found`)
 
 func claimPending(x *explainer, it *item) *fault {
-	claim := as[corev1.PersistentVolumeClaim](it.Object)
+	claim := decode[corev1.PersistentVolumeClaim](it.Object)
 	if claim.Status.Phase == corev1.ClaimBound || claim.Status.Phase == corev1.ClaimLost {
 		return nil
 	}
@@ -43,7 +43,7 @@ func claimTitle(claim *corev1.PersistentVolumeClaim) string {
 }
 
 func pendingClaimFault(x *explainer, it *item, claim *corev1.PersistentVolumeClaim) *fault {
-	if e := x.current(it, withReason("ProvisioningFailed"), "ProvisioningSucceeded", "WaitForFirstConsumer"); e != nil {
+	if e := x.activeEvent(it, withReason("ProvisioningFailed"), "ProvisioningSucceeded", "WaitForFirstConsumer"); e != nil {
 		match := classNotFound.FindStringSubmatch(e.message)
 		if match == nil {
 			return &fault{code: reason.ProvisioningFailed, edit: true, evidence: []string{e.evidence(it)},
@@ -54,7 +54,7 @@ func pendingClaimFault(x *explainer, it *item, claim *corev1.PersistentVolumeCla
 			return classMissing(x, claim, match[1]).with(e.evidence(it))
 		}
 	}
-	if e := x.current(it, withReason("FailedBinding", "VolumeMismatch"), "WaitForFirstConsumer", "ExternalProvisioning"); e != nil {
+	if e := x.activeEvent(it, withReason("FailedBinding", "VolumeMismatch"), "WaitForFirstConsumer", "ExternalProvisioning"); e != nil {
 		return &fault{code: reason.ClaimWithoutVolume, edit: true, evidence: []string{e.evidence(it)},
 			headline: claimTitle(claim) + " gets no volume" + because(e.message), fix: "Name a storage class." + usableClasses(x)}
 	}
@@ -62,15 +62,15 @@ func pendingClaimFault(x *explainer, it *item, claim *corev1.PersistentVolumeCla
 		return nil
 	}
 	if name := claim.Spec.StorageClassName; name != nil && *name != "" && x.knows(cluster.StorageClassKind) &&
-		x.view.StorageClass(*name) == nil && len(x.view.AvailableVolumes(*name)) == 0 && (len(x.view.StorageClasses()) > 0 || !x.young(it.Created())) {
+		x.view.StorageClass(*name) == nil && len(x.view.AvailableVolumes(*name)) == 0 && (len(x.view.StorageClasses()) > 0 || !x.withinGrace(it.Created())) {
 		return classMissing(x, claim, *name)
 	}
 	if x.stillStarting(it, it.Created()) {
 		return nil
 	}
-	f := &fault{code: reason.ClaimPending, guessed: true, command: describe(it), headline: claimTitle(claim) + " is still pending.",
+	f := &fault{code: reason.ClaimPending, inferred: true, command: describe(it), headline: claimTitle(claim) + " is still pending.",
 		fix: "Ask an administrator whether the class's provisioner runs."}
-	if e := x.current(it, withReason("ExternalProvisioning", "Provisioning")); e != nil {
+	if e := x.activeEvent(it, withReason("ExternalProvisioning", "Provisioning")); e != nil {
 		f.headline, f.evidence = claimTitle(claim)+" is still pending"+because(e.message), []string{e.evidence(it)}
 	} else if claim.Spec.StorageClassName == nil || *claim.Spec.StorageClassName == "" {
 		f.code, f.headline, f.fix = reason.ClaimWithoutVolume, claimTitle(claim)+" has no storage class, and no volume matches it.", "Name a storage class."+usableClasses(x)
@@ -81,8 +81,8 @@ func pendingClaimFault(x *explainer, it *item, claim *corev1.PersistentVolumeCla
 // waitsForPod says whether a claim is pending only because no pod of it has been placed.
 func waitsForPod(x *explainer, it *item, claim *corev1.PersistentVolumeClaim) bool {
 	if claim.Annotations[selectedNodeAnnotation] != "" {
-		// The provisioner's time starts with the pod, which may be much younger than the claim.
-		return it.parent.kind == cluster.PodKind && x.young(it.parent.Created())
+		// Provisioning starts when the pod is scheduled, and the pod may be much newer than the claim.
+		return it.parent.kind == cluster.PodKind && x.withinGrace(it.parent.Created())
 	}
 	if class := classOf(x, claim); class != nil {
 		return class.VolumeBindingMode != nil && *class.VolumeBindingMode == storagev1.VolumeBindingWaitForFirstConsumer
@@ -90,7 +90,7 @@ func waitsForPod(x *explainer, it *item, claim *corev1.PersistentVolumeClaim) bo
 	if it.lastEvent(withReason("WaitForFirstConsumer", "WaitForPodScheduled")) != nil {
 		return true
 	}
-	// The scheduler weighs nodes only for a pod whose claims are bound or may wait.
+	// The scheduler filters nodes only when a pod's claims are bound or wait for their first consumer.
 	if it.parent.kind != cluster.PodKind {
 		return false
 	}

@@ -26,44 +26,44 @@ func confinedToDownNodes(x *explainer, it *item) *fault {
 	return downNodesFault(x, it, report.message).with(report.evidence)
 }
 
-func downNodesFault(x *explainer, it *item, said string) *fault {
-	if containsAny(said, "no nodes available to schedule pods") {
-		return &fault{code: reason.NodeNotJoined, rank: rankNode, headline: it.title() + " waits for a first node to join the cluster" + because(said),
+func downNodesFault(x *explainer, it *item, message string) *fault {
+	if containsAny(message, "no nodes available to schedule pods") {
+		return &fault{code: reason.NodeNotJoined, rank: rankNode, headline: it.title() + " waits for a first node to join the cluster" + because(message),
 			fix: "Wait for a node, or ask an administrator to add one."}
 	}
 	if down := x.onlyUnreadyNodes(it); len(down) > 0 {
-		lead := it.title() + " can run only on " + x.nodeTitle(down[0].Name) + ", which"
+		prefix := it.title() + " can run only on " + x.nodeTitle(down[0].Name) + ", which"
 		if x.forTenant {
-			lead = it.title() + " can run only on a node that"
+			prefix = it.title() + " can run only on a node that"
 		}
 		if len(down) > 1 {
-			lead = it.title() + " can run only on " + text.Count(len(down), "node") + " that are down; the first"
+			prefix = it.title() + " can run only on " + text.Count(len(down), "node") + " that are down; the first"
 		}
-		return nodeFault(x, lead, x.nodes[down[0].Name])
+		return nodeFault(x, prefix, x.nodes[down[0].Name])
 	}
-	if x.knows(cluster.NodeKind) && x.view.NodeCount() > 0 && !containsAny(said, "volume node affinity", "persistentvolume's node affinity") {
+	if x.knows(cluster.NodeKind) && x.view.NodeCount() > 0 && !containsAny(message, "volume node affinity", "persistentvolume's node affinity") {
 		return nil
 	}
-	// Without the nodes or volumes at hand, the scheduler's counts must do.
-	var offline, arriving bool
-	for _, clause := range schedulerClause.FindAllStringSubmatch(said, -1) {
+	// The nodes or volumes could not be read, so the counts in the scheduler's message are used.
+	var offline, joiningNodes bool
+	for _, clause := range schedulerClause.FindAllStringSubmatch(message, -1) {
 		switch {
 		case containsAny(clause[1], corev1.TaintNodeUnreachable, corev1.TaintNodeNotReady):
 			offline = true
 		case containsAny(clause[1], uninitializedTaint, "agent-not-ready"):
-			arriving = true
+			joiningNodes = true
 		case !containsAny(clause[1], "node affinity"):
 			return nil
 		}
 	}
-	if !offline && !arriving {
+	if !offline && !joiningNodes {
 		return nil
 	}
 	f := nodeFault(x, it.title()+" can run only on a node that", nil)
 	if !offline {
 		f.code, f.headline = reason.NodeNotJoined, it.title()+" can run only on a node that has not finished joining the cluster."
 	}
-	f.guessed, f.headline = true, strings.TrimSuffix(f.headline, ".")+because(said)
+	f.inferred, f.headline = true, strings.TrimSuffix(f.headline, ".")+because(message)
 	return f
 }
 
@@ -87,7 +87,7 @@ func (e *Evidence) onlyUnreadyNodes(it *item) []*cluster.Node {
 		}) {
 			continue
 		}
-		if !node.NotReady && !slices.ContainsFunc(node.Taints, meansDown) {
+		if !node.NotReady && !slices.ContainsFunc(node.Taints, isNodeDownTaint) {
 			return nil
 		}
 		down = append(down, node)
@@ -95,6 +95,6 @@ func (e *Evidence) onlyUnreadyNodes(it *item) []*cluster.Node {
 	return down
 }
 
-func meansDown(taint corev1.Taint) bool {
+func isNodeDownTaint(taint corev1.Taint) bool {
 	return slices.Contains([]string{corev1.TaintNodeUnreachable, corev1.TaintNodeNotReady, uninitializedTaint, "node.cilium.io/agent-not-ready"}, taint.Key)
 }

@@ -33,14 +33,14 @@ func worstContainerFault(x *explainer, it *item) *fault {
 		worst.fix, worst.command = "Delete the pod, so that it is made anew.", kubectl(it, "delete", "pod/"+it.Meta.Name)
 	}
 	if worst != nil && it.parent.parent != nil && it.parent.parent.kind == cronJobKind {
-		worst.rank = max(worst.rank, rankSideJob)
+		worst.rank = max(worst.rank, rankCronJob)
 	}
 	return worst
 }
 
-// containersFromEvents stands in for the statuses of a pod that has none, as in a trimmed snapshot.
+// containersFromEvents infers a container status from events, for a pod that has none, as in a trimmed snapshot.
 func containersFromEvents(x *explainer, it *item) []container {
-	e := x.current(it, func(e *event) bool {
+	e := x.activeEvent(it, func(e *event) bool {
 		return e.reason == "Failed" || e.reason == "BackOff"
 	}, "Started")
 	if e == nil || podReady(it.pod()) {

@@ -16,19 +16,19 @@ func containerStartFailed(x *explainer, it *item, c container) *fault {
 	if !slices.Contains(startReasons, waiting.Reason) {
 		return nil
 	}
-	said, evidence := waiting.Message, []string{c.waitingEvidence(it)}
+	message, evidence := waiting.Message, []string{c.waitingEvidence(it)}
 	if e := it.lastEvent(func(e *event) bool {
 		return c.concerns(e) && (e.reason == "Failed" || e.reason == "FailedPostStartHook")
 	}); e != nil {
-		if evidence = append(evidence, e.evidence(it)); said == "" {
-			said = e.message
+		if evidence = append(evidence, e.evidence(it)); message == "" {
+			message = e.message
 		}
 	}
-	if f := configFault(c.title(it), said); f != nil {
+	if f := configFault(c.title(it), message); f != nil {
 		return f.with(evidence...)
 	}
 	f := &fault{code: reason.StartFailed, rank: rankCrash, edit: true, evidence: evidence,
-		headline: c.title(it) + " cannot be started" + because(said), fix: "Correct the container's command, user or mounts."}
+		headline: c.title(it) + " cannot be started" + because(message), fix: "Correct the container's command, user or mounts."}
 	if c.init {
 		f.code, f.rank = reason.InitExitedWithError, rankInit
 	}

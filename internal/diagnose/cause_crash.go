@@ -16,11 +16,11 @@ import (
 // container in a crash loop runs for a moment between exits, and is still crashing then.
 
 const (
-	// loopMemory outlasts the kubelet's longest back-off, five minutes.
-	loopMemory = 10 * time.Minute
-	// A container that kept crashing is mended once it outlives its last run by provenMargin, or runs for provenAfter.
-	provenMargin         = 5 * time.Second
-	provenAfter          = time.Minute
+	// crashLoopWindow is how long an exit counts as recent. It exceeds the kubelet's longest back-off of five minutes.
+	crashLoopWindow = 10 * time.Minute
+	// A crashing container has recovered once it runs recoveryMargin longer than its last run, or for recoveredAfter.
+	recoveryMargin       = 5 * time.Second
+	recoveredAfter       = time.Minute
 	limitRangeAnnotation = "kubernetes.io/limit-ranger"
 )
 
@@ -44,12 +44,12 @@ func failedRun(x *explainer, it *item, c container) *corev1.ContainerStateTermin
 		return cmp.Or(last, &corev1.ContainerStateTerminated{ExitCode: -1})
 	case last == nil || c.State.Running == nil:
 	case c.Ready:
-		lasted := min(last.FinishedAt.Sub(cmp.Or(last.StartedAt, last.FinishedAt).Time), provenAfter)
-		if c.RestartCount >= 3 && x.now.Sub(latest(c.State.Running.StartedAt.Time, last.FinishedAt.Time)) < min(lasted+provenMargin, provenAfter, x.grace) {
+		lasted := min(last.FinishedAt.Sub(cmp.Or(last.StartedAt, last.FinishedAt).Time), recoveredAfter)
+		if c.RestartCount >= 3 && x.now.Sub(latest(c.State.Running.StartedAt.Time, last.FinishedAt.Time)) < min(lasted+recoveryMargin, recoveredAfter, x.grace) {
 			return last
 		}
 	case c.RestartCount >= 2 || last.Reason == "OOMKilled" || killingProbe(x, it, c) != nil:
-		if ended := latest(last.FinishedAt.Time); ended.IsZero() || x.now.Sub(ended) < loopMemory {
+		if ended := latest(last.FinishedAt.Time); ended.IsZero() || x.now.Sub(ended) < crashLoopWindow {
 			return last
 		}
 	}
@@ -69,10 +69,10 @@ func containerCrashed(x *explainer, it *item, c container) *fault {
 	}
 	f.evidence = append([]string{evidence}, f.evidence...)
 	if run.Message != "" {
-		f.evidence = append(f.evidence, "Termination message: "+whole(run.Message))
+		f.evidence = append(f.evidence, "Termination message: "+quoteInFull(run.Message))
 	}
 	if c.Ready {
-		f.guessed, f.since = true, run.FinishedAt.Time
+		f.inferred, f.since = true, run.FinishedAt.Time
 	}
 	if c.init && f.code.Reason() == reason.ContainerCrashing {
 		if f.code = reason.InitExitedWithError; run.Reason == "OOMKilled" {
@@ -116,7 +116,7 @@ func exitFault(x *explainer, it *item, c container, run *corev1.ContainerStateTe
 	case run.ExitCode < 0:
 		exit = "keeps exiting"
 	case containsAny(run.Message, "connection refused", "no such host", "could not connect", "can't connect", "econnrefused", "could not translate host", "waiting for"):
-		f.rank, f.fix = rankFollower, "Check that what it connects to is running, under that name."
+		f.rank, f.fix = rankConnection, "Check that what it connects to is running, under that name."
 	}
 	f.headline = c.title(it) + " " + exit + because(run.Message)
 	return f
@@ -125,12 +125,12 @@ func exitFault(x *explainer, it *item, c container, run *corev1.ContainerStateTe
 // killingProbe returns the event that shows a liveness or startup probe ending a container.
 func killingProbe(x *explainer, it *item, c container) *event {
 	run := cmp.Or(c.State.Terminated, c.LastTerminationState.Terminated, &corev1.ContainerStateTerminated{})
-	killed := x.current(it, func(e *event) bool {
+	killed := x.activeEvent(it, func(e *event) bool {
 		return c.concerns(e) && e.reason == "Killing" && containsAny(e.message, "failed liveness probe", "failed startup probe")
 	})
 	// A probe also fails against a container that has crashed by itself.
 	if killed == nil && slices.Contains([]int32{0, 2, 137, 143}, run.ExitCode) && run.Message == "" {
-		return x.current(it, func(e *event) bool {
+		return x.activeEvent(it, func(e *event) bool {
 			return c.concerns(e) && e.reason == "Unhealthy" && containsAny(e.message, "liveness probe", "startup probe")
 		})
 	}
@@ -153,7 +153,7 @@ func outOfMemory(it *item, c container) *fault {
 		f.code, f.fix = reason.OOMKilledByDefault, "Give the container a memory limit of its own, above "+limit.String()+"."
 		f.headline = strings.TrimSuffix(f.headline, ".") + ", a default that it got from the namespace's LimitRange."
 		if note != "" {
-			f.evidence = []string{fmt.Sprintf("%s, annotation %s: %s", it, limitRangeAnnotation, whole(note))}
+			f.evidence = []string{fmt.Sprintf("%s, annotation %s: %s", it, limitRangeAnnotation, quoteInFull(note))}
 		}
 	}
 	return f
@@ -172,7 +172,7 @@ func limitWasDefaulted(note string, c container) bool {
 
 // templateLacksLimit says whether the limit was added on admission, for a pod without annotations.
 func templateLacksLimit(it *item, c container) bool {
-	if len(it.Meta.Annotations) > 0 || !it.parent.keepsPods() {
+	if len(it.Meta.Annotations) > 0 || !it.parent.isWorkload() {
 		return false
 	}
 	template := it.parent.asWorkload().Spec.Template.Spec

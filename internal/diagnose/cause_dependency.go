@@ -28,31 +28,31 @@ func dependencyFault(x *explainer, it *item) *fault {
 		f.headline += " closes a circle."
 		return f
 	}
-	at := slices.IndexFunc(it.needs, func(needed *item) bool { return needed.outside })
+	at := slices.IndexFunc(it.dependencies, func(dependency *item) bool { return dependency.external })
 	if at < 0 {
-		// A release of the same application speaks for itself, and one that has just become ready is no fault.
-		if len(it.needs) > 0 || it.parent != nil && !it.outside && x.young(it.Created()) {
+		// A dependency inside the application is examined separately, and one that has just become ready is no fault.
+		if len(it.dependencies) > 0 || it.parent != nil && !it.external && x.withinGrace(it.Created()) {
 			return nil
 		}
 		return f
 	}
-	needed := it.needs[at]
-	lead := it.title() + " waits for HelmRelease " + needed.Meta.Namespace + "/" + needed.Meta.Name
-	f.command = kubectl(needed, "headroom", "diagnose", "helmrelease/"+needed.Meta.Name)
+	dependency := it.dependencies[at]
+	prefix := it.title() + " waits for HelmRelease " + dependency.Meta.Namespace + "/" + dependency.Meta.Name
+	f.command = kubectl(dependency, "headroom", "diagnose", "helmrelease/"+dependency.Meta.Name)
 	var deeper []*fault
-	if needed.parent == it {
-		deeper = x.rootCauses(needed)
+	if dependency.parent == it {
+		deeper = x.rootCauses(dependency)
 	}
-	if len(deeper) == 0 && x.young(it.Created()) {
+	if len(deeper) == 0 && x.withinGrace(it.Created()) {
 		return nil
 	}
 	if len(deeper) > 0 {
-		f.headline, f.evidence = lead+", which is not ready"+because(deeper[0].headline), slices.Clone(deeper[0].evidence)
-	} else if f.headline = lead + ", which is not ready."; needed.ready != nil {
-		f.headline = lead + ", which is not ready" + because(needed.ready.Message)
+		f.headline, f.evidence = prefix+", which is not ready"+because(deeper[0].headline), slices.Clone(deeper[0].evidence)
+	} else if f.headline = prefix + ", which is not ready."; dependency.ready != nil {
+		f.headline = prefix + ", which is not ready" + because(dependency.ready.Message)
 	}
-	if needed.ready != nil && !slices.Contains(f.evidence, readyEvidence(needed)) {
-		f.evidence = append(f.evidence, readyEvidence(needed))
+	if dependency.ready != nil && !slices.Contains(f.evidence, readyEvidence(dependency)) {
+		f.evidence = append(f.evidence, readyEvidence(dependency))
 	}
 	return f
 }
@@ -62,14 +62,14 @@ func cycleFrom(start, it *item, seen map[*item]bool) []*item {
 	if seen == nil {
 		seen = map[*item]bool{}
 	}
-	for _, needed := range it.needs {
-		if needed == start {
-			return []*item{needed}
+	for _, dependency := range it.dependencies {
+		if dependency == start {
+			return []*item{dependency}
 		}
-		if !seen[needed] {
-			seen[needed] = true
-			if rest := cycleFrom(start, needed, seen); rest != nil {
-				return append([]*item{needed}, rest...)
+		if !seen[dependency] {
+			seen[dependency] = true
+			if rest := cycleFrom(start, dependency, seen); rest != nil {
+				return append([]*item{dependency}, rest...)
 			}
 		}
 	}

@@ -18,25 +18,25 @@ func podEvicted(x *explainer, it *item) *fault {
 	if status.Phase != corev1.PodFailed {
 		return nil
 	}
-	said := status.Message
+	message := status.Message
 	if e := it.lastEvent(withReason("Evicted")); e != nil {
-		said = cmp.Or(said, e.message)
+		message = cmp.Or(message, e.message)
 	}
-	f := &fault{rank: rankEvicted, evidence: []string{it.String() + ": " + status.Reason + ": " + whole(said)}}
+	f := &fault{rank: rankEvicted, evidence: []string{it.String() + ": " + status.Reason + ": " + quoteInFull(message)}}
 	node := x.nodeTitle(it.pod().Spec.NodeName)
 	switch {
-	case status.Reason == "Evicted" && containsAny(said, "exceeds the total limit", "exceeded its local ephemeral", "usage of emptydir"):
-		f.code, f.edit, f.headline = reason.EvictedAtLimit, true, it.title()+" was evicted for filling its own disk allowance"+because(said)
+	case status.Reason == "Evicted" && containsAny(message, "exceeds the total limit", "exceeded its local ephemeral", "usage of emptydir"):
+		f.code, f.edit, f.headline = reason.EvictedAtLimit, true, it.title()+" was evicted for filling its own disk allowance"+because(message)
 		f.fix = "Raise its ephemeral-storage limit, or keep that data on a volume."
 	case status.Reason == "Evicted", status.Reason == "Terminated", status.Reason == "NodeShutdown", status.Reason == "Shutdown":
-		f.code, f.headline = reason.NodeEvicted, it.title()+" was evicted from "+node+because(said)
+		f.code, f.headline = reason.NodeEvicted, it.title()+" was evicted from "+node+because(message)
 		f.fix = "Ask an administrator to relieve the node, and give the pod requests as large as its use."
 		// The pressure that evicted one pod also keeps its successor off the node.
 		if slices.ContainsFunc(it.workload().pods(), keptOffByPressure) {
 			f.rank = rankNode
 		}
 	case strings.HasPrefix(status.Reason, "OutOf"), slices.Contains([]string{"UnexpectedAdmissionError", "NodeAffinity", "NodePorts", "SysctlForbidden", "TopologyAffinityError"}, status.Reason):
-		f.code, f.headline = reason.PodRejected, it.title()+" was refused by "+node+" ("+status.Reason+")"+because(said)
+		f.code, f.headline = reason.PodRejected, it.title()+" was refused by "+node+" ("+status.Reason+")"+because(message)
 		f.fix, f.command = "Ask an administrator to check the node's devices and settings.", describe(it)
 	default:
 		return nil

@@ -18,10 +18,10 @@ var helmPreamble = regexp.MustCompile(`^Helm \w+ failed for release \S+ with cha
 
 // helmFaults are tried in order, after the API server's refusals.
 var helmFaults = []struct {
-	code  reason.Code
-	rank  rank
-	signs []string
-	fix   string
+	code    reason.Code
+	rank    rank
+	phrases []string
+	fix     string
 }{
 	{reason.RefusedBySchema, rankHelm, []string{"don't meet the specifications of the schema"}, "Correct the value that the message names."},
 	{reason.HelmRenderFailed, rankHelm, []string{" template: ", "execution error at", "parse error", "error converting yaml", "error calling ", "nil pointer evaluating", "error while running post render", "wrong type for value"},
@@ -35,18 +35,18 @@ var helmFaults = []struct {
 		"Correct the value that the message names."},
 	{reason.ReleaseLocked, rankHelm, []string{"another operation (install/upgrade/rollback) is in progress", "has no deployed releases", "cannot re-use a name", "cannot reuse a name"},
 		"Ask an administrator to remove Helm's unfinished record of the release."},
-	{reason.HookFailed, rankVague, []string{"backofflimitexceeded", "test failed"}, "Read the hook's log while it runs again."},
+	{reason.HookFailed, rankUnspecific, []string{"backofflimitexceeded", "test failed"}, "Read the hook's log while it runs again."},
 }
 
-// failure is the last error of a Helm action.
-type failure struct {
-	action, said, evidence string
+// helmFailure is the last error of a Helm action.
+type helmFailure struct {
+	action, message, evidence string
 	// retried is set when a later attempt is under way.
 	retried bool
 }
 
 // lastHelmFailure returns nil when the present spec has not failed.
-func lastHelmFailure(x *explainer, it *item) *failure {
+func lastHelmFailure(x *explainer, it *item) *helmFailure {
 	if it.ready == nil || isTrue(it.ready) {
 		return nil
 	}
@@ -54,7 +54,7 @@ func lastHelmFailure(x *explainer, it *item) *failure {
 	released := failedCondition(it.release())
 	remediated := reason == helmv2.RollbackSucceededReason || reason == helmv2.UninstallSucceededReason
 	retried := it.ready.Status != metav1.ConditionFalse || reason == ReasonProgressing
-	switch e := x.current(it, withReason(helmv2.InstallFailedReason, helmv2.UpgradeFailedReason), helmv2.InstallSucceededReason, helmv2.UpgradeSucceededReason); {
+	switch e := x.activeEvent(it, withReason(helmv2.InstallFailedReason, helmv2.UpgradeFailedReason), helmv2.InstallSucceededReason, helmv2.UpgradeSucceededReason); {
 	case !retried && !remediated && message != "":
 	case released != nil && (released.ObservedGeneration == 0 || released.ObservedGeneration >= it.Meta.Generation):
 		reason, message = released.Reason, released.Message
@@ -63,15 +63,15 @@ func lastHelmFailure(x *explainer, it *item) *failure {
 	case retried:
 		return nil
 	}
-	said, _, _ := strings.Cut(message, helmLogsMarker)
+	withoutLogs, _, _ := strings.Cut(message, helmLogsMarker)
 	action := map[string]string{helmv2.InstallFailedReason: "install", helmv2.UpgradeFailedReason: "upgrade", helmv2.UninstallFailedReason: "uninstall",
 		helmv2.RollbackFailedReason: "roll back", helmv2.TestFailedReason: "test"}[reason]
-	return &failure{action: cmp.Or(action, "apply"), said: strings.TrimSpace(said), retried: retried,
-		evidence: it.String() + ": " + reason + ": " + whole(message)}
+	return &helmFailure{action: cmp.Or(action, "apply"), message: strings.TrimSpace(withoutLogs), retried: retried,
+		evidence: it.String() + ": " + reason + ": " + quoteInFull(message)}
 }
 
-func timedOut(said string) bool {
-	return containsAny(said, "deadline exceeded", "timed out waiting", "timeout waiting", "stalled resources", "not ready. status: inprogress")
+func timedOut(message string) bool {
+	return containsAny(message, "deadline exceeded", "timed out waiting", "timeout waiting", "stalled resources", "not ready. status: inprogress")
 }
 
 func helmFailed(x *explainer, it *item) *fault {
@@ -80,47 +80,47 @@ func helmFailed(x *explainer, it *item) *fault {
 		it.ready.Reason == reasonSourceNotReady || it.ready.Reason == "HealthCheckCanceled" {
 		return nil
 	}
-	lead := "Helm could not " + failed.action + " " + it.Meta.Name
-	said, logs := helmPreamble.ReplaceAllString(failed.said, ""), helmLogs(it)
-	f := helmError(lead, it, said)
+	prefix := "Helm could not " + failed.action + " " + it.Meta.Name
+	message, logs := helmPreamble.ReplaceAllString(failed.message, ""), helmLogs(it)
+	f := helmError(prefix, it, message)
 	if f == nil && logs != "" {
-		f = refusal(lead, it.title(), tail(logs, maxEvidence))
+		f = refusal(prefix, it.title(), tail(logs, maxEvidence))
 	}
 	switch {
 	case f != nil:
-	case timedOut(said):
+	case timedOut(message):
 		return nil
-	case containsAny(said, "failed pre-", "failed post-", "upgrade hooks failed", "hook "):
-		f = &fault{code: reason.HookFailed, rank: rankVague, headline: lead + because(said), fix: "Read the hook's log while it runs again."}
+	case containsAny(message, "failed pre-", "failed post-", "upgrade hooks failed", "hook "):
+		f = &fault{code: reason.HookFailed, rank: rankUnspecific, headline: prefix + because(message), fix: "Read the hook's log while it runs again."}
 	default:
-		f = &fault{code: reason.HelmFailed, rank: rankVague, edit: true, headline: lead + because(cmp.Or(said, it.ready.Reason)), fix: "Correct what the message names."}
+		f = &fault{code: reason.HelmFailed, rank: rankUnspecific, edit: true, headline: prefix + because(cmp.Or(message, it.ready.Reason)), fix: "Correct what the message names."}
 	}
-	// Such errors come within seconds, so an attempt that is still running may have got past it.
+	// These errors occur within seconds of an attempt's start, so one that is still running may not have them.
 	if failed.retried && f.rank == rankHelm {
 		if makesProgress(x, it) {
 			return nil
 		}
 		if x.now.Sub(readyChanged(it)) > x.grace/4 {
-			f.rank, f.guessed = rankVague, true
+			f.rank, f.inferred = rankUnspecific, true
 		}
 	}
 	return f.with(failed.evidence).withLogs(logs)
 }
 
-func helmError(lead string, it *item, said string) *fault {
-	// A chart's own words, from fail or required, may sound like anything.
-	if !containsAny(said, "execution error at") {
-		if f := refusal(lead, it.title(), said); f != nil {
+func helmError(prefix string, it *item, message string) *fault {
+	// A message from a chart's fail or required can contain anything, so it is not matched as a refusal.
+	if !containsAny(message, "execution error at") {
+		if f := refusal(prefix, it.title(), message); f != nil {
 			f.rank = rankHelm
-			if timedOut(said) && f.code != reason.WebhookUnreachable {
-				f.rank = rankVague
+			if timedOut(message) && f.code != reason.WebhookUnreachable {
+				f.rank = rankUnspecific
 			}
 			return f
 		}
 	}
 	for _, pattern := range helmFaults {
-		if containsAny(" "+said, pattern.signs...) {
-			return &fault{code: pattern.code, rank: pattern.rank, edit: true, headline: lead + because(said), fix: pattern.fix}
+		if containsAny(" "+message, pattern.phrases...) {
+			return &fault{code: pattern.code, rank: pattern.rank, edit: true, headline: prefix + because(message), fix: pattern.fix}
 		}
 	}
 	return nil
@@ -130,5 +130,5 @@ func (f *fault) withLogs(logs string) *fault {
 	if logs == "" {
 		return f
 	}
-	return f.with(helmLogsMarker + " " + whole(tail(logs, maxEvidence/2)))
+	return f.with(helmLogsMarker + " " + quoteInFull(tail(logs, maxEvidence/2)))
 }

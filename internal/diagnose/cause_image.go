@@ -16,10 +16,10 @@ var pullReasons = []string{"ErrImagePull", "ImagePullBackOff", "ErrImageNeverPul
 
 // pullFaults are tried in order: a rate limit or a denial may also say "not found".
 var pullFaults = []struct {
-	code  reason.Code
-	signs []string
-	why   string
-	fix   string
+	code    reason.Code
+	phrases []string
+	why     string
+	fix     string
 }{
 	{reason.ImageNameInvalid, []string{"invalidimagename", "invalid reference format", "couldn't parse image"},
 		"its name is not valid", "Correct the image's name."},
@@ -42,30 +42,30 @@ func imagePullFailed(x *explainer, it *item, c container) *fault {
 	}
 	f := &fault{code: reason.PullFailed, rank: rankImage, edit: true, evidence: []string{c.waitingEvidence(it)},
 		fix: "Check the image's name and tag, and the pod's pull secrets."}
-	said := waiting.Message
-	if rest, backingOff := strings.CutPrefix(said, "Back-off pulling image"); backingOff {
-		_, said, _ = strings.Cut(rest, `": `)
+	message := waiting.Message
+	if rest, backingOff := strings.CutPrefix(message, "Back-off pulling image"); backingOff {
+		_, message, _ = strings.Cut(rest, `": `)
 	}
-	told := it.lastEvent(func(e *event) bool {
+	failed := it.lastEvent(func(e *event) bool {
 		return e.warning && c.concerns(e) && containsAny(e.message, "failed to pull") && (e.fieldPath != "" || !namesOtherImage(it, c, e.message))
 	})
-	if told != nil {
-		f.evidence = append(f.evidence, told.evidence(it))
-		if said == "" {
-			said = strings.TrimPrefix(told.message, fmt.Sprintf("Failed to pull image %q: ", c.image()))
+	if failed != nil {
+		f.evidence = append(f.evidence, failed.evidence(it))
+		if message == "" {
+			message = strings.TrimPrefix(failed.message, fmt.Sprintf("Failed to pull image %q: ", c.image()))
 		}
 	}
 	why := ""
-	// The image's own name must not be mistaken for the registry's words.
-	words := waiting.Reason + " " + withoutImage(said, c.image())
+	// The image's name is removed, since it may contain a word such as tls.
+	words := waiting.Reason + " " + withoutImage(message, c.image())
 	for _, pattern := range pullFaults {
-		if containsAny(words, pattern.signs...) {
+		if containsAny(words, pattern.phrases...) {
 			f.code, f.fix, why = pattern.code, pattern.fix, ", as "+pattern.why
 			break
 		}
 	}
-	f.headline = fmt.Sprintf("%s cannot pull image %s%s%s", c.title(it), c.image(), why, because(strings.TrimPrefix(said, "ErrImagePull: ")))
-	if e := x.current(it, withReason("FailedToRetrieveImagePullSecret")); e != nil {
+	f.headline = fmt.Sprintf("%s cannot pull image %s%s%s", c.title(it), c.image(), why, because(strings.TrimPrefix(message, "ErrImagePull: ")))
+	if e := x.activeEvent(it, withReason("FailedToRetrieveImagePullSecret")); e != nil {
 		f.details, f.evidence = append(f.details, quote(e.message)+"."), append(f.evidence, e.evidence(it))
 	}
 	return f

@@ -19,15 +19,15 @@ func jobFailed(x *explainer, it *item) *fault {
 	f := &fault{code: reason.JobFailed, rank: rankInit, command: describe(it),
 		headline: fmt.Sprintf("%s failed (%s)%s", it.title(), failure.Reason, because(failure.Message)),
 		fix:      "Read the log of its next run, and correct what that rejects.",
-		evidence: []string{fmt.Sprintf("%s: Failed: %s: %s", it, failure.Reason, whole(failure.Message))}}
+		evidence: []string{fmt.Sprintf("%s: Failed: %s: %s", it, failure.Reason, quoteInFull(failure.Message))}}
 	if it.parent.kind == cronJobKind {
-		f.rank = rankSideJob
+		f.rank = rankCronJob
 	}
 	if slices.ContainsFunc(it.pods(), func(pod *item) bool { return pod.pod().Status.Phase == corev1.PodFailed }) {
-		f.rank = rankVague
+		f.rank = rankUnspecific
 	}
 	if failure.Reason == "DeadlineExceeded" {
-		f.code, f.rank, f.fix = reason.JobTimedOut, rankVague, "Find out what it waits for, or give it a later deadline."
+		f.code, f.rank, f.fix = reason.JobTimedOut, rankUnspecific, "Find out what it waits for, or give it a later deadline."
 		if e := it.lastEvent(withReason("FailedCreate")); e != nil && len(it.pods()) == 0 {
 			if refused := refusal(it.title()+" could not create its pods", it.title(), e.message); refused != nil {
 				return refused.with(e.evidence(it), f.evidence[0])
@@ -37,7 +37,7 @@ func jobFailed(x *explainer, it *item) *fault {
 	return f
 }
 
-// operatorRecovered says whether an operator has made its object work since its Job failed.
+// operatorRecovered says whether a failed Job belongs to an operator's object that is now ready.
 func operatorRecovered(job *item) bool {
-	return isCustom(job.parent.kind) && readOperator(job.parent).outlook == working
+	return isCustom(job.parent.kind) && readOperator(job.parent).state == operatorReady
 }

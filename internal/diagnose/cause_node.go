@@ -15,8 +15,8 @@ import (
 
 const uninitializedTaint = "node.cloudprovider.kubernetes.io/uninitialized"
 
-// unready returns a node's Ready condition unless it holds.
-func unready(node *corev1.Node) *corev1.NodeCondition {
+// notReadyCondition returns a node's Ready condition, or nil when that is True or absent.
+func notReadyCondition(node *corev1.Node) *corev1.NodeCondition {
 	at := slices.IndexFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == corev1.NodeReady })
 	if at < 0 || node.Status.Conditions[at].Status == corev1.ConditionTrue {
 		return nil
@@ -25,7 +25,7 @@ func unready(node *corev1.Node) *corev1.NodeCondition {
 }
 
 func joining(node *corev1.Node) bool {
-	c := unready(node)
+	c := notReadyCondition(node)
 	if c == nil || c.Reason == "NodeStatusNeverUpdated" {
 		return true
 	}
@@ -33,25 +33,25 @@ func joining(node *corev1.Node) bool {
 		c.LastTransitionTime.Sub(node.CreationTimestamp.Time).Abs() < startingGrace)
 }
 
-// nodeFault words the trouble of a node that a pod is on, or is tied to. The node may be nil.
-func nodeFault(x *explainer, lead string, node *corev1.Node) *fault {
+// nodeFault describes a node that is down and that a pod is on or confined to. The node may be nil.
+func nodeFault(x *explainer, prefix string, node *corev1.Node) *fault {
 	f := &fault{code: reason.NodeOffline, rank: rankNode, fix: "Ask an administrator to bring the node back, or to remove it."}
-	state, said := "is offline", ""
+	state, message := "is offline", ""
 	if node != nil && joining(node) {
 		f.code, state, f.fix = reason.NodeNotJoined, "has not finished joining the cluster", "Wait for the node, or ask an administrator to check its kubelet and network plugin."
 	}
-	if node != nil && unready(node) != nil {
-		c := unready(node)
+	if node != nil && notReadyCondition(node) != nil {
+		c := notReadyCondition(node)
 		if f.code == reason.NodeOffline && c.Status == corev1.ConditionFalse {
 			state = "is not ready"
 		}
-		said = c.Message
-		f.evidence = []string{fmt.Sprintf("%s: Ready is %s, %s", text.Capitalize(x.nodeTitle(node.Name)), c.Status, whole(c.Reason+": "+c.Message))}
+		message = c.Message
+		f.evidence = []string{fmt.Sprintf("%s: Ready is %s, %s", text.Capitalize(x.nodeTitle(node.Name)), c.Status, quoteInFull(c.Reason+": "+c.Message))}
 	}
 	if node != nil && !x.forTenant {
 		f.command = kubectl(nil, "describe", "node/"+node.Name)
 	}
-	f.headline = lead + " " + state + because(said)
+	f.headline = prefix + " " + state + because(message)
 	return f
 }
 
@@ -61,27 +61,27 @@ func nodeDown(x *explainer, it *item) *fault {
 	if pod.Spec.NodeName == "" || finished(pod) || it.terminating() && owner.state == ready && owner.kind != statefulSetKind {
 		return nil
 	}
-	lead := fmt.Sprintf("%s is on %s, which", it.title(), x.nodeTitle(pod.Spec.NodeName))
+	prefix := fmt.Sprintf("%s is on %s, which", it.title(), x.nodeTitle(pod.Spec.NodeName))
 	if x.forTenant {
-		lead = it.title() + " is on a node that"
+		prefix = it.title() + " is on a node that"
 	}
 	if node := x.nodes[pod.Spec.NodeName]; node != nil {
-		if unready(node) == nil {
+		if notReadyCondition(node) == nil {
 			return nil
 		}
-		f := nodeFault(x, lead, node)
-		f.since = latest(unready(node).LastTransitionTime.Time, it.Created())
+		f := nodeFault(x, prefix, node)
+		f.since = latest(notReadyCondition(node).LastTransitionTime.Time, it.Created())
 		if it.terminating() {
 			f.details = []string{"The pod cannot finish terminating until the node answers."}
 		}
 		return f
 	}
-	// Without the node itself, the node controller's marks on the pod must do.
-	if e := x.current(it, withReason("NodeNotReady"), "Started"); e != nil && !podReady(pod) {
-		return nodeFault(x, lead, nil).with(e.evidence(it))
+	// The node could not be read, so what the node controller recorded on the pod is used.
+	if e := x.activeEvent(it, withReason("NodeNotReady"), "Started"); e != nil && !podReady(pod) {
+		return nodeFault(x, prefix, nil).with(e.evidence(it))
 	}
 	if pod.Status.Reason == "NodeLost" || pod.Status.Phase == corev1.PodUnknown {
-		return nodeFault(x, lead, nil).with(it.String() + ": " + whole(cmp.Or(pod.Status.Message, it.summary)))
+		return nodeFault(x, prefix, nil).with(it.String() + ": " + quoteInFull(cmp.Or(pod.Status.Message, it.summary)))
 	}
 	return nil
 }

@@ -19,8 +19,8 @@ func podsMissing(x *explainer, it *item) *fault {
 	own := it.kind != replicaSetKind || it.parent.kind != deploymentKind
 	reported := max(it.asWorkload().Status.Replicas, it.asWorkload().Status.CurrentNumberScheduled, it.asWorkload().Status.Active)
 	// A StatefulSet makes each pod only once the one before is ready.
-	waiting := slices.ContainsFunc(it.pods(), func(pod *item) bool { return !finished(pod.pod()) && (pod.unwell() || pod.terminating()) })
-	short := it.unwell() && (it.state == missing || lacksPods(it)) && !slices.Contains(x.unread, cluster.PodKind)
+	waiting := slices.ContainsFunc(it.pods(), func(pod *item) bool { return !finished(pod.pod()) && (pod.notReady() || pod.terminating()) })
+	short := it.notReady() && (it.state == missing || lacksPods(it)) && !slices.Contains(x.unread, cluster.PodKind)
 	if !own || !short || waiting || x.stillStarting(it, it.since) {
 		return nil
 	}
@@ -28,7 +28,7 @@ func podsMissing(x *explainer, it *item) *fault {
 	if len(it.pods()) > 0 {
 		have = "has too few pods"
 	}
-	f := &fault{code: reason.PodsNotCreated, rank: rankSilent, guessed: true, command: describe(it),
+	f := &fault{code: reason.PodsNotCreated, rank: rankNoError, inferred: true, command: describe(it),
 		headline: fmt.Sprintf("%s %s, and nothing says why.", it.title(), have),
 		fix:      "Look at its events, or ask an administrator whether the controller manager runs.",
 		evidence: []string{it.String() + ": " + it.summary}}

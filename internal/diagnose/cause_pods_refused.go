@@ -10,12 +10,12 @@ import (
 // A workload's controller reports in a condition or an event that the API server refused a pod or claim.
 
 func podsRefused(x *explainer, it *item) *fault {
-	var said, evidence string
+	var message, evidence string
 	var since time.Time
-	if c := findCondition(it.asWorkload().Status.Conditions, "ReplicaFailure"); c.holds() && !replicaSetReportsFailure(it) {
-		said, evidence, since = c.Message, fmt.Sprintf("%s: ReplicaFailure: %s", it, whole(c.Message)), c.LastTransitionTime.Time
+	if c := findCondition(it.asWorkload().Status.Conditions, "ReplicaFailure"); c.isTrue() && !replicaSetReportsFailure(it) {
+		message, evidence, since = c.Message, fmt.Sprintf("%s: ReplicaFailure: %s", it, quoteInFull(c.Message)), c.LastTransitionTime.Time
 	} else if e := createFailure(x, it); e != nil {
-		said, evidence, since = e.message, e.evidence(it), e.first
+		message, evidence, since = e.message, e.evidence(it), e.first
 	} else {
 		return nil
 	}
@@ -23,13 +23,13 @@ func podsRefused(x *explainer, it *item) *fault {
 	if it.kind == replicaSetKind && it.parent.kind == deploymentKind {
 		owner = it.parent
 	}
-	lead := owner.title() + " cannot create its pods"
-	if containsAny(said, "create claim", "failed to create pvc") {
-		lead = owner.title() + " cannot create its claims"
+	prefix := owner.title() + " cannot create its pods"
+	if containsAny(message, "create claim", "failed to create pvc") {
+		prefix = owner.title() + " cannot create its claims"
 	}
-	found := refusal(lead, owner.title(), said)
+	found := refusal(prefix, owner.title(), message)
 	if found == nil {
-		found = otherRefusal(lead, said, it)
+		found = otherRefusal(prefix, message, it)
 	}
 	found.since = since
 	return found.with(evidence)
@@ -38,7 +38,7 @@ func podsRefused(x *explainer, it *item) *fault {
 // replicaSetReportsFailure says whether a Deployment's ReplicaFailure is a copy of a ReplicaSet's, which may be an old one.
 func replicaSetReportsFailure(it *item) bool {
 	for _, child := range it.children {
-		if child.kind == replicaSetKind && findCondition(child.asWorkload().Status.Conditions, "ReplicaFailure").holds() {
+		if child.kind == replicaSetKind && findCondition(child.asWorkload().Status.Conditions, "ReplicaFailure").isTrue() {
 			return true
 		}
 	}
@@ -46,12 +46,12 @@ func replicaSetReportsFailure(it *item) bool {
 }
 
 func createFailure(x *explainer, it *item) *event {
-	e := x.current(it, withReason("FailedCreate", "ReplicaSetCreateError"), "SuccessfulCreate")
+	e := x.activeEvent(it, withReason("FailedCreate", "ReplicaSetCreateError"), "SuccessfulCreate")
 	if e == nil || !lacksPods(it) || it.state == ready {
 		return nil
 	}
 	for _, pod := range it.pods() {
-		// A pod made since shows that the refusal is over, where pods start one by one.
+		// A pod that was created after the event shows that the refusal has ended.
 		if pod.Created().After(e.last) {
 			return nil
 		}
@@ -59,13 +59,13 @@ func createFailure(x *explainer, it *item) *event {
 	return e
 }
 
-func otherRefusal(lead, said string, it *item) *fault {
-	f := &fault{code: reason.CreateFailed, rank: rankRefused, edit: true, headline: lead + because(said), fix: "Correct what the message names."}
-	if containsAny(said, " is invalid") {
+func otherRefusal(prefix, message string, it *item) *fault {
+	f := &fault{code: reason.CreateFailed, rank: rankRefused, edit: true, headline: prefix + because(message), fix: "Correct what the message names."}
+	if containsAny(message, " is invalid") {
 		f.code = reason.RefusedAsInvalid
 	}
 	// The template passed validation, so a request above its limit got that limit on admission.
-	if containsAny(said, "must be less than or equal to") && containsAny(said, ".resources.requests") && (it.keepsPods() || it.kind == jobKind) {
+	if containsAny(message, "must be less than or equal to") && containsAny(message, ".resources.requests") && (it.isWorkload() || it.kind == jobKind) {
 		f.code, f.fix = reason.RefusedByLimitRange, "Give the container a limit of its own: the namespace's LimitRange gave it one below its request."
 	}
 	return f

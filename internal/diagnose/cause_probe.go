@@ -11,8 +11,8 @@ import (
 	"github.com/headroom-k8s/headroom/internal/reason"
 )
 
-// Probes fail while any container starts. They are a fault only after the time that the container
-// asked for, and a grace on top.
+// Probes fail while any container starts. They are a fault only after the delay that they declare and a grace
+// period.
 
 func probeFailed(x *explainer, it *item) *fault {
 	pod := it.pod()
@@ -24,10 +24,10 @@ func probeFailed(x *explainer, it *item) *fault {
 			continue
 		}
 		started := latest(c.State.Running.StartedAt.Time, it.since)
-		if x.now.Before(started.Add(askedToWait(c))) || x.stillStarting(it, started.Add(askedToWait(c))) {
+		if x.now.Before(started.Add(declaredStartTime(c))) || x.stillStarting(it, started.Add(declaredStartTime(c))) {
 			return nil
 		}
-		if f := failingProbe(x, it, c); !f.guessed || !x.merelySlow(started) {
+		if f := failingProbe(x, it, c); !f.inferred || !x.notYetStuck(started) {
 			return f
 		}
 		return nil
@@ -35,8 +35,8 @@ func probeFailed(x *explainer, it *item) *fault {
 	return nil
 }
 
-// askedToWait is how long a container's probes say that it may take to start.
-func askedToWait(c container) time.Duration {
+// declaredStartTime is how long a container's probes say that it may take to start.
+func declaredStartTime(c container) time.Duration {
 	var seconds int64
 	if probe := c.spec.ReadinessProbe; probe != nil {
 		seconds = int64(probe.InitialDelaySeconds)
@@ -52,9 +52,9 @@ func failingProbe(x *explainer, it *item, c container) *fault {
 	f := &fault{code: reason.ReadinessProbeFailed, rank: rankProbe, container: c.log(it, false), edit: true,
 		fix:      "Read its log to see what it waits for, and check the probe's port and path.",
 		evidence: []string{fmt.Sprintf("%s, container %s: running, not ready", it, c.Name)}}
-	e := x.current(it, func(e *event) bool { return e.reason == "Unhealthy" && c.concerns(e) })
+	e := x.activeEvent(it, func(e *event) bool { return e.reason == "Unhealthy" && c.concerns(e) })
 	if e == nil {
-		f.guessed, f.headline = true, c.title(it)+" runs, and its readiness probe"+probeTarget(c.spec.ReadinessProbe)+" does not pass."
+		f.inferred, f.headline = true, c.title(it)+" runs, and its readiness probe"+probeTarget(c.spec.ReadinessProbe)+" does not pass."
 		return f
 	}
 	if strings.HasPrefix(e.message, "Startup") {

@@ -15,20 +15,20 @@ var setupDone = []string{"Pulling", "Pulled", "Created", "Started"}
 
 func podSetupFailed(x *explainer, it *item) *fault {
 	pod := it.pod()
-	if !placed(pod) || podReady(pod) || finished(pod) || slices.ContainsFunc(containersOf(pod), pastSetup) {
+	if !hasNode(pod) || podReady(pod) || finished(pod) || slices.ContainsFunc(containersOf(pod), pastSetup) {
 		return nil
 	}
 	// The kubelet follows each precise error with one that only says it timed out.
 	precise := func(e *event) bool {
 		return (e.reason == "FailedMount" || e.reason == "FailedMapVolume") && !containsAny(e.message, "unmounted volumes=")
 	}
-	mount := x.current(it, precise, setupDone...)
+	mount := x.activeEvent(it, precise, setupDone...)
 	if mount != nil {
 		if f := configFault(it.title(), mount.message); f != nil {
 			return f.with(mount.evidence(it))
 		}
 	}
-	attach := x.current(it, withReason("FailedAttachVolume"), append([]string{"SuccessfulAttachVolume"}, setupDone...)...)
+	attach := x.activeEvent(it, withReason("FailedAttachVolume"), append([]string{"SuccessfulAttachVolume"}, setupDone...)...)
 	if attach == nil && mount == nil {
 		// Multi-Attach is reported once, however long it lasts.
 		attach = it.lastEvent(withReason(append([]string{"FailedAttachVolume", "SuccessfulAttachVolume"}, setupDone...)...))
@@ -36,8 +36,8 @@ func podSetupFailed(x *explainer, it *item) *fault {
 			attach = nil
 		}
 	}
-	mount = cmp.Or(mount, x.current(it, withReason("FailedMount"), setupDone...))
-	sandbox := x.current(it, withReason("FailedCreatePodSandBox", "NetworkNotReady", "FailedCreatePodContainer"), setupDone...)
+	mount = cmp.Or(mount, x.activeEvent(it, withReason("FailedMount"), setupDone...))
+	sandbox := x.activeEvent(it, withReason("FailedCreatePodSandBox", "NetworkNotReady", "FailedCreatePodContainer"), setupDone...)
 	// All three fail once or twice in an ordinary start, as when the old pod still holds the volume.
 	switch {
 	case x.stillStarting(it, it.Created()):

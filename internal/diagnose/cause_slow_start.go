@@ -10,15 +10,15 @@ import (
 
 func podSlowToStart(x *explainer, it *item) *fault {
 	pod := it.pod()
-	if pod.Status.Phase != corev1.PodPending || !placed(pod) || x.merelySlow(it.Created()) || activePull(x, it) != nil {
+	if pod.Status.Phase != corev1.PodPending || !hasNode(pod) || x.notYetStuck(it.Created()) || activePull(x, it) != nil {
 		return nil
 	}
-	f := &fault{code: reason.PodSlowToStart, rank: rankSilent, guessed: true, command: describe(it),
+	f := &fault{code: reason.PodSlowToStart, rank: rankNoError, inferred: true, command: describe(it),
 		headline: it.title() + " has not started, and reports no error.", fix: "Look at its events.",
 		evidence: []string{it.String() + ": " + it.summary}}
 	for _, c := range containersOf(pod) {
 		if c.init && !c.sidecar() && c.State.Running != nil {
-			if x.merelySlow(c.State.Running.StartedAt.Time) {
+			if x.notYetStuck(c.State.Running.StartedAt.Time) {
 				return nil
 			}
 			f.headline, f.fix, f.container = c.title(it)+" has not finished.", "Read its log to see what it waits for.", c.log(it, false)
@@ -29,5 +29,5 @@ func podSlowToStart(x *explainer, it *item) *fault {
 
 // activePull returns the event of a pull that has not ended. A large image takes many minutes.
 func activePull(x *explainer, it *item) *event {
-	return x.current(it, withReason("Pulling"), "Pulled", "Failed")
+	return x.activeEvent(it, withReason("Pulling"), "Pulled", "Failed")
 }

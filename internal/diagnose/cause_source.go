@@ -12,20 +12,20 @@ func sourceNotReady(x *explainer, it *item) *fault {
 	source := it.source
 	exists := source != nil && !source.absent
 	if !notReadyFor(it, helmv2.ArtifactFailedReason, reasonSourceNotReady, reasonAccessDenied, "HelmChartNotReady") &&
-		(!notReadyFor(it, ReasonProgressing) || !exists || !source.unwell() || attemptOf(it).running) {
+		(!notReadyFor(it, ReasonProgressing) || !exists || !source.notReady() || attemptOf(it).running) {
 		return nil
 	}
 	f := &fault{code: reason.ChartSourceNotReady, rank: rankBlocked, headline: it.title() + " cannot get its chart" + because(it.ready.Message),
 		fix: "Ask an administrator to check the chart's source."}
 	if exists {
 		f.command = kubectl(source, "describe", source.Kind+"/"+source.Meta.Name)
-		if report := readOperator(source); report.outlook == failing {
-			f.headline = it.title() + " cannot get its chart from " + source.title() + because(report.says())
-			return f.with(source.String()+": "+whole(report.says()), readyEvidence(it))
+		if report := readOperator(source); report.state == operatorFailing {
+			f.headline = it.title() + " cannot get its chart from " + source.title() + because(report.text())
+			return f.with(source.String()+": "+quoteInFull(report.text()), readyEvidence(it))
 		}
 	}
 	// A new release's source needs time to build its first artifact.
-	if it.ready.Reason != helmv2.ArtifactFailedReason && !soundsLikeError(it.ready.Message) && x.young(it.Created()) {
+	if it.ready.Reason != helmv2.ArtifactFailedReason && !looksLikeError(it.ready.Message) && x.withinGrace(it.Created()) {
 		return nil
 	}
 	return f.with(readyEvidence(it))

@@ -20,7 +20,7 @@ func releaseSuspended(x *explainer, it *item) *fault {
 		f.details = []string{fmt.Sprintf("Generation %d of its spec has not been applied.", release.Generation)}
 	}
 	if isTrue(it.ready) {
-		f.rank = rankAside
+		f.rank = rankInformational
 	}
 	return f
 }

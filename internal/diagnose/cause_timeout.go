@@ -23,17 +23,17 @@ func helmTimedOut(x *explainer, it *item) *fault {
 		f.command = describe(first)
 	}
 	switch {
-	case failed != nil && timedOut(failed.said):
-		f.code, f.rank = reason.HelmTimedOut, rankGaveUp
-		said := helmPreamble.ReplaceAllString(failed.said, "")
-		f.headline = fmt.Sprintf("Helm timed out, trying to %s %s%s", failed.action, it.Meta.Name, because(said))
+	case failed != nil && timedOut(failed.message):
+		f.code, f.rank = reason.HelmTimedOut, rankTimedOut
+		message := helmPreamble.ReplaceAllString(failed.message, "")
+		f.headline = fmt.Sprintf("Helm timed out, trying to %s %s%s", failed.action, it.Meta.Name, because(message))
 		if len(pending) > 0 {
 			f.headline = fmt.Sprintf("Helm timed out waiting for %s.", text.List(pending, 4))
-			f.details = []string{"Helm said" + because(said)}
+			f.details = []string{"Helm said" + because(message)}
 		}
 		f.with(failed.evidence).withLogs(helmLogs(it))
 	case it.ready.Reason == ReasonProgressing && x.now.Sub(readyChanged(it)) > a.timeout+x.grace/2 && !readyChanged(it).IsZero() && !makesProgress(x, it):
-		f.code, f.rank, f.guessed = reason.HelmOverdue, rankOverdue, true
+		f.code, f.rank, f.inferred = reason.HelmOverdue, rankOverdue, true
 		if len(pending) == 0 {
 			f.headline = fmt.Sprintf("%s has been in progress for longer than its timeout of %s, though nothing of it is waiting.", it.title(), a.timeout)
 			f.fix = "Ask an administrator whether helm-controller runs."
@@ -45,7 +45,7 @@ func helmTimedOut(x *explainer, it *item) *fault {
 		return nil
 	}
 	for _, pod := range it.pods() {
-		if e := activePull(x, pod); e != nil && pod.unwell() {
+		if e := activePull(x, pod); e != nil && pod.notReady() {
 			f.details = append(f.details, pod.title()+" is still at its image"+because(e.message))
 			break
 		}
@@ -54,18 +54,18 @@ func helmTimedOut(x *explainer, it *item) *fault {
 }
 
 // unreadyObjects lists the release's own objects that are not ready, and returns the first of them.
-func unreadyObjects(it *item, failed *failure) (names []string, first *item) {
+func unreadyObjects(it *item, failed *helmFailure) (names []string, first *item) {
 	var known []string
 	for _, child := range it.children {
 		known = append(known, child.String())
 		unfinished := child.kind == jobKind && !child.jobComplete()
-		if child.outside || child.superseded || !child.unwell() && !unfinished || child.kind == cluster.ServiceKind && child.summary != noAddress {
+		if child.external || child.superseded || !child.notReady() && !unfinished || child.kind == cluster.ServiceKind && child.summary != noAddress {
 			continue
 		}
 		detail := child.summary
-		if isCustom(child.kind) && readOperator(child).outlook >= waiting {
-			detail = text.Truncate(quote(readOperator(child).says()), 200)
-		} else if child.keepsPods() && len(child.pods()) == 0 && child.asWorkload().Status.Replicas == 0 {
+		if isCustom(child.kind) && readOperator(child).state >= operatorWaiting {
+			detail = text.Truncate(quote(readOperator(child).text()), 200)
+		} else if child.isWorkload() && len(child.pods()) == 0 && child.asWorkload().Status.Replicas == 0 {
 			detail = "no pods"
 		}
 		if names = append(names, fmt.Sprintf("%s (%s)", child.title(), detail)); first == nil {
@@ -73,7 +73,7 @@ func unreadyObjects(it *item, failed *failure) (names []string, first *item) {
 		}
 	}
 	if failed != nil {
-		for _, name := range awaited(failed.said) {
+		for _, name := range awaited(failed.message) {
 			if !slices.Contains(known, name) {
 				names = append(names, strings.Replace(name, "/", " ", 1))
 			}

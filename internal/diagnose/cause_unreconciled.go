@@ -12,7 +12,7 @@ import (
 
 func releaseUnreconciled(x *explainer, it *item) *fault {
 	release := it.release()
-	if it.standIn || it.terminating() || !Unobserved(release) {
+	if it.placeholder || it.terminating() || !Unobserved(release) {
 		return nil
 	}
 	f := &fault{rank: rankBlocked, command: describe(it), fix: "Ask an administrator whether helm-controller runs, and watches this namespace and shard."}
@@ -20,7 +20,7 @@ func releaseUnreconciled(x *explainer, it *item) *fault {
 		f.details = []string{"It belongs to shard " + shard + "."}
 	}
 	if it.ready == nil {
-		if x.young(it.Created()) || len(release.Status.History) > 0 {
+		if x.withinGrace(it.Created()) || len(release.Status.History) > 0 {
 			return nil
 		}
 		f.code, f.headline = reason.NeverReconciled, it.title()+" has never been reconciled: helm-controller has not looked at it."
@@ -30,7 +30,7 @@ func releaseUnreconciled(x *explainer, it *item) *fault {
 	if it.ready.Status == metav1.ConditionUnknown {
 		return nil
 	}
-	f.code, f.guessed, f.rank = reason.ChangeNotSeen, true, rankOperator
+	f.code, f.inferred, f.rank = reason.ChangeNotSeen, true, rankOperator
 	f.headline = fmt.Sprintf("%s was changed, and helm-controller has not looked at generation %d.", it.title(), release.Generation)
 	// Nothing records when the change was made.
 	f.since = x.now

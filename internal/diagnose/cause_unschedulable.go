@@ -26,10 +26,10 @@ func podUnschedulable(x *explainer, it *item) *fault {
 	return schedulingFault(x, it, report.message).with(report.evidence)
 }
 
-func schedulingFault(x *explainer, it *item, said string) *fault {
+func schedulingFault(x *explainer, it *item, message string) *fault {
 	pod := it.pod()
 	f := &fault{code: reason.PodUnschedulable, rank: rankScheduling, edit: true,
-		headline: it.title() + " cannot be scheduled" + because(said),
+		headline: it.title() + " cannot be scheduled" + because(message),
 		fix:      "Lower its requests or loosen its placement rules, or ask an administrator for a node that fits."}
 	if requests := requestsOf(pod); requests != "" {
 		f.evidence = []string{it.String() + " requests " + requests}
@@ -39,11 +39,11 @@ func schedulingFault(x *explainer, it *item, said string) *fault {
 		f.code, f.headline, f.details = problem.Code, it.title()+" "+problem.Statement()+".", problem.Lines()
 		f.fix = wayOut(problem, f.fix)
 	}
-	if ports := hostPorts(pod); containsAny(said, "free ports") {
+	if ports := hostPorts(pod); containsAny(message, "free ports") {
 		f.code, f.fix = reason.PodHostPortTaken, "Choose another host port, run fewer replicas, or stop the pod that holds it."
 		f.details = append(slices.Clip(f.details), "Host port "+cmp.Or(text.List(ports, 5), "(unknown)")+" is taken.")
 	}
-	if e := x.current(it, withReason("TriggeredScaleUp"), "NotTriggerScaleUp", "FailedScaleUp"); e != nil {
+	if e := x.activeEvent(it, withReason("TriggeredScaleUp"), "NotTriggerScaleUp", "FailedScaleUp"); e != nil {
 		f.details = append(slices.Clip(f.details), "The autoscaler is adding a node for it.")
 	}
 	return f

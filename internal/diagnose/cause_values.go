@@ -16,8 +16,8 @@ func valuesUnresolved(x *explainer, it *item) *fault {
 		headline: it.title() + " cannot read its values" + because(it.ready.Message), fix: "Create or correct the Secret or ConfigMap that valuesFrom names."})
 	f.rank = rankBlocked
 	// A nested release may take values from a Secret that its siblings make once they run.
-	if it.parent != nil && !it.outside {
-		if f.rank = rankFollower; x.young(it.Created()) {
+	if it.parent != nil && !it.external {
+		if f.rank = rankConnection; x.withinGrace(it.Created()) {
 			return nil
 		}
 	}

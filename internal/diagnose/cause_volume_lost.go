@@ -11,7 +11,7 @@ import (
 // A claim is Lost when its PersistentVolume was deleted.
 
 func volumeLost(_ *explainer, it *item) *fault {
-	claim := as[corev1.PersistentVolumeClaim](it.Object)
+	claim := decode[corev1.PersistentVolumeClaim](it.Object)
 	if claim.Status.Phase != corev1.ClaimLost {
 		return nil
 	}

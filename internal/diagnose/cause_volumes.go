@@ -42,11 +42,11 @@ func volumesUnavailable(x *explainer, it *item) *fault {
 	claimNamed := func(name string) *item { return x.items[ownership.NewRef(cluster.ClaimKind, it.Meta.Namespace, name)] }
 	f := &fault{code: volumeComplaint(report.message), rank: rankStorage, edit: true, headline: it.title() + " cannot get its volumes" + because(report.message)}
 	for _, name := range claimsOf(it) {
-		if claim := claimNamed(name); claim != nil && claim.unwell() {
+		if claim := claimNamed(name); claim != nil && claim.notReady() {
 			if f.code == reason.ClaimPending || x.examine(claim) != nil {
 				return nil
 			}
-			f.details = append(f.details, claimTitle(as[corev1.PersistentVolumeClaim](claim.Object))+" is pending.")
+			f.details = append(f.details, claimTitle(decode[corev1.PersistentVolumeClaim](claim.Object))+" is pending.")
 		}
 	}
 	switch f.code {
@@ -61,7 +61,7 @@ func volumesUnavailable(x *explainer, it *item) *fault {
 		if x.stillStarting(it, it.Created()) {
 			return nil
 		}
-		f.guessed, f.fix = true, "Look at the events of claim "+cmp.Or(text.List(claimsOf(it), 3), "in question")+"."
+		f.inferred, f.fix = true, "Look at the events of claim "+cmp.Or(text.List(claimsOf(it), 3), "in question")+"."
 	case reason.StoragePoolFull:
 		f.fix = "Choose a smaller size or another storage class, or ask an administrator for more storage."
 	case reason.ClaimWithoutVolume:

@@ -80,7 +80,7 @@ func subjectOf(x *explainer, it *item) subject {
 		return onAbsentObject
 	case it.isRelease():
 		return onRelease
-	case it.keepsPods():
+	case it.isWorkload():
 		return onWorkload
 	}
 	switch it.kind {

@@ -58,17 +58,18 @@ func NewCollector(reader cluster.Reader, options Options) *Collector {
 	}
 }
 
-// builder grows one application's tree.
+// builder builds one application's tree.
 type builder struct {
 	*Collector
 	*Evidence
 }
 
-// Collect walks from a HelmRelease down to its pods, claims and nodes. What cannot be read becomes a note.
+// Collect reads a HelmRelease and everything below it, down to pods, claims and nodes. What cannot be read becomes
+// a note.
 func (c *Collector) Collect(ctx context.Context, release *manifest.Object) *Evidence {
 	b := &builder{c, &Evidence{items: map[ownership.Ref]*item{}, nodes: map[string]*corev1.Node{}, forTenant: c.options.ForTenant}}
 	b.root = b.add(nil, release)
-	b.growRelease(ctx, b.root)
+	b.addReleaseObjects(ctx, b.root)
 	addDependencies(ctx, b)
 	if definition := c.Definition(ctx, release); definition != nil {
 		b.resource = definition.Spec.Application.Plural
@@ -77,7 +78,7 @@ func (c *Collector) Collect(ctx context.Context, release *manifest.Object) *Evid
 	markSuperseded(b.root)
 	b.assess(b.root)
 	// The controller looks at every application, and must not ask for the events of healthy ones.
-	if !b.forTenant || b.anythingUnwell() {
+	if !b.forTenant || b.anyNotReady() {
 		addEvents(ctx, b)
 		addNodes(ctx, b)
 		addView(ctx, b)
@@ -116,7 +117,7 @@ func (b *builder) add(parent *item, object *manifest.Object) *item {
 	it := &item{Object: object, kind: object.GroupKind(), parent: parent}
 	b.items[ownership.RefOf(object)] = it
 	if parent != nil {
-		it.outside = parent.outside
+		it.external = parent.external
 		parent.children = append(parent.children, it)
 	}
 	return it
@@ -129,7 +130,7 @@ func (b *builder) addAbsent(parent *item, at ownership.Ref) *item {
 	return b.items[at]
 }
 
-func (b *builder) growRelease(ctx context.Context, release *item) {
+func (b *builder) addReleaseObjects(ctx context.Context, release *item) {
 	spec := release.release()
 	stored, _ := storedDiagnosis(ctx, b, release)
 	release.ready = FluxReady(spec, stored)
@@ -143,11 +144,11 @@ func (b *builder) growRelease(ctx context.Context, release *item) {
 			continue
 		}
 		if nested := b.add(release, object); nested != nil {
-			b.growRelease(ctx, nested)
+			b.addReleaseObjects(ctx, nested)
 		}
 	}
 	for _, namespace := range b.namespacesOf(release) {
-		b.growNamespace(ctx, release, namespace)
+		b.addNamespaceObjects(ctx, release, namespace)
 	}
 }
 
@@ -163,7 +164,7 @@ func (b *builder) namespacesOf(release *item) []string {
 	return slices.DeleteFunc(slices.Compact(namespaces), func(namespace string) bool { return namespace == "" || !b.mayRead(namespace) })
 }
 
-func (b *builder) growNamespace(ctx context.Context, release *item, namespace string) {
+func (b *builder) addNamespaceObjects(ctx context.Context, release *item, namespace string) {
 	custom := b.customKinds(release)
 	graph, inventory := b.graph(ctx, namespace, custom), ownership.Inventory(release.release())
 	for _, kind := range slices.Concat(builtinKinds, custom) {
@@ -175,7 +176,7 @@ func (b *builder) growNamespace(ctx context.Context, release *item, namespace st
 		}
 	}
 	owner := ownership.NewRelease(release.release())
-	owner.Messages = lastWords(release)
+	owner.Messages = fluxMessages(release)
 	owner.Siblings, _ = b.store.list(ctx, cluster.HelmReleaseKind, release.Meta.Namespace)
 	roots := graph.Roots(owner)
 	// Operators' objects come first, and claims after the pods that mount them.
@@ -184,10 +185,10 @@ func (b *builder) growNamespace(ctx context.Context, release *item, namespace st
 			cmp.Compare(x.String(), y.String()))
 	})
 	for _, root := range roots {
-		b.grow(graph, release, root)
+		b.addWithDependents(graph, release, root)
 	}
 	for _, at := range inventory {
-		gone := at.Namespace == namespace && slices.Contains(statefulKinds, at.Kind) && graph.Get(at) == nil
+		gone := at.Namespace == namespace && slices.Contains(countedKinds, at.Kind) && graph.Get(at) == nil
 		if gone && isTrue(release.ready) && !slices.Contains(b.unread, at.Kind) {
 			b.addAbsent(release, at)
 		}
@@ -196,7 +197,7 @@ func (b *builder) growNamespace(ctx context.Context, release *item, namespace st
 
 // customKinds chooses the operators' kinds that may hold a release's objects.
 func (b *builder) customKinds(release *item) []schema.GroupKind {
-	if kinds, fixed := b.store.fixedKinds(); fixed {
+	if kinds, isSnapshot := b.store.snapshotKinds(); isSnapshot {
 		return slices.DeleteFunc(kinds, func(kind schema.GroupKind) bool { return !isCustom(kind) })
 	}
 	inventory := ownership.Inventory(release.release())
@@ -228,31 +229,31 @@ func (c *Collector) graph(ctx context.Context, namespace string, custom []schema
 	return c.graphs[namespace]
 }
 
-// grow adds an object with those that it owns, and the claims that it mounts.
-func (b *builder) grow(graph *ownership.Graph, parent *item, object *manifest.Object) {
+// addWithDependents adds an object, the objects that it owns, and the claims that it mounts.
+func (b *builder) addWithDependents(graph *ownership.Graph, parent *item, object *manifest.Object) {
 	it := b.add(parent, object)
 	if it == nil {
 		return
 	}
 	owned := slices.Clone(graph.Dependents(object))
-	// The newest come first, so that a claim which revisions share sits under the one that is judged.
+	// The newest revision comes first, so that a claim that revisions share is listed under it.
 	slices.SortStableFunc(owned, func(x, y *manifest.Object) int {
 		return cmp.Or(cmp.Compare(slices.Index(builtinKinds, x.GroupKind()), slices.Index(builtinKinds, y.GroupKind())),
 			cmp.Compare(revision(y), revision(x)), cmp.Compare(x.String(), y.String()))
 	})
 	for _, child := range owned {
-		b.grow(graph, it, child)
+		b.addWithDependents(graph, it, child)
 	}
 	for _, name := range claimsOf(it) {
 		if claim := graph.Get(ownership.NewRef(cluster.ClaimKind, it.Meta.Namespace, name)); claim != nil {
-			b.grow(graph, it, claim)
+			b.addWithDependents(graph, it, claim)
 		}
 	}
 }
 
-func (b *builder) anythingUnwell() bool {
+func (b *builder) anyNotReady() bool {
 	for it := range b.root.all() {
-		if it.unwell() && !it.superseded || it.kind == cluster.ClaimKind && growing(as[corev1.PersistentVolumeClaim](it.Object)) {
+		if it.notReady() && !it.superseded || it.kind == cluster.ClaimKind && resizing(decode[corev1.PersistentVolumeClaim](it.Object)) {
 			return true
 		}
 	}
@@ -277,7 +278,7 @@ func addNodes(ctx context.Context, b *builder) {
 		if err != nil {
 			b.couldNotRead(cluster.NodeKind)
 		} else if node != nil {
-			b.nodes[name] = as[corev1.Node](node)
+			b.nodes[name] = decode[corev1.Node](node)
 		}
 	}
 }

@@ -16,7 +16,7 @@ import (
 // maxDependencies bounds how many releases outside the application one diagnosis follows.
 const maxDependencies = 16
 
-// storedDiagnosis is read only for the words of Flux that it keeps.
+// storedDiagnosis is read only when Headroom has replaced the Ready condition, since it keeps Flux's original.
 func storedDiagnosis(ctx context.Context, b *builder, release *item) (*v1alpha1.DiagnosisStatus, error) {
 	if !OwnText(ReadyCondition(release.release())) {
 		return nil, nil
@@ -25,11 +25,11 @@ func storedDiagnosis(ctx context.Context, b *builder, release *item) (*v1alpha1.
 	if object == nil {
 		return nil, err
 	}
-	return &as[v1alpha1.Diagnosis](object).Status, nil
+	return &decode[v1alpha1.Diagnosis](object).Status, nil
 }
 
 func nestedReleases(ctx context.Context, b *builder, release *item) []*manifest.Object {
-	if _, fixed := b.store.fixedKinds(); fixed || b.store.everyNamespace {
+	if _, isSnapshot := b.store.snapshotKinds(); isSnapshot || b.store.everyNamespace {
 		return b.nestedAnywhere(ctx)[ownership.RefOf(release.Object)]
 	}
 	namespaces := append(b.namespacesOf(release), release.Meta.Namespace)
@@ -76,13 +76,13 @@ func sourceOf(release *item) ownership.Ref {
 
 func addSource(ctx context.Context, b *builder, release *item) {
 	at := sourceOf(release)
-	// Flux refuses some references, and what it refuses to read must not show here either.
+	// A source that Flux denies the release access to must not be shown either.
 	if !slices.Contains(cluster.ChartSourceKinds, at.Kind) || release.ready != nil && release.ready.Reason == reasonAccessDenied {
 		return
 	}
 	object, err := b.store.get(ctx, at.Kind, at.Namespace, at.Name)
-	switch _, fixed := b.store.fixedKinds(); {
-	case err != nil && !fixed:
+	switch _, isSnapshot := b.store.snapshotKinds(); {
+	case err != nil && !isSnapshot:
 		b.couldNotRead(at.Kind)
 	case err == nil && object == nil:
 		b.addAbsent(release, at)
@@ -90,12 +90,12 @@ func addSource(ctx context.Context, b *builder, release *item) {
 		b.add(release, object)
 	}
 	if release.source = b.items[at]; release.source != nil {
-		release.source.outside = true
+		release.source.external = true
 	}
 }
 
-// addDependencies follows dependsOn from each release that waits. It runs once the application's
-// own releases are in the tree, so that those are not taken for outsiders.
+// addDependencies follows dependsOn from each release that waits. It runs after the application's own releases are
+// in the tree, so that those are not marked external.
 func addDependencies(ctx context.Context, b *builder) {
 	followed, done := 0, map[*item]bool{}
 	for {
@@ -115,8 +115,8 @@ func addDependencies(ctx context.Context, b *builder) {
 			if b.items[at] == nil && followed < maxDependencies && addDependency(ctx, b, waiting, at) {
 				followed++
 			}
-			if needed := b.items[at]; needed != nil && !isTrue(needed.ready) {
-				waiting.needs = append(waiting.needs, needed)
+			if added := b.items[at]; added != nil && !isTrue(added.ready) {
+				waiting.dependencies = append(waiting.dependencies, added)
 			}
 		}
 	}
@@ -131,7 +131,7 @@ func addDependency(ctx context.Context, b *builder, waiting *item, at ownership.
 		return false
 	}
 	dependency := b.add(waiting, object)
-	dependency.outside = true
-	b.growRelease(ctx, dependency)
+	dependency.external = true
+	b.addReleaseObjects(ctx, dependency)
 	return true
 }

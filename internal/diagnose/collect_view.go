@@ -15,16 +15,16 @@ import (
 // viewScope is how much of a live cluster a view is listed from.
 type viewScope struct {
 	namespace string
-	// placement adds every node and pod, which only an unschedulable pod is worth.
+	// placement adds every node and pod. That is costly, so it is done only for an unschedulable pod.
 	placement bool
 }
 
-// addView gets the capacity picture when a pod has no node, a claim no volume or a workload too few pods.
+// addView gets the cluster's view when a pod has no node, a claim has no volume, or a workload has too few pods.
 func addView(ctx context.Context, b *builder) {
 	var needed, placement bool
 	for it := range b.root.all() {
-		if it.unwell() && !it.superseded {
-			placement = placement || it.kind == cluster.PodKind && !placed(it.pod()) && !finished(it.pod())
+		if it.notReady() && !it.superseded {
+			placement = placement || it.kind == cluster.PodKind && !hasNode(it.pod()) && !finished(it.pod())
 			needed = needed || placement || it.kind == cluster.ClaimKind || lacksPods(it)
 		}
 	}
@@ -49,18 +49,18 @@ func addView(ctx context.Context, b *builder) {
 // addUnreadyNodes reads the conditions of the nodes that an unschedulable pod is tied to.
 func addUnreadyNodes(ctx context.Context, b *builder) {
 	for _, pod := range b.root.pods() {
-		if placed(pod.pod()) {
+		if hasNode(pod.pod()) {
 			continue
 		}
 		if down := b.onlyUnreadyNodes(pod); len(down) > 0 {
 			if node, _ := b.store.get(ctx, cluster.NodeKind, "", down[0].Name); node != nil {
-				b.nodes[down[0].Name] = as[corev1.Node](node)
+				b.nodes[down[0].Name] = decode[corev1.Node](node)
 			}
 		}
 	}
 }
 
-// listedView returns nil unless every list succeeds, since a gap would read as an empty cluster.
+// listedView returns nil unless every list succeeds, since a failed list would look like an empty cluster.
 func listedView(ctx context.Context, b *builder, scope viewScope) *cluster.View {
 	if b.store.everyNamespace {
 		scope.namespace = ""
@@ -94,5 +94,5 @@ func listedView(ctx context.Context, b *builder, scope viewScope) *cluster.View 
 	return b.views[scope]
 }
 
-// knows says whether the view is evidence for a kind.
+// knows says whether the view holds all objects of a kind.
 func (e *Evidence) knows(kind schema.GroupKind) bool { return e.view != nil && e.view.Known(kind) }

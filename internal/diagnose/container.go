@@ -83,5 +83,5 @@ func (c container) concerns(e *event) bool {
 }
 
 func (c container) waitingEvidence(pod *item) string {
-	return strings.TrimSuffix(fmt.Sprintf("%s, container %s: %s: %s", pod, c.Name, c.waiting().Reason, whole(c.waiting().Message)), ": ")
+	return strings.TrimSuffix(fmt.Sprintf("%s, container %s: %s: %s", pod, c.Name, c.waiting().Reason, quoteInFull(c.waiting().Message)), ": ")
 }

@@ -16,11 +16,11 @@ import (
 // EventSource is the component that Headroom's own events name. They are never evidence.
 const EventSource = "headroom"
 
-// eventLife is how long an event speaks for the present. Controllers retry, and report again, at
-// least every 1000 seconds.
-const eventLife = 20 * time.Minute
+// maxEventAge is how long an event describes the present. Controllers retry, and report again, at least every 1000
+// seconds.
+const maxEventAge = 20 * time.Minute
 
-// event is an event of either API.
+// event is an Event of the core API or of events.k8s.io.
 type event struct {
 	uid             types.UID
 	fieldPath       string
@@ -34,7 +34,7 @@ type eventTarget struct{ kind, name string }
 
 func addEvents(ctx context.Context, b *builder) {
 	for it := range b.root.all() {
-		if !b.mayRead(it.Meta.Namespace) || it.outside && it.kind != b.root.kind && it.parent.source == it {
+		if !b.mayRead(it.Meta.Namespace) || it.external && it.kind != b.root.kind && it.parent.source == it {
 			continue
 		}
 		for _, e := range eventsIn(ctx, b, it.Meta.Namespace)[eventTarget{it.Kind, it.Meta.Name}] {
@@ -57,7 +57,7 @@ func eventsIn(ctx context.Context, b *builder, namespace string) map[eventTarget
 		return known
 	}
 	// A live cluster serves the same events through both APIs; a snapshot holds whichever was saved.
-	if _, fixed := b.store.fixedKinds(); fixed {
+	if _, isSnapshot := b.store.snapshotKinds(); isSnapshot {
 		newer, _ := b.store.list(ctx, newEventKind, namespace)
 		objects = slices.Concat(objects, newer)
 	}
@@ -78,7 +78,7 @@ func eventsIn(ctx context.Context, b *builder, namespace string) map[eventTarget
 func readEvent(object *manifest.Object) (eventTarget, event, bool) {
 	var core corev1.Event
 	if object.GroupKind() == newEventKind {
-		e := as[eventsv1.Event](object)
+		e := decode[eventsv1.Event](object)
 		core = corev1.Event{
 			InvolvedObject: e.Regarding, Type: e.Type, Reason: e.Reason, Message: e.Note, EventTime: e.EventTime,
 			FirstTimestamp: e.DeprecatedFirstTimestamp, LastTimestamp: e.DeprecatedLastTimestamp, Count: e.DeprecatedCount,
@@ -88,7 +88,7 @@ func readEvent(object *manifest.Object) (eventTarget, event, bool) {
 			core.Series = &corev1.EventSeries{Count: e.Series.Count, LastObservedTime: e.Series.LastObservedTime}
 		}
 	} else {
-		core = *as[corev1.Event](object)
+		core = *decode[corev1.Event](object)
 	}
 	e := event{
 		uid: core.InvolvedObject.UID, fieldPath: core.InvolvedObject.FieldPath, warning: core.Type != corev1.EventTypeNormal,
@@ -118,13 +118,13 @@ func withReason(reasons ...string) func(*event) bool {
 	return func(e *event) bool { return slices.Contains(reasons, e.reason) }
 }
 
-func (x *explainer) fresh(t time.Time) bool { return t.IsZero() || x.now.Sub(t) <= eventLife }
+func (x *explainer) recent(t time.Time) bool { return t.IsZero() || x.now.Sub(t) <= maxEventAge }
 
-// current returns the newest event that passes a test, unless it is stale or a later event with
+// activeEvent returns the newest event that passes a test, unless it is stale or a later event with
 // one of the ending reasons shows that the trouble is over.
-func (x *explainer) current(it *item, matches func(*event) bool, ending ...string) *event {
+func (x *explainer) activeEvent(it *item, matches func(*event) bool, ending ...string) *event {
 	found := it.lastEvent(matches)
-	if found == nil || !x.fresh(found.last) {
+	if found == nil || !x.recent(found.last) {
 		return nil
 	}
 	if ended := it.lastEvent(withReason(ending...)); ended != nil && ended.last.After(found.last) {
@@ -134,5 +134,5 @@ func (x *explainer) current(it *item, matches func(*event) bool, ending ...strin
 }
 
 func (e *event) evidence(it *item) string {
-	return "Event " + e.reason + " on " + it.String() + ": " + whole(e.message)
+	return "Event " + e.reason + " on " + it.String() + ": " + quoteInFull(e.message)
 }

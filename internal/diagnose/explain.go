@@ -43,9 +43,9 @@ func Explain(evidence *Evidence, now time.Time, stuckAfter time.Duration) *v1alp
 		status.Causes = append(status.Causes, causeOf(x, root))
 	}
 	status.Tree = buildTree(x, status, roots)
-	if since, troubled := notReadySince(x, roots); !since.IsZero() {
+	if since, failing := notReadySince(x, roots); !since.IsZero() {
 		status.NotReadySince = since.UTC().Format(time.RFC3339)
-		status.Stuck = troubled && now.Sub(since) >= stuckAfter
+		status.Stuck = failing && now.Sub(since) >= stuckAfter
 	}
 	if x.forTenant {
 		hideNodes(x, status)
@@ -53,18 +53,18 @@ func Explain(evidence *Evidence, now time.Time, stuckAfter time.Duration) *v1alp
 	return status
 }
 
-// young says whether something began too recently for its silence to mean anything.
-func (x *explainer) young(t time.Time) bool { return !t.IsZero() && x.now.Sub(t) < x.grace }
+// withinGrace says whether something began too recently to be expected to have finished.
+func (x *explainer) withinGrace(t time.Time) bool { return !t.IsZero() && x.now.Sub(t) < x.grace }
 
-// merelySlow says whether something that reports no error may just need more time.
-func (x *explainer) merelySlow(t time.Time) bool { return !t.IsZero() && x.now.Sub(t) < x.stuckAfter }
+// notYetStuck says whether something that reports no error may just need more time.
+func (x *explainer) notYetStuck(t time.Time) bool { return !t.IsZero() && x.now.Sub(t) < x.stuckAfter }
 
-// stillStarting is young, unless Helm has already given up on what began then.
+// stillStarting is withinGrace, except that it is false once Helm has reported a failure since then.
 func (x *explainer) stillStarting(it *item, began time.Time) bool {
 	if failed := failedCondition(it.nearestRelease().release()); failed != nil && failed.LastTransitionTime.After(began) {
 		return false
 	}
-	return x.young(began)
+	return x.withinGrace(began)
 }
 
 // rootCauses returns the faults at and below an item, best first, each with those that it explains.
@@ -77,15 +77,15 @@ func (x *explainer) rootCauses(top *item) []*fault {
 			found = append(found, f)
 		}
 		for _, child := range it.children {
-			// A dependency speaks through the release that waits for it.
-			if child.outside == it.outside && (!child.outside || !child.isRelease() || !slices.Contains(it.needs, child)) {
+			// An external dependency's fault is reported by the release that waits for it.
+			if child.external == it.external && (!child.external || !child.isRelease() || !slices.Contains(it.dependencies, child)) {
 				visit(child)
 			}
 		}
 	}
 	visit(top)
 	slices.SortStableFunc(found, func(a, b *fault) int {
-		return cmp.Or(cmp.Compare(a.rank, b.rank), compareBool(a.guessed, b.guessed), cmp.Compare(b.at.depth(), a.at.depth()))
+		return cmp.Or(cmp.Compare(a.rank, b.rank), compareBool(a.inferred, b.inferred), cmp.Compare(b.at.depth(), a.at.depth()))
 	})
 	return fold(found)
 }
@@ -124,23 +124,24 @@ func explains(root, f *fault) bool {
 	return f.rank == rankOperator && root.at.below(f.at)
 }
 
-// notReadySince also says whether anything is wrong, beyond a claim that waits for its first pod.
-func notReadySince(x *explainer, roots []*fault) (since time.Time, troubled bool) {
-	if x.root.unwell() && (x.root.ready != nil || !x.root.standIn) {
-		since, troubled = x.root.since, true
+// notReadySince returns when the application stopped being ready, and whether anything is failing. A claim that
+// waits for its first pod is not ready, but is not failing.
+func notReadySince(x *explainer, roots []*fault) (since time.Time, failing bool) {
+	if x.root.notReady() && (x.root.ready != nil || !x.root.placeholder) {
+		since, failing = x.root.since, true
 	}
 	for _, root := range roots {
-		if root.rank != rankAside {
-			since, troubled = earliest(since, cmp.Or(root.since, root.at.since)), true
+		if root.rank != rankInformational {
+			since, failing = earliest(since, cmp.Or(root.since, root.at.since)), true
 		}
 	}
 	for _, it := range x.counted() {
-		if it.unwell() && (since.IsZero() || it.kind != cluster.ClaimKind && !it.standIn) {
+		if it.notReady() && (since.IsZero() || it.kind != cluster.ClaimKind && !it.placeholder) {
 			since = earliest(since, it.since)
 		}
 	}
-	if since.IsZero() && troubled {
+	if since.IsZero() && failing {
 		since = readyChanged(x.root)
 	}
-	return since, troubled
+	return since, failing
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/headroom-k8s/headroom/internal/reason"
 )
 
-// rank orders faults by how early they stop an application: what comes first may be the reason for
-// what comes later, never the other way round.
+// rank orders faults by how early they stop an application. An earlier fault may cause a later one, but not the
+// reverse.
 type rank int
 
 const (
@@ -27,30 +27,30 @@ const (
 	rankEvicted
 	rankOperator
 	rankAddress
-	rankSideJob // A CronJob's run, which the application does not wait for.
+	rankCronJob // A CronJob's run failed, which the application does not wait for.
 
-	// From here on a fault is a symptom: a cause only when nothing above was found.
-	rankFollower // A failure to reach something else.
+	// The following ranks are symptoms, which are reported as the cause only when no earlier rank was found.
+	rankConnection // A container cannot reach something else.
 	rankProbe
-	rankVague // An error that points no deeper.
-	rankGaveUp
-	rankSilent // No error at all.
+	rankUnspecific // The error does not say what caused it.
+	rankTimedOut
+	rankNoError // The object is not ready, and reports no error.
 	rankOverdue
 
-	// rankAside is worth knowing, and breaks nothing.
-	rankAside
+	// rankInformational is reported, but does not stop the application.
+	rankInformational
 )
 
-func (r rank) symptom() bool { return r >= rankFollower && r < rankAside }
+func (r rank) symptom() bool { return r >= rankConnection && r < rankInformational }
 
-// fault is a fault of one object, before it is weighed against the others.
+// fault is what a cause found in one object, before it is ranked against the others.
 type fault struct {
 	code reason.Code
 	rank rank
 	at   *item
-	// guessed faults rest on what is absent, or on inference.
-	guessed bool
-	// headline stands alone; details and fix are whole sentences.
+	// inferred is set when no error states the fault, which lowers its confidence.
+	inferred bool
+	// headline must make sense alone. details and fix are whole sentences.
 	headline string
 	details  []string
 	fix      string

@@ -41,8 +41,8 @@ func OwnText(ready *metav1.Condition) bool {
 		slices.ContainsFunc(reason.DependencyNotReady.Codes(), func(code reason.Code) bool { return code.String() == ready.Reason })
 }
 
-// FluxReady returns a release's Ready condition in Flux's own words, or nil. Where Headroom's stand
-// there, Flux's come from the condition that Flux copied them from, or else from the stored Diagnosis.
+// FluxReady returns a release's Ready condition as Flux wrote it, or nil. When Headroom has replaced it, it is
+// restored from the condition that Flux copied it from, or else from the stored Diagnosis.
 func FluxReady(release *helmv2.HelmRelease, stored *v1alpha1.DiagnosisStatus) *v1alpha1.FluxCondition {
 	ready := ReadyCondition(release)
 	if ready == nil {
@@ -51,18 +51,18 @@ func FluxReady(release *helmv2.HelmRelease, stored *v1alpha1.DiagnosisStatus) *v
 	if !OwnText(ready) {
 		return &v1alpha1.FluxCondition{Status: ready.Status, Reason: ready.Reason, Message: ready.Message}
 	}
-	twin, fallback := meta.FindStatusCondition(release.Status.Conditions, "Reconciling"), ReasonProgressing
-	if twin != nil && (twin.Reason != ReasonProgressing || !strings.HasPrefix(twin.Message, "Running '")) {
-		twin = nil
+	original, fallback := meta.FindStatusCondition(release.Status.Conditions, "Reconciling"), ReasonProgressing
+	if original != nil && (original.Reason != ReasonProgressing || !strings.HasPrefix(original.Message, "Running '")) {
+		original = nil
 	}
 	if ready.Status == metav1.ConditionFalse {
-		twin, fallback = failedCondition(release), helmv2.InstallFailedReason
+		original, fallback = failedCondition(release), helmv2.InstallFailedReason
 		if release.Status.LastAttemptedReleaseAction == helmv2.ReleaseActionUpgrade {
 			fallback = helmv2.UpgradeFailedReason
 		}
 	}
-	if twin != nil {
-		return &v1alpha1.FluxCondition{Status: ready.Status, Reason: twin.Reason, Message: twin.Message}
+	if original != nil {
+		return &v1alpha1.FluxCondition{Status: ready.Status, Reason: original.Reason, Message: original.Message}
 	}
 	if stored != nil && stored.Release != nil && stored.Release.Ready != nil && stored.Release.Ready.Status == ready.Status {
 		return stored.Release.Ready
@@ -70,7 +70,7 @@ func FluxReady(release *helmv2.HelmRelease, stored *v1alpha1.DiagnosisStatus) *v
 	return &v1alpha1.FluxCondition{Status: ready.Status, Reason: fallback}
 }
 
-// failedCondition is Released while it records a failed install or upgrade.
+// failedCondition returns the Released condition when it records a failed install or upgrade, and else nil.
 func failedCondition(release *helmv2.HelmRelease) *metav1.Condition {
 	released := meta.FindStatusCondition(release.Status.Conditions, helmv2.ReleasedCondition)
 	if released == nil || released.Reason != helmv2.InstallFailedReason && released.Reason != helmv2.UpgradeFailedReason {
@@ -83,8 +83,8 @@ func isTrue(ready *v1alpha1.FluxCondition) bool {
 	return ready != nil && ready.Status == metav1.ConditionTrue
 }
 
-// lastWords is all that a release's conditions say in Flux's words.
-func lastWords(release *item) string {
+// fluxMessages joins the messages that Flux wrote in a release's Ready and Released conditions.
+func fluxMessages(release *item) string {
 	var words string
 	if release.ready != nil {
 		words = release.ready.Message
@@ -120,14 +120,14 @@ func releaseHealth(it *item) health {
 	if it.ready != nil {
 		h.summary = cmp.Or(it.ready.Reason, "not ready")
 	}
-	// A release with nothing to show for itself is all that its application has.
-	if !slices.ContainsFunc(slices.Collect(it.all()), func(below *item) bool { return below.counts && !below.outside }) {
+	// When a release has made no object that counts, its own state is the application's.
+	if !slices.ContainsFunc(slices.Collect(it.all()), func(below *item) bool { return below.counts && !below.external }) {
 		h.state, h.counts = missing, true
 	}
 	return h
 }
 
-// failingSince looks past the Ready condition, whose time each retry resets.
+// failingSince reads the release's history too, since each retry resets the Ready condition's time.
 func failingSince(it *item) time.Time {
 	release := it.release()
 	since := readyChanged(it)
@@ -158,7 +158,7 @@ func newestFirst(history helmv2.Snapshots) helmv2.Snapshots {
 
 // helmLogs returns the log that came with a release's latest failure.
 func helmLogs(release *item) string {
-	message := lastWords(release)
+	message := fluxMessages(release)
 	if e := release.lastEvent(func(e *event) bool { return e.warning && strings.Contains(e.message, helmLogsMarker) }); e != nil {
 		message = e.message
 	}
@@ -183,5 +183,5 @@ func notReadyFor(release *item, reasons ...string) bool {
 }
 
 func readyEvidence(it *item) string {
-	return it.String() + ": " + it.ready.Reason + ": " + whole(it.ready.Message)
+	return it.String() + ": " + it.ready.Reason + ": " + quoteInFull(it.ready.Message)
 }

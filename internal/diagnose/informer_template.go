@@ -21,7 +21,7 @@ const maxInformerBytes = 1024
 // informerFunctions neither loop nor build strings, so that a template's cost is bounded by its length.
 var informerFunctions = []string{"and", "or", "not", "eq", "ne", "lt", "le", "gt", "ge", "index", "len", "default"}
 
-// templateData is where a spec enters a template, under the names that CEL and Helm give it.
+// templateData is what an informer's template can read. The spec has both its CEL name and its Helm name.
 type templateData map[string]any
 
 func newTemplateData(definition *application.Definition, release *helmv2.HelmRelease) templateData {

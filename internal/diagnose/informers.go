@@ -44,7 +44,7 @@ func statusInformers(definition *application.Definition) ([]string, error) {
 	return entries, nil
 }
 
-// addInformed puts the objects that the definition names in the tree. A bad entry costs only itself.
+// addInformed adds the objects that the definition's status informers name. An invalid entry is noted and skipped.
 func addInformed(ctx context.Context, b *builder, definition *application.Definition) {
 	entries, err := statusInformers(definition)
 	if err != nil {
@@ -78,7 +78,7 @@ func inform(ctx context.Context, b *builder, at ownership.Ref) {
 		return
 	}
 	if object := graph.Get(at); object != nil {
-		b.grow(graph, b.root, object)
+		b.addWithDependents(graph, b.root, object)
 	} else {
 		b.addAbsent(b.root, at)
 	}

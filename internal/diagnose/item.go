@@ -25,20 +25,20 @@ type item struct {
 
 	// absent objects are named by something and do not exist.
 	absent bool
-	// outside marks what the application needs and did not make: a chart source, a dependency.
-	outside bool
+	// external marks what the application needs but did not make, such as a chart source or a dependency.
+	external bool
 	// superseded objects belong to an older revision, or to a run that a later one replaced.
 	superseded bool
 
 	// The rest is set for releases only.
 
-	// ready is the Ready condition in Flux's own words.
+	// ready is the Ready condition as Flux wrote it.
 	ready *v1alpha1.FluxCondition
-	// needs are the releases in dependsOn that are not ready.
-	needs  []*item
-	source *item
-	// standIn is set when the release itself could not be read.
-	standIn bool
+	// dependencies are the releases in dependsOn that are not ready.
+	dependencies []*item
+	source       *item
+	// placeholder is set when the release itself could not be read.
+	placeholder bool
 }
 
 // health is what an object reports about itself.
@@ -52,7 +52,7 @@ type health struct {
 	since time.Time
 }
 
-func (h health) unwell() bool { return h.state != "" && h.state != v1alpha1.StateReady }
+func (h health) notReady() bool { return h.state != "" && h.state != v1alpha1.StateReady }
 
 func absentObject(at ownership.Ref) *manifest.Object {
 	object := &manifest.Object{APIVersion: at.Kind.WithVersion("v1").GroupVersion().String(), Kind: at.Kind.Kind, JSON: []byte("{}")}
@@ -60,17 +60,17 @@ func absentObject(at ownership.Ref) *manifest.Object {
 	return object
 }
 
-// as decodes an object. One that cannot be decoded reads as empty.
-func as[T any](object *manifest.Object) *T {
+// decode returns an object as a type, or the type's zero value when it cannot be decoded.
+func decode[T any](object *manifest.Object) *T {
 	if typed, err := manifest.Shared[T](object); err == nil {
 		return typed
 	}
 	return new(T)
 }
 
-func (it *item) pod() *corev1.Pod { return as[corev1.Pod](it.Object) }
+func (it *item) pod() *corev1.Pod { return decode[corev1.Pod](it.Object) }
 
-func (it *item) release() *helmv2.HelmRelease { return as[helmv2.HelmRelease](it.Object) }
+func (it *item) release() *helmv2.HelmRelease { return decode[helmv2.HelmRelease](it.Object) }
 
 func (it *item) isRelease() bool { return it.kind == cluster.HelmReleaseKind }
 
@@ -129,7 +129,7 @@ func (it *item) nearestRelease() *item {
 	return it
 }
 
-// workload is what keeps a pod running, or else the item itself.
+// workload returns the workload or operator's object that manages a pod, or else the item itself.
 func (it *item) workload() *item {
 	top := it
 	for above := range it.ancestors() {

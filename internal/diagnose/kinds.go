@@ -33,8 +33,8 @@ var builtinKinds = []schema.GroupKind{
 	cluster.PodKind, cluster.ClaimKind, cluster.ServiceKind, ingressKind,
 }
 
-// statefulKinds are those that an application's state is the worst of.
-var statefulKinds = []schema.GroupKind{
+// countedKinds are the kinds whose worst state is the application's state.
+var countedKinds = []schema.GroupKind{
 	deploymentKind, statefulSetKind, daemonSetKind, cluster.ClaimKind, cluster.ServiceKind, ingressKind,
 }
 

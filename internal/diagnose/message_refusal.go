@@ -16,14 +16,14 @@ import (
 // The API server words a refusal the same for Helm, a workload's controller and an operator.
 
 var (
-	overQuota       = regexp.MustCompile(`exceeded quota: ([^,\s]+), requested: (\S+), used: (\S+), limited: ([^\s;"]+)`)
-	limitRangeWords = regexp.MustCompile(`(maximum|minimum) \S+ usage per (Container|Pod|PersistentVolumeClaim)|max limit to request ratio per`)
-	webhookName     = regexp.MustCompile(`(?:admission webhook|ValidatingAdmissionPolicy) \\?["']([^"'\\]+)\\?["'].{0,200}? denied`)
+	overQuota         = regexp.MustCompile(`exceeded quota: ([^,\s]+), requested: (\S+), used: (\S+), limited: ([^\s;"]+)`)
+	limitRangePattern = regexp.MustCompile(`(maximum|minimum) \S+ usage per (Container|Pod|PersistentVolumeClaim)|max limit to request ratio per`)
+	webhookName       = regexp.MustCompile(`(?:admission webhook|ValidatingAdmissionPolicy) \\?["']([^"'\\]+)\\?["'].{0,200}? denied`)
 )
 
-// refusal recognises why an object could not be written. lead says who was refused.
-func refusal(lead, subject, message string) *fault {
-	f := &fault{rank: rankRefused, edit: true, headline: lead + because(message)}
+// refusal recognises why an object could not be written. prefix says who was refused.
+func refusal(prefix, subject, message string) *fault {
+	f := &fault{rank: rankRefused, edit: true, headline: prefix + because(message)}
 	switch webhook := webhookName.FindStringSubmatch(message); {
 	case webhook != nil:
 		f.code, f.fix = reason.RefusedByWebhook, "Change the application so that "+webhook[1]+" accepts it, or ask an administrator for an exception."
@@ -33,12 +33,12 @@ func refusal(lead, subject, message string) *fault {
 		f.code, f.fix = reason.RefusedByQuota, "Ask for less, or ask an administrator to raise the quota."
 		if match := overQuota.FindStringSubmatch(message); match != nil {
 			needs, keys := quotaNeeds(match[2], match[3], match[4])
-			f.headline = fmt.Sprintf("%s: it would exceed quota %s with %s.", lead, match[1], text.List(needs, 4))
+			f.headline = fmt.Sprintf("%s: it would exceed quota %s with %s.", prefix, match[1], text.List(needs, 4))
 			f.fix = fmt.Sprintf("Ask for less, or ask an administrator to raise %s in quota %s.", text.List(keys, 4), match[1])
 		}
 	case containsAny(message, "failed quota") && containsAny(message, "must specify"):
 		f.code, f.fix = reason.RefusedWithoutLimits, "Give every container those values, or ask an administrator for a LimitRange with defaults."
-	case limitRangeWords.MatchString(message):
+	case limitRangePattern.MatchString(message):
 		f.code, f.fix = reason.RefusedByLimitRange, "Keep within the namespace's LimitRange, or ask an administrator to widen it."
 	case containsAny(message, "violates podsecurity"):
 		f.code, f.fix = reason.RefusedByPodSecurity, "Give the pod the security context that the message asks for."

@@ -39,114 +39,114 @@ func (l *lenient[T]) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// outlook is what an operator's status amounts to.
-type outlook int
+// operatorState is an operator's status reduced to a few values.
+type operatorState int
 
 const (
-	unreported outlook = iota
-	// resting objects are stopped or waiting on purpose, or report nothing that can be judged.
-	resting
-	working
-	waiting
-	failing
+	operatorUnreported operatorState = iota
+	// operatorIdle objects are stopped or waiting on purpose, or report nothing that can be judged.
+	operatorIdle
+	operatorReady
+	operatorWaiting
+	operatorFailing
 )
 
 // operatorReport is an operator's status in a few common terms.
 type operatorReport struct {
-	outlook outlook
-	// word is a phase or a condition's reason; message is the operator's sentence, if it has one.
-	word, message string
-	since         time.Time
+	state operatorState
+	// phase is a phase or a condition's reason. message is the operator's sentence, if it has one.
+	phase, message string
+	since          time.Time
 }
 
 var (
-	errorWords    = regexp.MustCompile(`(?i)fail|error|^err|unable|cannot|can't|could not|invalid|denied|forbidden|refused|exceeded|not enough|unrecoverable|abort|not found|unsupported|not supported|backoff|unschedulable`)
-	failoverWords = regexp.MustCompile(`(?i)fail(ing)?[ -]?over`)
-	healthyPhases = regexp.MustCompile(`(?i)^(ready|running|healthy|operational|completed?|succeeded|provisioned|bound|active|available|cluster in healthy state)$`)
-	restingPhases = regexp.MustCompile(`(?i)^(stopped|stopping|halted|paused|suspended|hibernated|waitforfirstconsumer|pendingpopulation|uploadready)$`)
-	// faultConditions are bad when True; stepConditions may say why, when False.
+	errorPattern    = regexp.MustCompile(`(?i)fail|error|^err|unable|cannot|can't|could not|invalid|denied|forbidden|refused|exceeded|not enough|unrecoverable|abort|not found|unsupported|not supported|backoff|unschedulable`)
+	failoverPattern = regexp.MustCompile(`(?i)fail(ing)?[ -]?over`)
+	healthyPhases   = regexp.MustCompile(`(?i)^(ready|running|healthy|operational|completed?|succeeded|provisioned|bound|active|available|cluster in healthy state)$`)
+	restingPhases   = regexp.MustCompile(`(?i)^(stopped|stopping|halted|paused|suspended|hibernated|waitforfirstconsumer|pendingpopulation|uploadready)$`)
+	// faultConditions report an error when True. stepConditions may report one when False.
 	faultConditions = []string{"Failed", "Failure", "Error", "error", "Stalled", "ReconcileError", "NotReady", "Invalid"}
 	stepConditions  = []string{"ReconcileSuccess", "Reconciled", "Synced", "Synchronized", "Running", "PodScheduled"}
 )
 
-func soundsLikeError(message string) bool {
-	return errorWords.MatchString(failoverWords.ReplaceAllString(message, ""))
+func looksLikeError(message string) bool {
+	return errorPattern.MatchString(failoverPattern.ReplaceAllString(message, ""))
 }
 
 func readOperator(it *item) operatorReport {
-	status := as[operatorObject](it.Object).Status
+	status := decode[operatorObject](it.Object).Status
 	if status == nil {
-		return operatorReport{outlook: unreported, since: it.Created()}
+		return operatorReport{state: operatorUnreported, since: it.Created()}
 	}
 	conditions := status.Conditions.value
 	phase := cmp.Or(status.PrintableStatus.value, status.Phase.value, status.State.value, status.UpdateStatus.value, status.Status.value)
-	said := cmp.Or(status.FailureMessage.value, status.Error.value, status.PhaseReason.value, status.Message.value, status.LastMessage.value, status.Reason.value)
+	message := cmp.Or(status.FailureMessage.value, status.Error.value, status.PhaseReason.value, status.Message.value, status.LastMessage.value, status.Reason.value)
 	overall := findCondition(conditions, "Ready", "Available", "ClusterAvailable")
-	if restingPhases.MatchString(phase) || findCondition(conditions, "cnpg.io/hibernation").holds() {
-		return operatorReport{outlook: resting, word: phase}
+	if restingPhases.MatchString(phase) || findCondition(conditions, "cnpg.io/hibernation").isTrue() {
+		return operatorReport{state: operatorIdle, phase: phase}
 	}
-	if overall.holds() || overall == nil && healthyPhases.MatchString(phase) {
-		return operatorReport{outlook: working, word: phase}
+	if overall.isTrue() || overall == nil && healthyPhases.MatchString(phase) {
+		return operatorReport{state: operatorReady, phase: phase}
 	}
-	report := operatorReport{outlook: waiting, word: phase, message: said, since: it.Created()}
+	report := operatorReport{state: operatorWaiting, phase: phase, message: message, since: it.Created()}
 	failed := faultCondition(conditions)
 	if best := cmp.Or(failed, overall); best != nil {
-		report.word, report.since = cmp.Or(phase, best.Reason), latest(report.since, best.LastTransitionTime.Time)
-		if best.Message != "" && !strings.Contains(said, best.Message) {
-			report.message = strings.TrimSuffix(best.Message+"; "+said, "; ")
+		report.phase, report.since = cmp.Or(phase, best.Reason), latest(report.since, best.LastTransitionTime.Time)
+		if best.Message != "" && !strings.Contains(message, best.Message) {
+			report.message = strings.TrimSuffix(best.Message+"; "+message, "; ")
 		}
-	} else if phase == "" && !soundsLikeError(said) {
-		return operatorReport{outlook: resting}
+	} else if phase == "" && !looksLikeError(message) {
+		return operatorReport{state: operatorIdle}
 	}
-	if failed != nil || soundsLikeError(report.word+" "+report.message) || overall != nil && soundsLikeError(overall.Reason) {
-		report.outlook = failing
+	if failed != nil || looksLikeError(report.phase+" "+report.message) || overall != nil && looksLikeError(overall.Reason) {
+		report.state = operatorFailing
 	}
 	return report
 }
 
 func faultCondition(conditions []condition) *condition {
 	for i, c := range conditions {
-		told := soundsLikeError(c.Reason + " " + c.Message)
+		isError := looksLikeError(c.Reason + " " + c.Message)
 		// Strimzi sets NotReady while it creates, too.
-		if c.holds() && slices.Contains(faultConditions, c.Type) && (c.Type != "NotReady" || told || strings.HasSuffix(c.Reason, "Exception")) {
+		if c.isTrue() && slices.Contains(faultConditions, c.Type) && (c.Type != "NotReady" || isError || strings.HasSuffix(c.Reason, "Exception")) {
 			return &conditions[i]
 		}
-		if c.Status == "False" && told && slices.Contains(stepConditions, c.Type) {
+		if c.Status == "False" && isError && slices.Contains(stepConditions, c.Type) {
 			return &conditions[i]
 		}
 	}
 	return nil
 }
 
-func (r operatorReport) says() string {
-	if r.word == "" || r.message == "" || strings.Contains(r.message, r.word) {
-		return cmp.Or(r.message, r.word, "no reason given")
+func (r operatorReport) text() string {
+	if r.phase == "" || r.message == "" || strings.Contains(r.message, r.phase) {
+		return cmp.Or(r.message, r.phase, "no reason given")
 	}
-	return r.word + ": " + r.message
+	return r.phase + ": " + r.message
 }
 
 // operatorHealth judges an operator's object or a chart source. One that owns pods directly counts
 // towards the application's state as a workload does.
 func operatorHealth(it *item) health {
 	report := readOperator(it)
-	h := health{summary: text.Truncate(text.OneLine(report.word), 80)}
-	switch report.outlook {
-	case working:
+	h := health{summary: text.Truncate(text.OneLine(report.phase), 80)}
+	switch report.state {
+	case operatorReady:
 		h.state = ready
-	case waiting, failing:
+	case operatorWaiting, operatorFailing:
 		h.state, h.since, h.summary = unavailable, report.since, cmp.Or(h.summary, "not ready")
-	case unreported:
-		if len(it.children) == 0 && (slices.Contains(operatorKinds, it.kind) || slices.Contains(awaited(lastWords(it.nearestRelease())), it.String())) {
+	case operatorUnreported:
+		if len(it.children) == 0 && (slices.Contains(operatorKinds, it.kind) || slices.Contains(awaited(fluxMessages(it.nearestRelease())), it.String())) {
 			h.state, h.since, h.summary = missing, report.since, "nothing reported yet"
 		}
 	}
 	own := slices.DeleteFunc(slices.Clone(it.children), func(child *item) bool { return child.kind != cluster.PodKind })
-	if state, summary := podShare(own); state != "" {
+	if state, summary := podReadiness(own); state != "" {
 		h.state, h.counts, h.summary = state, true, strings.TrimSuffix(summary+", "+h.summary, ", ")
-	} else if h.unwell() && slices.Contains(operatorKinds, it.kind) && !slices.ContainsFunc(slices.Collect(it.all()), runsPods) {
+	} else if h.notReady() && slices.Contains(operatorKinds, it.kind) && !slices.ContainsFunc(slices.Collect(it.all()), runsPods) {
 		h.counts = true
 	}
 	return h
 }
 
-func runsPods(it *item) bool { return it.counts && (it.keepsPods() || isCustom(it.kind)) }
+func runsPods(it *item) bool { return it.counts && (it.isWorkload() || isCustom(it.kind)) }

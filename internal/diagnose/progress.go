@@ -29,7 +29,7 @@ type attempt struct {
 	timeout time.Duration
 	// deadline is set while the attempt runs.
 	deadline time.Time
-	// retry is nil under the RemediateOnFailure strategy, where retries holds, or -1 for no limit.
+	// retry is nil under the RemediateOnFailure strategy. retries then applies, and is -1 for no limit.
 	retry   helmv2.Retry
 	retries int
 	stalled bool
@@ -86,7 +86,7 @@ func (a attempt) givenUp() bool {
 	return a.stalled || !a.running && !a.forever() && a.number > int64(a.retries)
 }
 
-// sentence is empty when no action has been tried.
+// sentence describes the attempt and what Flux does next. It is empty when no action has been tried.
 func (a attempt) sentence() string {
 	if a.action == "" || a.number == 0 {
 		return ""
@@ -113,7 +113,7 @@ func (a attempt) sentence() string {
 }
 
 func releaseStatus(it *item) *v1alpha1.ReleaseStatus {
-	if it.standIn {
+	if it.placeholder {
 		return nil
 	}
 	status := &v1alpha1.ReleaseStatus{Name: it.Meta.Name, Generation: it.Meta.Generation, Ready: it.ready.DeepCopy()}

@@ -20,8 +20,10 @@ func quote(s string) string {
 	return strings.TrimRight(shorten(text.OneLine(strings.ToValidUTF8(s, "?")), maxQuote), ". ")
 }
 
-// whole is a quote with room for a full termination message.
-func whole(s string) string { return shorten(text.OneLine(strings.ToValidUTF8(s, "?")), maxEvidence) }
+// quoteInFull is quote with room for a full termination message.
+func quoteInFull(s string) string {
+	return shorten(text.OneLine(strings.ToValidUTF8(s, "?")), maxEvidence)
+}
 
 func shorten(s string, limit int) string {
 	if len(s) <= limit {

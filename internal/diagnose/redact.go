@@ -40,7 +40,7 @@ func hideNodes(x *explainer, status *v1alpha1.DiagnosisStatus) {
 	}
 }
 
-// nodeTitle names a node for those who may know it.
+// nodeTitle names a node, unless the reader is a tenant.
 func (x *explainer) nodeTitle(name string) string {
 	if x.forTenant || name == "" {
 		return "its node"

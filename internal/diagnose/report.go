@@ -35,36 +35,37 @@ func causeOf(x *explainer, f *fault) v1alpha1.Cause {
 		Object:  f.at.String(), Container: f.container, Actions: actionsFor(x, f), Effects: effects(f),
 		Evidence: evidenceFor(x, f),
 	}
-	if f.guessed {
+	if f.inferred {
 		cause.Confidence = v1alpha1.ConfidenceMedium
 	}
 	return cause
 }
 
-// evidenceFor adds to a fault's own what else its object, and the operator and release above it, say now.
+// evidenceFor returns a fault's evidence, its object's recent warnings, and the errors of the operator and release
+// above it.
 func evidenceFor(x *explainer, f *fault) []string {
 	lines := append([]string{}, f.evidence...)
-	add := func(said, line string) {
-		if !slices.ContainsFunc(lines, func(have string) bool { return strings.Contains(have, whole(said)) }) {
+	add := func(message, line string) {
+		if !slices.ContainsFunc(lines, func(have string) bool { return strings.Contains(have, quoteInFull(message)) }) {
 			lines = append(lines, line)
 		}
 	}
 	var warnings []string
 	for _, e := range f.at.events {
-		if e.warning && x.fresh(e.last) && !f.at.isRelease() && (e.reason != "FailedScheduling" || !placed(f.at.pod())) {
-			warnings = append(warnings, e.reason+" on "+f.at.String()+": "+whole(e.message))
+		if e.warning && x.recent(e.last) && !f.at.isRelease() && (e.reason != "FailedScheduling" || !hasNode(f.at.pod())) {
+			warnings = append(warnings, e.reason+" on "+f.at.String()+": "+quoteInFull(e.message))
 		}
 	}
-	// Sorted, as their order in time changes with each repeat.
+	// The warnings are sorted by text, since their order in time changes with each repeat.
 	for _, warning := range slices.Sorted(slices.Values(warnings)) {
-		_, said, _ := strings.Cut(warning, ": ")
-		add(said, "Event "+warning)
+		_, message, _ := strings.Cut(warning, ": ")
+		add(message, "Event "+warning)
 	}
 	for above := range f.at.ancestors() {
-		if report := readOperator(above); isCustom(above.kind) && report.outlook >= waiting {
-			add(report.says(), above.String()+": "+whole(report.says()))
+		if report := readOperator(above); isCustom(above.kind) && report.state >= operatorWaiting {
+			add(report.text(), above.String()+": "+quoteInFull(report.text()))
 		} else if failed := lastHelmFailure(x, above); failed != nil && above == f.at.nearestRelease() {
-			add(failed.said, failed.evidence)
+			add(failed.message, failed.evidence)
 		}
 	}
 	return lines[:min(len(lines), maxEvidenceLines)]
@@ -73,19 +74,19 @@ func evidenceFor(x *explainer, f *fault) []string {
 // effects lists what fails with a cause: the faults that it explains, then the objects above it.
 func effects(f *fault) []string {
 	var alike, lines []string
-	told := map[*item]bool{}
+	listed := map[*item]bool{}
 	for _, effect := range f.effects {
 		if effect.code == f.code && effect.at.kind == f.at.kind {
 			alike = append(alike, effect.at.String())
 		} else if !f.at.below(effect.at) || effect.rank == rankOperator {
-			lines, told[effect.at] = append(lines, text.Truncate(text.OneLine(effect.headline), maxQuote)), true
+			lines, listed[effect.at] = append(lines, text.Truncate(text.OneLine(effect.headline), maxQuote)), true
 		}
 	}
 	if len(alike) > 0 {
 		lines = append([]string{"The same fault stops " + text.List(alike, 5) + "."}, lines...)
 	}
 	for above := range f.at.ancestors() {
-		if above.unwell() && !told[above] && above.kind != replicaSetKind && !above.standIn {
+		if above.notReady() && !listed[above] && above.kind != replicaSetKind && !above.placeholder {
 			lines = append(lines, fmt.Sprintf("%s is not ready: %s.", above.title(), above.summary))
 		}
 	}
@@ -105,7 +106,7 @@ func actionsFor(x *explainer, f *fault) []v1alpha1.CauseAction {
 		}
 		actions = append(actions, v1alpha1.CauseAction{Type: v1alpha1.ActionLogs, Label: "Read the log of container " + c.Name, Command: kubectl(f.at, args...)})
 	}
-	if release := f.at.nearestRelease(); !isTrue(release.ready) && !release.standIn && !release.release().Spec.Suspend && attemptOf(release).givenUp() {
+	if release := f.at.nearestRelease(); !isTrue(release.ready) && !release.placeholder && !release.release().Spec.Suspend && attemptOf(release).givenUp() {
 		actions = append(actions, v1alpha1.CauseAction{Type: v1alpha1.ActionRetry, Label: "Then have Flux try again", Command: retryCommand(release)})
 	}
 	return append(actions,

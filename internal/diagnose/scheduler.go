@@ -9,8 +9,8 @@ import (
 	"github.com/headroom-k8s/headroom/internal/reason"
 )
 
-// placed says whether a pod has a node, even in a snapshot that leaves the node's name out.
-func placed(pod *corev1.Pod) bool {
+// hasNode says whether a pod has a node, even in a snapshot that leaves the node's name out.
+func hasNode(pod *corev1.Pod) bool {
 	if scheduled := podCondition(pod, corev1.PodScheduled); scheduled != nil && pod.Spec.NodeName == "" {
 		return scheduled.Status == corev1.ConditionTrue
 	}
@@ -22,7 +22,7 @@ func isGated(pod *corev1.Pod) bool {
 	return len(pod.Spec.SchedulingGates) > 0 || scheduled != nil && scheduled.Reason == corev1.PodReasonSchedulingGated
 }
 
-func needsNode(pod *corev1.Pod) bool { return !placed(pod) && !finished(pod) }
+func needsNode(pod *corev1.Pod) bool { return !hasNode(pod) && !finished(pod) }
 
 // schedulerReport is the scheduler's reason for leaving a pod without a node.
 type schedulerReport struct {
@@ -42,7 +42,7 @@ func readScheduler(x *explainer, it *item) *schedulerReport {
 	if scheduled != nil {
 		message = scheduled.Message
 	}
-	if e := x.current(it, withReason("FailedScheduling")); e != nil {
+	if e := x.activeEvent(it, withReason("FailedScheduling")); e != nil {
 		message = cmp.Or(message, e.message)
 	}
 	if message == "" && scheduled == nil {
@@ -52,12 +52,12 @@ func readScheduler(x *explainer, it *item) *schedulerReport {
 	counts, _, _ := strings.Cut(message, " preemption: ")
 	return &schedulerReport{
 		message:    strings.TrimSuffix(counts, " no new claims to deallocate,"),
-		evidence:   it.String() + ", from the scheduler: " + whole(message),
-		preempting: pod.Status.NominatedNodeName != "" && x.young(it.Created()),
+		evidence:   it.String() + ", from the scheduler: " + quoteInFull(message),
+		preempting: pod.Status.NominatedNodeName != "" && x.withinGrace(it.Created()),
 	}
 }
 
-// blamesNodes says whether the scheduler rejected a pod for the nodes' sake, and not for its volumes.
+// blamesNodes says whether the scheduler rejected a pod because of the nodes, and not because of its volumes.
 func (r *schedulerReport) blamesNodes() bool {
 	return r != nil && !r.preempting && volumeComplaint(r.message) == (reason.Code{})
 }

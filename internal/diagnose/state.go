@@ -40,7 +40,7 @@ func (e *Evidence) assess(it *item) {
 		it.health = health{state: missing, summary: "not found", counts: true}
 	case it.isRelease():
 		it.health = releaseHealth(it)
-	case it.keepsPods():
+	case it.isWorkload():
 		it.health = workloadHealth(it)
 	case it.kind == jobKind:
 		it.health = jobHealth(it)
@@ -52,7 +52,7 @@ func (e *Evidence) assess(it *item) {
 	case it.kind == cluster.ServiceKind:
 		it.health = e.serviceHealth(it)
 	case it.kind == ingressKind:
-		it.health = addressHealth(it, len(as[networkingv1.Ingress](it.Object).Status.LoadBalancer.Ingress))
+		it.health = addressHealth(it, len(decode[networkingv1.Ingress](it.Object).Status.LoadBalancer.Ingress))
 	default:
 		it.health = operatorHealth(it)
 	}
@@ -73,14 +73,14 @@ func (e *Evidence) counted() []*item {
 	}
 	var counted []*item
 	for it := range e.root.all() {
-		if it.counts && !it.superseded && !it.outside {
+		if it.counts && !it.superseded && !it.external {
 			counted = append(counted, it)
 		}
 	}
 	return counted
 }
 
-func share(have, want int32) (v1alpha1.State, string) {
+func readiness(have, want int32) (v1alpha1.State, string) {
 	summary := fmt.Sprintf("%d/%d ready", have, want)
 	switch {
 	case have >= want:
@@ -95,11 +95,11 @@ func workloadHealth(it *item) health {
 	status := it.asWorkload().Status
 	h := health{counts: it.kind != replicaSetKind}
 	have := max(status.ReadyReplicas, status.AvailableReplicas, status.NumberReady)
-	h.state, h.summary = share(have, it.desired())
-	var sick int
+	h.state, h.summary = readiness(have, it.desired())
+	var notReadyPods int
 	for _, pod := range it.pods() {
-		if pod.unwell() && !finished(pod.pod()) && !pod.terminating() {
-			sick, h.since = sick+1, earliest(h.since, pod.since)
+		if pod.notReady() && !finished(pod.pod()) && !pod.terminating() {
+			notReadyPods, h.since = notReadyPods+1, earliest(h.since, pod.since)
 		}
 	}
 	unreported := status.ObservedGeneration == 0 && status.Replicas+have+status.DesiredNumberScheduled == 0 && len(status.Conditions) == 0
@@ -107,13 +107,13 @@ func workloadHealth(it *item) health {
 	case unreported && len(it.pods()) == 0 && (it.desired() > 0 || it.kind == daemonSetKind):
 		h.state, h.summary = missing, "nothing reported yet"
 	case unreported && len(it.pods()) > 0:
-		h.state, h.summary = podShare(it.pods())
-	case it.desired() == 0 && sick == 0:
+		h.state, h.summary = podReadiness(it.pods())
+	case it.desired() == 0 && notReadyPods == 0:
 		h.summary = "no pods wanted"
-	case h.state == ready && (sick > 0 || slices.ContainsFunc(it.children, func(c *item) bool { return c.kind == replicaSetKind && c.unwell() && !c.superseded })):
+	case h.state == ready && (notReadyPods > 0 || slices.ContainsFunc(it.children, func(c *item) bool { return c.kind == replicaSetKind && c.notReady() && !c.superseded })):
 		h.state, h.summary = degraded, h.summary+", but not the newest pods"
 	}
-	if h.unwell() && h.since.IsZero() {
+	if h.notReady() && h.since.IsZero() {
 		h.since = lastChange(it)
 	}
 	return h
@@ -131,8 +131,8 @@ func lastChange(it *item) time.Time {
 	return last
 }
 
-// podShare judges pods whose owner does not say how many it wants.
-func podShare(pods []*item) (v1alpha1.State, string) {
+// podReadiness returns the state of pods whose owner does not say how many it wants.
+func podReadiness(pods []*item) (v1alpha1.State, string) {
 	var have, want int32
 	for _, pod := range pods {
 		if !finished(pod.pod()) && !pod.terminating() {
@@ -145,7 +145,7 @@ func podShare(pods []*item) (v1alpha1.State, string) {
 	if want == 0 {
 		return "", ""
 	}
-	return share(have, want)
+	return readiness(have, want)
 }
 
 func jobHealth(it *item) health {
@@ -177,7 +177,7 @@ func podReady(pod *corev1.Pod) bool {
 
 func podHealth(it *item) health {
 	pod := it.pod()
-	// A pod counts when nothing above it does.
+	// A pod counts towards the application's state only when no workload above it does.
 	h := health{counts: it.parent.isRelease() && !finished(pod) && it.Meta.Annotations[ownership.HookAnnotation] == "" && !ownedByJob(pod)}
 	if pod.Status.Phase == corev1.PodSucceeded {
 		return health{state: ready, summary: "Completed"}
@@ -197,7 +197,7 @@ func ownedByJob(pod *corev1.Pod) bool {
 	return len(pod.OwnerReferences) > 0 && ownership.KindOf(pod.OwnerReferences[0]) == jobKind
 }
 
-// podSummary is kubectl's STATUS column, except that it holds still between a container's retries.
+// podSummary is kubectl's STATUS column, except that it does not change between a container's retries.
 func podSummary(pod *corev1.Pod) string {
 	switch scheduled := podCondition(pod, corev1.PodScheduled); {
 	case pod.DeletionTimestamp != nil:
@@ -221,7 +221,7 @@ func podSummary(pod *corev1.Pod) string {
 }
 
 func claimHealth(it *item) health {
-	claim := as[corev1.PersistentVolumeClaim](it.Object)
+	claim := decode[corev1.PersistentVolumeClaim](it.Object)
 	h := health{counts: true, state: unavailable, summary: string(claim.Status.Phase), since: it.Created()}
 	switch claim.Status.Phase {
 	case corev1.ClaimBound:
@@ -240,11 +240,11 @@ func addressHealth(it *item, addresses int) health {
 }
 
 func (e *Evidence) serviceHealth(it *item) health {
-	service := as[corev1.Service](it.Object)
+	service := decode[corev1.Service](it.Object)
 	if service.Spec.Type == corev1.ServiceTypeLoadBalancer && len(service.Status.LoadBalancer.Ingress)+len(service.Spec.ExternalIPs) == 0 {
 		return addressHealth(it, 0)
 	}
-	// A Service that selects no pod says nothing: operators keep some for roles that no pod has.
+	// A Service that selects no pod is ready, since operators keep Services for roles that no pod has.
 	var selected []*item
 	for at, other := range e.items {
 		if at.Kind == cluster.PodKind && at.Namespace == it.Meta.Namespace && len(service.Spec.Selector) > 0 &&
@@ -252,7 +252,7 @@ func (e *Evidence) serviceHealth(it *item) health {
 			selected = append(selected, other)
 		}
 	}
-	if state, _ := podShare(selected); state == unavailable {
+	if state, _ := podReadiness(selected); state == unavailable {
 		return health{state: unavailable, summary: "no ready pod", counts: true}
 	}
 	return health{state: ready, counts: true}

@@ -25,7 +25,7 @@ type answer struct {
 	err     error
 }
 
-// store asks its reader each question once, so that applications share the answers.
+// store caches the reader's answers, so that applications share each request.
 type store struct {
 	reader cluster.Reader
 	// everyNamespace lists each kind once for the whole cluster.
@@ -100,8 +100,9 @@ func (s *store) splitByNamespace(kind schema.GroupKind, objects []*manifest.Obje
 	}
 }
 
-// fixedKinds lists every kind of a snapshot, where looking costs nothing. It is false for a live cluster.
-func (s *store) fixedKinds() ([]schema.GroupKind, bool) {
+// snapshotKinds lists every kind of a snapshot, where a list costs no request. It returns false for a live
+// cluster.
+func (s *store) snapshotKinds() ([]schema.GroupKind, bool) {
 	snapshot, ok := s.reader.(interface{ Kinds() []schema.GroupKind })
 	if !ok {
 		return nil, false

@@ -26,7 +26,7 @@ const (
 func (c *Collector) oneWithoutRelease(ctx context.Context, target Target, unread error) (*v1alpha1.DiagnosisStatus, error) {
 	diagnoses, _ := c.diagnoses(ctx, target.Namespace)
 	for _, diagnosis := range diagnoses {
-		if answersTo(diagnosis, target) {
+		if matchesTarget(diagnosis, target) {
 			return storedStatus(diagnosis), nil
 		}
 	}
@@ -77,7 +77,7 @@ func (c *Collector) diagnoses(ctx context.Context, namespace string) ([]*v1alpha
 	return diagnoses, err
 }
 
-func answersTo(diagnosis *v1alpha1.Diagnosis, target Target) bool {
+func matchesTarget(diagnosis *v1alpha1.Diagnosis, target Target) bool {
 	if namesHelmRelease(target.Kind) {
 		return diagnosis.Name == target.Name
 	}
@@ -143,27 +143,27 @@ func applicationKind(kind string) schema.GroupKind {
 	return schema.GroupKind{Group: application.Group, Kind: kind}
 }
 
-// partial diagnoses an application through a stand-in for its release, which has the conditions
-// that Cozystack mirrors into the application.
+// partial diagnoses an application through a placeholder for its release, which has the conditions that Cozystack
+// mirrors into the application.
 func (c *Collector) partial(ctx context.Context, target Target) *v1alpha1.DiagnosisStatus {
-	standIn := helmv2.HelmRelease{
+	placeholder := helmv2.HelmRelease{
 		TypeMeta: metav1.TypeMeta{APIVersion: helmv2.GroupVersion.String(), Kind: helmv2.HelmReleaseKind},
 		ObjectMeta: metav1.ObjectMeta{Namespace: target.Namespace, Name: target.Name,
 			Labels: map[string]string{ownership.ApplicationKindLabel: target.Kind, ownership.ApplicationNameLabel: target.Name}},
 	}
 	if object, _ := c.store.get(ctx, applicationKind(target.Kind), target.Namespace, target.Name); object != nil {
-		standIn.CreationTimestamp = object.Meta.CreationTimestamp
+		placeholder.CreationTimestamp = object.Meta.CreationTimestamp
 		if mirrored, err := manifest.Decode[struct {
 			Status struct {
 				Conditions []metav1.Condition `json:"conditions"`
 			} `json:"status"`
 		}](object); err == nil {
-			standIn.Status.Conditions = mirrored.Status.Conditions
+			placeholder.Status.Conditions = mirrored.Status.Conditions
 		}
 	}
-	release, _ := manifest.From(standIn) // A typed HelmRelease always encodes.
+	release, _ := manifest.From(placeholder) // A typed HelmRelease always encodes.
 	evidence := c.Collect(ctx, release)
-	evidence.root.standIn = true
+	evidence.root.placeholder = true
 	evidence.notes = append([]string{partialNote}, evidence.notes...)
 	return Explain(evidence, c.options.Now, c.options.StuckAfter)
 }

@@ -18,7 +18,7 @@ const (
 	maxLine    = 400
 )
 
-// buildTimeline tells the release's story, and that of the objects on the way to each cause.
+// buildTimeline lists what happened to the release and to the objects between it and each cause.
 func buildTimeline(x *explainer, roots []*fault) []v1alpha1.Moment {
 	moments := []v1alpha1.Moment{}
 	add := func(at time.Time, it *item, message string) {
@@ -34,13 +34,13 @@ func buildTimeline(x *explainer, roots []*fault) []v1alpha1.Moment {
 		path = append(append(path, above...), root.at)
 	}
 	for _, it := range path {
-		if it.standIn {
+		if it.placeholder {
 			continue
 		}
 		add(it.Created(), it, "Created")
 		if !it.isRelease() {
 			for _, e := range it.events {
-				if e.warning && x.fresh(e.last) {
+				if e.warning && x.recent(e.last) {
 					add(e.first, it, e.reason+": "+e.message)
 				}
 			}

@@ -37,7 +37,7 @@ func buildTree(x *explainer, status *v1alpha1.DiagnosisStatus, roots []*fault) v
 		return release
 	}
 	top := v1alpha1.TreeNode{Kind: status.Kind, Namespace: status.Namespace, Name: status.Name, State: status.State, Children: []v1alpha1.TreeNode{release}}
-	if x.root.standIn {
+	if x.root.placeholder {
 		top.Children, top.Cause = release.Children, release.Cause
 	}
 	return top
@@ -54,7 +54,7 @@ func (w *treeWriter) node(it *item) v1alpha1.TreeNode {
 		return child.superseded && child.kind == replicaSetKind && len(child.children) == 0
 	})
 	if len(children) > maxChildren {
-		slices.SortStableFunc(children, func(a, b *item) int { return compareBool(b.unwell(), a.unwell()) })
+		slices.SortStableFunc(children, func(a, b *item) int { return compareBool(b.notReady(), a.notReady()) })
 	}
 	omitted := 0
 	for i, child := range children {
@@ -68,8 +68,8 @@ func (w *treeWriter) node(it *item) v1alpha1.TreeNode {
 		node.Summary = join(node.Summary, text.Count(omitted, "more object")+" not shown")
 	}
 	if it.kind == cluster.PodKind && !w.forTenant {
-		if host := w.nodes[it.pod().Spec.NodeName]; host != nil && unready(host) != nil {
-			node.Children = append(node.Children, v1alpha1.TreeNode{Kind: "Node", Name: host.Name, State: unavailable, Summary: unready(host).Reason})
+		if host := w.nodes[it.pod().Spec.NodeName]; host != nil && notReadyCondition(host) != nil {
+			node.Children = append(node.Children, v1alpha1.TreeNode{Kind: "Node", Name: host.Name, State: unavailable, Summary: notReadyCondition(host).Reason})
 		}
 	}
 	return node

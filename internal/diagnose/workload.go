@@ -64,7 +64,7 @@ func (t *lenientTime) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-func (c *condition) holds() bool { return c != nil && c.Status == string(metav1.ConditionTrue) }
+func (c *condition) isTrue() bool { return c != nil && c.Status == string(metav1.ConditionTrue) }
 
 func findCondition(conditions []condition, types ...string) *condition {
 	for _, wanted := range types {
@@ -75,9 +75,9 @@ func findCondition(conditions []condition, types ...string) *condition {
 	return nil
 }
 
-func (it *item) asWorkload() *workloadObject { return as[workloadObject](it.Object) }
+func (it *item) asWorkload() *workloadObject { return decode[workloadObject](it.Object) }
 
-func (it *item) keepsPods() bool {
+func (it *item) isWorkload() bool {
 	return it.kind == deploymentKind || it.kind == replicaSetKind || it.kind == statefulSetKind || it.kind == daemonSetKind
 }
 
@@ -94,7 +94,7 @@ func (it *item) desired() int32 {
 }
 
 func (it *item) jobFailure() *condition {
-	if failed := findCondition(it.asWorkload().Status.Conditions, "Failed", "FailureTarget"); failed.holds() {
+	if failed := findCondition(it.asWorkload().Status.Conditions, "Failed", "FailureTarget"); failed.isTrue() {
 		return failed
 	}
 	return nil
@@ -102,12 +102,12 @@ func (it *item) jobFailure() *condition {
 
 func (it *item) jobComplete() bool {
 	status := it.asWorkload().Status
-	return findCondition(status.Conditions, "Complete").holds() || status.Succeeded > 0 && status.Active == 0 && it.jobFailure() == nil
+	return findCondition(status.Conditions, "Complete").isTrue() || status.Succeeded > 0 && status.Active == 0 && it.jobFailure() == nil
 }
 
 // lacksPods says whether an object should have more pods of its newest revision than it has.
 func lacksPods(it *item) bool {
-	if it.absent || !it.keepsPods() && it.kind != jobKind {
+	if it.absent || !it.isWorkload() && it.kind != jobKind {
 		return false
 	}
 	if it.kind == jobKind {
@@ -137,7 +137,7 @@ func claimsOf(it *item) []string {
 	switch {
 	case it.kind == cluster.PodKind && !finished(it.pod()):
 		spec = &it.pod().Spec
-	case it.keepsPods() && it.desired() > 0:
+	case it.isWorkload() && it.desired() > 0:
 		spec = &it.asWorkload().Spec.Template.Spec
 	default:
 		return nil
@@ -160,7 +160,7 @@ func claimsOf(it *item) []string {
 	return names
 }
 
-// markSuperseded sets aside what an application's present health does not rest on.
+// markSuperseded marks the old revisions and finished runs, which the application's health does not depend on.
 func markSuperseded(it *item) {
 	for _, child := range it.children {
 		child.superseded = child.kind != cluster.ClaimKind && (it.superseded || replaced(it, child))
@@ -222,7 +222,7 @@ func failureMatters(x *explainer, it *item) bool {
 				return false
 			}
 		} else if !finished(other.pod()) {
-			retrying, starting = true, starting || x.young(other.Created())
+			retrying, starting = true, starting || x.withinGrace(other.Created())
 		}
 	}
 	if owner.kind == jobKind {
@@ -234,5 +234,5 @@ func failureMatters(x *explainer, it *item) bool {
 			ended = latest(ended, c.State.Terminated.FinishedAt.Time)
 		}
 	}
-	return !starting || x.fresh(ended) && failed > 1
+	return !starting || x.recent(ended) && failed > 1
 }
