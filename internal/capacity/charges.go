@@ -77,6 +77,12 @@ func canonical(key corev1.ResourceName) corev1.ResourceName {
 	return cmp.Or(aliases[key], key)
 }
 
+// QuotaResource returns the resource that a quota key measures: memory for limits.memory.
+func QuotaResource(key corev1.ResourceName) corev1.ResourceName {
+	_, name := splitKey(key)
+	return name
+}
+
 // splitKey returns the resource that a quota key measures, and the side of it.
 func splitKey(key corev1.ResourceName) (side, corev1.ResourceName) {
 	name := string(canonical(key))

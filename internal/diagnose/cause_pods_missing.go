@@ -9,6 +9,7 @@ import (
 
 	"github.com/headroom-k8s/headroom/internal/capacity"
 	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/finding"
 	"github.com/headroom-k8s/headroom/internal/footprint"
 	"github.com/headroom-k8s/headroom/internal/reason"
 )
@@ -40,17 +41,17 @@ func podsMissing(x *explainer, it *item) *fault {
 		f.headline = fmt.Sprintf("%s is not ready (%s), and its pods were not found.", it.title(), it.summary)
 		f.code, f.fix = reason.PodSlowToStart, "Look at its pods."
 	default:
-		if problem := nextPodRefused(x, it); problem != nil {
-			f.code, f.rank, f.edit, f.command = problem.Code, rankRefused, true, ""
-			f.headline = fmt.Sprintf("%s %s: the next one %s.", it.title(), have, problem.Statement())
-			f.details, f.fix = problem.Lines(), wayOut(problem, "Ask for less.")
+		if found := nextPodRefused(x, it); found != nil {
+			f.code, f.rank, f.edit, f.command = found.Code, rankRefused, true, ""
+			f.headline = fmt.Sprintf("%s %s: the next one %s.", it.title(), have, found.Statement())
+			f.details, f.fix = found.Lines(), wayOut(found, "Ask for less.")
 		}
 	}
 	return f
 }
 
 // nextPodRefused asks whether a quota or LimitRange would refuse one more pod of a workload.
-func nextPodRefused(x *explainer, it *item) *capacity.Problem {
+func nextPodRefused(x *explainer, it *item) *finding.Finding {
 	if x.view == nil || len(it.asWorkload().Spec.Template.Spec.Containers) == 0 {
 		return nil
 	}
@@ -59,9 +60,9 @@ func nextPodRefused(x *explainer, it *item) *capacity.Problem {
 		Component: it.Meta.Name, Count: 1, Template: corev1.PodTemplateSpec{Spec: it.asWorkload().Spec.Template.Spec},
 	}
 	order := capacity.Order{Namespace: it.Meta.Namespace, New: &footprint.Footprint{PodSets: []footprint.PodSet{set}}, Options: x.capacity}
-	for _, problem := range capacity.Check(context.Background(), x.view, order) {
-		if r := problem.Code.Reason(); r == reason.QuotaExceeded || r == reason.LimitRangeViolated {
-			return &problem
+	for _, found := range capacity.Check(context.Background(), x.view, order) {
+		if r := found.Code.Reason(); r == reason.QuotaExceeded || r == reason.LimitRangeViolated {
+			return &found
 		}
 	}
 	return nil

@@ -11,9 +11,10 @@ import (
 
 	"github.com/headroom-k8s/headroom/internal/capacity"
 	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/finding"
+	"github.com/headroom-k8s/headroom/internal/quantity"
 	"github.com/headroom-k8s/headroom/internal/reason"
 	"github.com/headroom-k8s/headroom/internal/text"
-	"github.com/headroom-k8s/headroom/internal/units"
 )
 
 // The scheduler reports that no node fits a pod, and the capacity check adds the numbers.
@@ -35,9 +36,9 @@ func schedulingFault(x *explainer, it *item, message string) *fault {
 		f.evidence = []string{it.String() + " requests " + requests}
 		f.details = []string{"It requests " + requests + "."}
 	}
-	if problem := explainPod(x, pod); problem != nil {
-		f.code, f.headline, f.details = problem.Code, it.title()+" "+problem.Statement()+".", problem.Lines()
-		f.fix = wayOut(problem, f.fix)
+	if found := explainPod(x, pod); found != nil {
+		f.code, f.headline, f.details = found.Code, it.title()+" "+found.Statement()+".", found.Lines()
+		f.fix = wayOut(found, f.fix)
 	}
 	if ports := hostPorts(pod); containsAny(message, "free ports") {
 		f.code, f.fix = reason.PodHostPortTaken, "Choose another host port, run fewer replicas, or stop the pod that holds it."
@@ -49,23 +50,23 @@ func schedulingFault(x *explainer, it *item, message string) *fault {
 	return f
 }
 
-func explainPod(x *explainer, pod *corev1.Pod) *capacity.Problem {
+func explainPod(x *explainer, pod *corev1.Pod) *finding.Finding {
 	if !x.knows(cluster.NodeKind) || !x.knows(cluster.PodKind) || x.view.NodeCount() == 0 {
 		return nil
 	}
-	problem := capacity.ExplainPod(x.view, pod, x.capacity)
-	if problem == nil || problem.Code.Reason() != reason.SchedulingFailed {
+	found := capacity.ExplainPod(x.view, pod, x.capacity)
+	if found == nil || found.Code.Reason() != reason.SchedulingFailed {
 		return nil
 	}
-	return problem
+	return found
 }
 
-func wayOut(problem *capacity.Problem, otherwise string) string {
+func wayOut(found *finding.Finding, otherwise string) string {
 	switch {
-	case problem.Resource != "" && problem.WayOut() != "":
-		return fmt.Sprintf("Ask for less %s, or %s.", problem.Resource, problem.WayOut())
-	case problem.WayOut() != "":
-		return text.Capitalize(problem.WayOut()) + "."
+	case found.Resource != "" && found.WayOut() != "":
+		return fmt.Sprintf("Ask for less %s, or %s.", found.Resource, found.WayOut())
+	case found.WayOut() != "":
+		return text.Capitalize(found.WayOut()) + "."
 	}
 	return otherwise
 }
@@ -74,7 +75,7 @@ func requestsOf(pod *corev1.Pod) string {
 	requests := resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{})
 	var parts []string
 	for _, name := range slices.Sorted(maps.Keys(requests)) {
-		parts = append(parts, string(name)+" "+units.FormatUp(name, requests[name]))
+		parts = append(parts, string(name)+" "+quantity.FormatUp(name, requests[name]))
 	}
 	return text.List(parts, 6)
 }

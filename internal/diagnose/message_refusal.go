@@ -2,15 +2,17 @@ package diagnose
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/headroom-k8s/headroom/internal/capacity"
+	"github.com/headroom-k8s/headroom/internal/finding"
+	"github.com/headroom-k8s/headroom/internal/quantity"
 	"github.com/headroom-k8s/headroom/internal/reason"
-	"github.com/headroom-k8s/headroom/internal/text"
-	"github.com/headroom-k8s/headroom/internal/units"
 )
 
 // The API server words a refusal the same for Helm, a workload's controller and an operator.
@@ -31,10 +33,14 @@ func refusal(prefix, subject, message string) *fault {
 		f.code, f.edit, f.fix = reason.WebhookUnreachable, false, "Ask an administrator to repair the webhook's own service."
 	case containsAny(message, "exceeded quota"):
 		f.code, f.fix = reason.RefusedByQuota, "Ask for less, or ask an administrator to raise the quota."
-		if match := overQuota.FindStringSubmatch(message); match != nil {
-			needs, keys := quotaNeeds(match[2], match[3], match[4])
-			f.headline = fmt.Sprintf("%s: it would exceed quota %s with %s.", prefix, match[1], text.List(needs, 4))
-			f.fix = fmt.Sprintf("Ask for less, or ask an administrator to raise %s in quota %s.", text.List(keys, 4), match[1])
+		if shortages := quotaShortages(message); len(shortages) > 0 {
+			first, keys := shortages[0], make([]string, len(shortages))
+			for i, shortage := range shortages {
+				keys[i] = string(shortage.Key)
+			}
+			exceeded := finding.Finding{Shortage: &first, AlsoShort: shortages[1:]}
+			f.headline = fmt.Sprintf("%s: it needs %s and %s.", prefix, finding.Needed(first.Resource, first.Need), exceeded.Statement())
+			f.details, f.fix = exceeded.Lines(), "Ask for less, or "+finding.RaiseQuota(first.Name, keys...)+"."
 		}
 	case containsAny(message, "failed quota") && containsAny(message, "must specify"):
 		f.code, f.fix = reason.RefusedWithoutLimits, "Give every container those values, or ask an administrator for a LimitRange with defaults."
@@ -48,29 +54,40 @@ func refusal(prefix, subject, message string) *fault {
 	return f
 }
 
-// quotaNeeds words the three lists of a quota's refusal: "limits.memory 4Gi (2Gi of 2Gi available)".
-func quotaNeeds(requested, used, limited string) (needs, keys []string) {
-	amount := func(list, key string) (resource.Quantity, bool) {
-		for pair := range strings.SplitSeq(strings.TrimRight(list, ".,)]"), ",") {
-			if value, ok := strings.CutPrefix(pair, key+"="); ok && len(value) < 32 && !strings.ContainsAny(value, "eE") {
-				parsed, err := resource.ParseQuantity(value)
-				return parsed, err == nil
-			}
-		}
-		return resource.Quantity{}, false
+// quotaShortages reads the amounts in a quota's refusal. It leaves out a key that lacks one of them.
+func quotaShortages(message string) []finding.Shortage {
+	match := overQuota.FindStringSubmatch(message)
+	if match == nil {
+		return nil
 	}
-	for pair := range strings.SplitSeq(requested, ",") {
+	requested, used, limited := parseAmounts(match[2]), parseAmounts(match[3]), parseAmounts(match[4])
+	var shortages []finding.Shortage
+	for _, key := range slices.Sorted(maps.Keys(requested)) {
+		taken, hasUsed := used[key]
+		available, hasLimit := limited[key]
+		if !hasUsed || !hasLimit {
+			continue
+		}
+		shortage := finding.Shortage{Limit: finding.Quota, Name: match[1], Key: key, Resource: capacity.QuotaResource(key), Need: requested[key]}
+		if available.Sub(taken); available.Sign() >= 0 {
+			shortage.Available = available
+		} else {
+			available.Neg()
+			shortage.Overdrawn = available
+		}
+		shortages = append(shortages, shortage)
+	}
+	return shortages
+}
+
+// parseAmounts reads "limits.cpu=2,limits.memory=4Gi", which may end in the punctuation of its sentence.
+func parseAmounts(list string) corev1.ResourceList {
+	amounts := corev1.ResourceList{}
+	for pair := range strings.SplitSeq(strings.TrimRight(list, ".,)]"), ",") {
 		key, value, _ := strings.Cut(pair, "=")
-		need := key + " " + value
-		taken, takenKnown := amount(used, key)
-		if hard, ok := amount(limited, key); ok && takenKnown {
-			left := hard.DeepCopy()
-			if left.Sub(taken); left.Sign() < 0 {
-				left = resource.Quantity{}
-			}
-			need += fmt.Sprintf(" (%s of %s available)", units.Format(corev1.ResourceName(key), left), hard.String())
+		if amount, ok := quantity.Parse(value); ok {
+			amounts[corev1.ResourceName(key)] = amount
 		}
-		needs, keys = append(needs, need), append(keys, key)
 	}
-	return needs, keys
+	return amounts
 }

@@ -46,7 +46,7 @@ var faults = []struct {
 		p.order("{claim: true}")
 		return heal
 	}},
-	{"QuotaExceeded", "Patient", "", "it would exceed quota tenant-quota with limits.memory 32Mi (20Mi of 20Mi available).", func(p *patient) func() {
+	{"QuotaExceeded", "Patient", "", "it needs 32Mi of memory and exceeds tenant quota (20Mi available).", func(p *patient) func() {
 		sandbox.Must(p.T, sb.SetQuota(p.tenant.Namespace, "limits.memory=20Mi"))
 		p.order("{}")
 		p.awaitEvent("QuotaExceeded", "Admitted with a warning: ")
