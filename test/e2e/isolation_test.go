@@ -149,7 +149,7 @@ func (b bundles) draw(way int) []string {
   spec: {application: {kind: Carrier}, release: {chartRef: {kind: ExternalArtifact, name: printing}}}}`},
 	}
 	return slices.Concat(ways[way%len(ways)], []string{b.pick(
-		"{apiVersion: v1, kind: Namespace, metadata: {name: "+b.other+"}}",
+		"{apiVersion: v1, kind: Namespace, metadata: {name: "+b.own+", labels: {tier: gold}}}",
 		"{apiVersion: v1, kind: ResourceQuota, metadata: {namespace: "+b.other+", name: draft}, spec: {hard: {services: 0}}}",
 		"{apiVersion: headroom.cozystack.io/v1alpha1, kind: HeadroomPolicy, metadata: {name: draft}, spec: {requirements: [{nodes: 999}]}}",
 	)})
