@@ -6,11 +6,3 @@ import (
 
 // Problem is the former name of finding.Finding.
 type Problem = finding.Finding
-
-// The former names of finding's outlooks.
-const (
-	Never    = finding.Never
-	NotNow   = finding.NotNow
-	Unproved = finding.Unproved
-	Unknown  = finding.Unknown
-)

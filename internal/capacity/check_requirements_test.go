@@ -8,6 +8,8 @@ import (
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
 	"github.com/headroom-k8s/headroom/internal/capacity"
+	"github.com/headroom-k8s/headroom/internal/finding"
+	"github.com/headroom-k8s/headroom/internal/reason"
 )
 
 func TestRequirements(t *testing.T) {
@@ -55,4 +57,16 @@ never RequiredNodesMissing: The application requires 1 node with 1 nvidia.com/gp
   ask an administrator to add 1 such node`},
 		{name: "was unmet before", cluster: roomy, old: app, new: app, adjust: requiring(gpu, func(o *capacity.Order) { o.OldRequirements = o.Requirements })},
 	})
+}
+
+func TestAMissingGPUNodeIsSaidOnce(t *testing.T) {
+	const gpu = "containers: [{name: main, resources: {limits: {nvidia.com/gpu: 1}}}]"
+	required := []v1alpha1.Requirement{{Allocatable: corev1.ResourceList{"nvidia.com/gpu": resource.MustParse("1")}}}
+	for _, podSpec := range []string{gpu, with(gpu, "nodeSelector: {pool: gpu}")} {
+		found := capacity.Check(t.Context(), docs{bigNode}.view(), capacity.Order{New: docs{deployment("app", 1, podSpec)}.footprint(), Requirements: required})
+		merged := finding.Merge(found, func(*finding.Finding) v1alpha1.Action { return v1alpha1.ActionDeny })
+		if len(found) != 2 || len(merged) != 1 || merged[0].Code != reason.RequiredNodesMissing {
+			t.Errorf("%s:\n%s\nmerged:\n%s", podSpec, written(found), written(merged))
+		}
+	}
 }

@@ -3,13 +3,13 @@ package lint
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
+	"github.com/headroom-k8s/headroom/internal/finding"
 	"github.com/headroom-k8s/headroom/internal/footprint"
 	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/preflight"
@@ -29,14 +29,14 @@ func checkFit(ctx context.Context, report *Report, renderer render.Renderer, o *
 		return err
 	}
 	report.Footprint = result.Footprint
-	for _, finding := range result.Findings {
-		switch reason.Reason(finding.Reason) {
+	for _, f := range result.Findings {
+		switch reason.Reason(f.Reason) {
 		case reason.RequirementsNotMet:
-			report.add(Requirements, severityOf(finding), "values.yaml", "The defaults do not meet the definition's requirements.\n  "+forAuthor(finding))
+			report.add(Requirements, severityOf(f), "values.yaml", "The defaults do not meet the definition's requirements.\n  "+f.Message)
 		case reason.ValidationFailed, reason.ChartRenderFailed:
-			report.add(Renders, severityOf(finding), "values.yaml", forAuthor(finding))
+			report.add(Renders, severityOf(f), "values.yaml", f.Message)
 		case reason.Unchecked:
-			report.noteUnchecked(finding)
+			report.noteUnchecked(f)
 		}
 	}
 	if len(result.NotCounted) > 0 {
@@ -57,7 +57,7 @@ func checkFit(ctx context.Context, report *Report, renderer render.Renderer, o *
 			severity, headline = Warning, "The defaults are small enough, but need more than "+text.Count(o.Cluster.Nodes, "node")
 		}
 	}
-	report.add(Fits, severity, "values.yaml", headline+".\n  "+forAuthor(result.Findings[worst]))
+	report.add(Fits, severity, "values.yaml", headline+".\n  "+result.Findings[worst].Message)
 	return nil
 }
 
@@ -71,7 +71,7 @@ func (o *order) judge(ctx context.Context, renderer render.Renderer, pods []podS
 		return nil, err
 	}
 	charts := append([]preflight.LocalChart{{Key: o.definition.Kind(), Chart: o.chart}}, o.Nested...)
-	judged, err := preflight.New(preflight.Config{Source: source, Renderer: renderer, LocalCharts: charts}).
+	judged, err := preflight.New(preflight.Config{Source: source, Renderer: renderer, LocalCharts: charts, Word: forAuthor}).
 		CheckBundle(ctx, preflight.Bundle{Objects: []*manifest.Object{submitted}, Namespace: o.Namespace})
 	if err != nil {
 		return nil, err
@@ -79,8 +79,8 @@ func (o *order) judge(ctx context.Context, renderer render.Renderer, pods []podS
 	return &judged.Results[0], nil
 }
 
-func isUnschedulable(finding v1alpha1.Finding) bool {
-	return finding.Reason == string(reason.SchedulingFailed)
+func isUnschedulable(f v1alpha1.Finding) bool {
+	return f.Reason == string(reason.SchedulingFailed)
 }
 
 // holds says whether the requests are within the sum of the nodes.
@@ -92,35 +92,32 @@ func (c Cluster) holds(use map[string]string) bool {
 	return within("requests.cpu", c.CPU) && within("requests.memory", c.Memory)
 }
 
-func severityOf(finding v1alpha1.Finding) Severity {
-	if finding.Severity == v1alpha1.SeverityDeny {
+func severityOf(f v1alpha1.Finding) Severity {
+	if f.Severity == v1alpha1.SeverityDeny {
 		return Error
 	}
 	return Warning
 }
 
-var askAnAdministrator = regexp.MustCompile(`(, or a|: a|\n  A)sk an administrator[^\n]*$`)
-
 // forAuthor names the field as values.yaml does, and drops the way out that only a tenant has.
-func forAuthor(finding v1alpha1.Finding) string {
-	message := finding.Message
-	if key, ok := strings.CutPrefix(finding.Field, "spec."); ok {
-		message = strings.ReplaceAll(message, finding.Field, key)
+func forAuthor(f *finding.Finding, advice *finding.Advice) v1alpha1.Finding {
+	own := *f
+	own.Predicate, own.Shortage, own.Ask = f.Statement(), nil, ""
+	worded := own.InValues("", advice)
+	if f.Code == reason.ChartUnavailable && f.Source.Name != "" {
+		worded.Message = fmt.Sprintf("Nested release %s is not counted; pass --chart %[1]s=PATH.", f.Source.Name)
 	}
-	return strings.TrimSuffix(askAnAdministrator.ReplaceAllString(message, ""), ".") + "."
+	worded.Message = strings.TrimSuffix(worded.Message, ".") + "."
+	return worded
 }
 
-var nestedRelease = regexp.MustCompile(`^Nested release (\S+)`)
-
-func (r *Report) noteUnchecked(finding v1alpha1.Finding) {
-	switch nested := nestedRelease.FindStringSubmatch(finding.Message); {
-	case finding.Code == reason.BadRequirements.String():
+func (r *Report) noteUnchecked(f v1alpha1.Finding) {
+	switch f.Code {
+	case reason.BadRequirements.String():
 		// checkRequirements has said more.
-	case finding.Code == reason.ClusterPartUnknown.String():
+	case reason.ClusterPartUnknown.String():
 		// The small cluster is taken to serve the APIs that the requirements name.
-	case finding.Code == reason.ChartUnavailable.String() && nested != nil:
-		r.Unchecked = append(r.Unchecked, fmt.Sprintf("Nested release %s is not counted; pass --chart %[1]s=PATH.", nested[1]))
 	default:
-		r.Unchecked = append(r.Unchecked, finding.Message)
+		r.Unchecked = append(r.Unchecked, f.Message)
 	}
 }

@@ -128,7 +128,7 @@ func TestRules(t *testing.T) {
 		"misnamed field": {options: Options{Definitions: definition(`{when: spec.gpuEnabld, nodes: 2}`)}, want: `error [requirements] definition: requirements[0].when (spec.gpuEnabld) fails on the defaults: no such key: gpuEnabld.
   Correct the field's name, or test for it with has().`},
 		"unmet requirements": {options: Options{Definitions: definition(`{rule: spec.replicas > 1, minimum: {memory: 2Gi}}`)}, want: `error [requirements] values.yaml: The defaults do not meet the definition's requirements.
-  replicas (1) breaks the rule replicas > 1.
+  replicas (1) breaks the rule spec.replicas > 1.
   Set replicas to 2.
 error [requirements] values.yaml: The defaults do not meet the definition's requirements.
   memory (1Gi) is below the required minimum: its largest container gets 1Gi of memory and needs 2Gi.

@@ -19,11 +19,11 @@ func Milder(a, b v1alpha1.Action) v1alpha1.Action {
 	return b
 }
 
-// ActionFor says what a problem does. No problem is treated more strictly than its check, and one
+// ActionFor says what a finding does. No finding is treated more strictly than its check, and one
 // that is not proved never denies.
-func (s Settings) ActionFor(problem *finding.Finding) v1alpha1.Action {
-	check := cmp.Or(s.actionOfCheck(problem.Code.Reason()), v1alpha1.ActionDeny)
-	switch problem.Outlook {
+func (s Settings) ActionFor(f *finding.Finding) v1alpha1.Action {
+	check := cmp.Or(s.actionOfCheck(f.Code.Reason()), v1alpha1.ActionDeny)
+	switch f.Outlook {
 	case finding.Never:
 		return check
 	case finding.NotNow:

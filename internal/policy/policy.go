@@ -1,4 +1,4 @@
-// Package policy decides which HeadroomPolicies apply to an order and what they make of its problems.
+// Package policy decides which HeadroomPolicies apply to an order and what they make of its findings.
 package policy
 
 import (

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/headroom-k8s/headroom/internal/application"
+	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/finding"
 	"github.com/headroom-k8s/headroom/internal/footprint"
 	"github.com/headroom-k8s/headroom/internal/manifest"
@@ -137,7 +138,11 @@ func (b *builder) add(ctx context.Context, release *application.Release, at leve
 	}
 	chart, err := b.chartOf(ctx, release, chartReader, !nested && !b.pending)
 	if err != nil {
-		built.failures = append(built.failures, unchecked(reason.ChartUnavailable, subject, err.Error()))
+		missing := unchecked(reason.ChartUnavailable, subject, err.Error())
+		if nested {
+			missing.Source = footprint.Ref{Group: cluster.HelmReleaseKind.Group, Kind: release.Kind, Namespace: release.Namespace, Name: release.Name}
+		}
+		built.failures = append(built.failures, missing)
 		return
 	}
 	if !nested {

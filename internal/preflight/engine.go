@@ -13,9 +13,11 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/headroom-k8s/headroom/api/v1alpha1"
 	"github.com/headroom-k8s/headroom/internal/application"
 	"github.com/headroom-k8s/headroom/internal/capacity"
 	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/finding"
 	"github.com/headroom-k8s/headroom/internal/footprint"
 	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/policy"
@@ -44,6 +46,8 @@ type Config struct {
 	MaxNesting *int
 	// Hold is how long an admitted order's quota is reserved if its release is not seen. Zero reserves nothing.
 	Hold time.Duration
+	// Word, when set, words a release's findings in place of Finding.InValues. advice may be nil.
+	Word func(f *finding.Finding, advice *finding.Advice) v1alpha1.Finding
 	// Now defaults to time.Now.
 	Now func() time.Time
 }

@@ -78,11 +78,18 @@ func (e *evaluation) result(ctx context.Context, ceiling v1alpha1.Action) v1alph
 		if search != nil && f.Outlook != finding.Unknown {
 			advice = search.For(step, f)
 		}
-		worded := f.InValues(e.release.ValuesField, advice)
+		worded := e.word(f, advice)
 		worded.Object = e.release.String()
 		return worded
 	})
 	return result
+}
+
+func (e *evaluation) word(f *finding.Finding, advice *finding.Advice) v1alpha1.Finding {
+	if word := e.env.config.Word; word != nil {
+		return word(f, advice)
+	}
+	return f.InValues(e.release.ValuesField, advice)
 }
 
 // report is a release's result together with what it uses.

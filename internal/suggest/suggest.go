@@ -55,9 +55,6 @@ func (t Trial) has(problem *finding.Finding) bool {
 	return same != nil && same.Outlook <= problem.Outlook
 }
 
-// Advice is the former name of finding.Advice.
-type Advice = finding.Advice
-
 // Search shares trials between the problems of one order. It is not safe for concurrent use.
 type Search struct {
 	Space
