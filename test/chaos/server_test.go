@@ -75,7 +75,7 @@ func TestTheCertificateIsReplacedAndHalfWritten(t *testing.T) {
 	sandbox.Must(t, err)
 	sandbox.Eventually(t, func() error { return served(rotated) })
 
-	// Nothing, half a certificate, and then a whole one beside the old key: the last good pair stays.
+	// The last good pair must be served while the file is empty, half written, or does not match the key.
 	next := h.NewCertificate()
 	for _, written := range [][]byte{nil, next.Cert[:len(next.Cert)/2], next.Cert} {
 		sandbox.Must(t, os.WriteFile(certFile, written, 0o600))

@@ -82,7 +82,7 @@ func (s *stream) start() {
 	})
 }
 
-// flow waits for more turns of the stream.
+// flow waits until the stream has made some more turns.
 func (s *stream) flow(turns int32) {
 	s.t.Helper()
 	until := s.turns.Load() + turns

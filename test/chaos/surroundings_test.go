@@ -21,7 +21,7 @@ func TestTheAPIServerRestarts(t *testing.T) {
 	s := shared.startStream(t)
 	sandbox.Must(t, shared.APIServer.Restart())
 	s.flow(8)
-	// Only caches that watch again can know of this tenant.
+	// A replica knows of this tenant only if its watches have resumed.
 	late := shared.newTenant(t, "late")
 	sandbox.Must(t, late.AwaitAnswer(sandbox.Order(kind, "app", "{weight: 3Gi}"), v1alpha1.VerdictDeny, "exceeds tenant quota"))
 	s.finish()

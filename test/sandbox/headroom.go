@@ -72,7 +72,7 @@ func (s *Sandbox) InstallHeadroom(options HeadroomOptions) (*Headroom, error) {
 }
 
 // Upgrade applies the chart with other values, in place of the earlier ones, and replaces every
-// replica. Headroom is away in between.
+// replica. No replica answers in between.
 func (h *Headroom) Upgrade(set ...string) error {
 	objects, err := h.render(set)
 	if err != nil {

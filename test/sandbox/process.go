@@ -130,7 +130,7 @@ func (p *Process) Launch() error {
 	cmd := exec.Command(p.Path, p.Args...)
 	cmd.Env = append(os.Environ(), p.Env...)
 	cmd.Stdout, cmd.Stderr = log, log
-	// A group of its own keeps a terminal's Ctrl-C from ending it out of order.
+	// In its own process group the program does not get a terminal's Ctrl-C, so Stop decides when it ends.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if err := p.supervisor.start(p, cmd); err != nil {
 		return fmt.Errorf("starting %s: %w", p.Name, err)

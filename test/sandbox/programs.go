@@ -64,7 +64,7 @@ func (s *Sandbox) newProgram(name string, args ...string) (*Process, error) {
 		return nil, err
 	}
 	process := s.NewProcess(name, path, args...)
-	// Memory is cheaper than CPU for a cluster that lives for minutes.
+	// A sandbox lives for minutes, so its programs collect garbage less often to save CPU.
 	process.Env = []string{"GOGC=300"}
 	return process, nil
 }

@@ -13,7 +13,7 @@ import (
 
 // missing holds the kubelet's errors about Secrets and ConfigMaps.
 type missing struct {
-	// mount keeps the whole pod from starting.
+	// mount is the error of a volume, which keeps the whole pod from starting.
 	mount string
 	// env is keyed by container.
 	env map[string]string

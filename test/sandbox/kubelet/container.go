@@ -16,7 +16,7 @@ const (
 	killedCode = 137
 )
 
-// container works out one container's status. It waits unless all before it is unblocked.
+// container works out one container's status. The container waits while an earlier step is blocked.
 func (s *simulation) container(container corev1.Container, init, unblocked bool) corev1.ContainerStatus {
 	old := s.previous(container.Name)
 	status := corev1.ContainerStatus{

@@ -11,7 +11,7 @@ import (
 // FaultAnnotation on a pod holds a Fault as YAML, such as "{exitCode: 1, message: no such model}".
 const FaultAnnotation = "sandbox.headroom.cozystack.io/fault"
 
-// Fault is what goes wrong with a pod. The zero value is nothing.
+// Fault is what goes wrong with a pod. The zero value is no fault.
 type Fault struct {
 	// Container names a container or an init container. Empty means those with the matched
 	// image, or else the first container.
@@ -100,7 +100,7 @@ func ownFaults(pod *corev1.Pod) (faults, error) {
 	return own, nil
 }
 
-// of is the fault of one container.
+// of returns the fault of one container.
 func (f faults) of(pod *corev1.Pod, container corev1.Container) Fault {
 	for _, fault := range f {
 		if fault.aboutContainer() && fault.targets(pod, container) {

@@ -23,7 +23,7 @@ type step struct {
 }
 
 func (c *cluster) playDemo() error {
-	// This tenant has no quota, so that only the nodes are in its way.
+	// This tenant has no quota, so only the nodes limit it.
 	roomy, err := c.AddTenant("tenant-roomy", "")
 	if err != nil {
 		return err
