@@ -13,7 +13,8 @@ import (
 // anyNamespace groups the pods whose anti-affinity reaches beyond their own namespace.
 const anyNamespace = "*"
 
-// builder makes views. It starts from one, which stays as it is. In its set methods, nil removes.
+// builder makes new views from a base view, without changing that. Its set methods remove an object
+// when they are given nil.
 type builder struct {
 	View
 	edit *edit
@@ -21,7 +22,7 @@ type builder struct {
 
 func newBuilder(base *View) *builder { return &builder{View: *base, edit: new(edit)} }
 
-// publish returns the view so far, which later writes leave alone.
+// publish returns the view so far. Later writes do not change it.
 func (b *builder) publish() *View {
 	view := b.View
 	b.edit = new(edit)
@@ -56,11 +57,11 @@ func (b *builder) setPod(namespace, name string, pod *Pod) {
 		namespace = pod.Namespace
 	}
 	set(b, &b.pods, namespace, name, pod)
-	if holdsRoom(old) {
+	if occupiesNode(old) {
 		b.storeNode(b.nodes.get("", old.Node).without(old))
 		b.indexAntiAffinity(old, nil)
 	}
-	if holdsRoom(pod) {
+	if occupiesNode(pod) {
 		node := b.nodes.get("", pod.Node)
 		if node == nil {
 			node = &Node{Name: pod.Node}
@@ -70,7 +71,7 @@ func (b *builder) setPod(namespace, name string, pod *Pod) {
 	}
 }
 
-func holdsRoom(pod *Pod) bool { return pod != nil && pod.Node != "" && !pod.Finished }
+func occupiesNode(pod *Pod) bool { return pod != nil && pod.Node != "" && !pod.Finished }
 
 func (b *builder) indexAntiAffinity(pod, value *Pod) {
 	switch {

@@ -33,6 +33,8 @@ type Header struct {
 	HeadroomVersion string      `json:"headroomVersion,omitempty"`
 	KubeVersion     string      `json:"kubeVersion,omitempty"`
 	APIs            []string    `json:"apis,omitempty"`
+	// ClusterScoped lists, as Kind.group, the served kinds that have no namespace.
+	ClusterScoped []string `json:"clusterScoped,omitempty"`
 	// Unreadable lists, as Kind.group, the kinds that the snapshot is no evidence for.
 	Unreadable []string `json:"unreadable,omitempty"`
 	// OnlyNamespace is set when some kinds could be read in that namespace alone.
@@ -54,7 +56,7 @@ func readHeader(objects []*manifest.Object) (Header, error) {
 		if object.GroupKind() != HeaderKind {
 			continue
 		}
-		// The version alone first: a newer header need not have this one's shape.
+		// The version is decoded first, because a newer header may have another shape.
 		versioned, err := manifest.Decode[struct {
 			FormatVersion int `json:"formatVersion"`
 		}](object)
@@ -73,6 +75,7 @@ func readHeader(objects []*manifest.Object) (Header, error) {
 		header = *decoded
 	}
 	slices.Sort(header.APIs)
+	slices.Sort(header.ClusterScoped)
 	return header, nil
 }
 

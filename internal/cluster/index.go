@@ -32,24 +32,24 @@ func list(t objectTable, namespace string) []*manifest.Object {
 // index holds fixed objects by kind.
 type index map[schema.GroupKind]objectTable
 
-func newIndex(objects []*manifest.Object) index { return index{}.with(objects) }
+func newIndex(objects []*manifest.Object, apis *APIs) index { return index{}.with(objects, apis) }
 
-func (x index) with(objects []*manifest.Object) index {
+// with ignores the namespace of a cluster-scoped object, which files often give all the same.
+func (x index) with(objects []*manifest.Object, apis *APIs) index {
 	tables, e := maps.Clone(x), new(edit)
 	for _, object := range objects {
-		kind := object.GroupKind()
+		kind, namespace := object.GroupKind(), object.Meta.Namespace
+		if apis.IsClusterScoped(kind) {
+			namespace = ""
+		}
 		t := tables[kind]
-		t.put(e, namespaceOf(object), object.Meta.Name, object)
+		t.put(e, namespace, object.Meta.Name, object)
 		tables[kind] = t
 	}
 	return tables
 }
 
-func namespaceOf(object *manifest.Object) string {
-	return scope(object.GroupKind(), object.Meta.Namespace)
-}
-
-// scope drops the namespace of a kind that has none.
+// scope drops the namespace of one of a View's kinds if it has none.
 func scope(kind schema.GroupKind, namespace string) string {
 	if ClusterScoped(kind) {
 		return ""
@@ -69,7 +69,7 @@ func (x index) addTo(b *builder, adjust func(metav1.Object)) error {
 			if err != nil {
 				return err
 			}
-			typed.SetNamespace(namespaceOf(object))
+			typed.SetNamespace(scope(kind, object.Meta.Namespace))
 			applyDefaults(typed)
 			adjust(typed)
 			handler.compact(typed)(b)
@@ -79,12 +79,7 @@ func (x index) addTo(b *builder, adjust func(metav1.Object)) error {
 }
 
 func sortedKinds[T any](byKind map[schema.GroupKind]T) []schema.GroupKind {
-	kinds := make([]schema.GroupKind, 0, len(byKind))
-	for kind := range byKind {
-		kinds = append(kinds, kind)
-	}
-	slices.SortFunc(kinds, func(a, b schema.GroupKind) int {
+	return slices.SortedFunc(maps.Keys(byKind), func(a, b schema.GroupKind) int {
 		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Kind, b.Kind))
 	})
-	return kinds
 }

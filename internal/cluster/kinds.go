@@ -44,18 +44,5 @@ var (
 	SchedulingClassKind = schema.GroupKind{Group: "cozystack.io", Kind: "SchedulingClass"}
 )
 
-// clusterScoped are the kinds known to have no namespace. Files often give them one all the same.
-var clusterScoped = map[schema.GroupKind]bool{
-	NamespaceKind: true, NodeKind: true, VolumeKind: true, StorageClassKind: true, CSIDriverKind: true,
-	RuntimeClassKind: true, PriorityClassKind: true, SchedulingClassKind: true,
-	DefinitionKind: true, PolicyKind: true, RuleKind: true,
-	{Group: "cozystack.io", Kind: "Package"}:                                       true,
-	{Group: "instancetype.kubevirt.io", Kind: "VirtualMachineClusterInstancetype"}: true,
-	{Group: "instancetype.kubevirt.io", Kind: "VirtualMachineClusterPreference"}:   true,
-}
-
-// ClusterScoped says whether a kind that Headroom reads has no namespace.
-func ClusterScoped(kind schema.GroupKind) bool { return clusterScoped[kind] }
-
 // ViewKinds lists the kinds that a View holds.
 func ViewKinds() []schema.GroupKind { return sortedKinds(viewKinds) }

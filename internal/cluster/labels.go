@@ -12,8 +12,8 @@ import (
 const labelEnd = "\x00"
 
 // Labels is an interned label set that a labels.Selector can match. Equal sets are equal
-// values, so Labels can key a map of match results. The keys are kept apart, as they are long and
-// far more often shared.
+// values, so Labels can key a map of match results. Keys are interned apart from values, because they
+// are long, and many sets have the same keys.
 type Labels struct{ keys, values unique.Handle[string] }
 
 // NewLabels interns a set.

@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Node is a node with the pods that hold room on it.
+// Node is a node with the pods that occupy it.
 type Node struct {
 	Name string
 	// Shape has the node's allocatable resources, taints and cordon.
@@ -35,7 +35,7 @@ type Shape struct {
 	// SharedLabels are the labels with one value on all of the shape's nodes.
 	SharedLabels map[string]string
 	// OwnLabels are the sorted keys of the other labels: the host name, and those that repeat it or
-	// the node's name. A selector that reads one of them must be put to each node.
+	// the node's name. A selector that reads one of them must be matched against each node.
 	OwnLabels []string
 
 	id string

@@ -24,7 +24,7 @@ func Overlay(base Source, objects []*manifest.Object) (Source, error) {
 	if len(objects) == 0 {
 		return base, nil
 	}
-	return newOverlay(base, newIndex(objects))
+	return newOverlay(base, newIndex(objects, base.APIs()))
 }
 
 func newOverlay(base Source, objects index) (Source, error) {
@@ -35,7 +35,7 @@ func newOverlay(base Source, objects index) (Source, error) {
 		case *corev1.ResourceQuota:
 			adoptUse(typed, stored)
 		case *corev1.Namespace:
-			// Applying a namespace leaves the labels that others set.
+			// kubectl apply keeps the labels that others have set on a namespace.
 			if old := stored.Namespace(typed.Name); old != nil {
 				typed.Labels = labels.Merge(old.Labels, typed.Labels)
 			}
@@ -73,7 +73,7 @@ func (o *overlay) List(ctx context.Context, kind schema.GroupKind, namespace str
 	if err != nil || len(added) == 0 {
 		return stored, err
 	}
-	return list(newIndex(slices.Concat(stored, added))[kind], namespace), nil
+	return list(newIndex(slices.Concat(stored, added), o.APIs())[kind], namespace), nil
 }
 
 func (o *overlay) View() *View { return o.view }

@@ -19,26 +19,26 @@ type Pod struct {
 	// Owner is the pod's controller; its Kind is Node for a static pod.
 	Owner ownership.Controller
 	*Demand
-	// Finished pods are on no node's list and use no quota but count/pods. Their Demand says what they did use.
+	// Finished pods are not in their node's Pods, and use no quota except count/pods. They keep their Demand.
 	Finished bool
 	// Terminating pods hold their resources until they are gone.
 	Terminating bool
 }
 
-// OfJob says whether the pod leaves by itself once its work is done.
+// OfJob says whether a Job owns the pod, so that it will end by itself.
 func (p *Pod) OfJob() bool { return p.Owner.Kind == "Job" }
 
 // OfDaemonSet says whether the pod belongs to its node, as DaemonSet and static pods do.
 func (p *Pod) OfDaemonSet() bool { return p.Owner.Kind == "DaemonSet" || p.Owner.Kind == "Node" }
 
-// Demand is the part of a pod that replicas have in common, and mostly share one copy of.
+// Demand is the part of a pod that replicas have in common. Equal Demands usually share one copy.
 type Demand struct {
 	// Requests and Limits are the pod's totals, overhead included, which the scheduler and the
 	// quota compute alike. Requests.Pods is 1.
 	Requests, Limits Resources
 	Priority         int32
 	// PriorityClass, BestEffort, HasDeadline (scope Terminating) and CrossNamespaceAffinity are
-	// what quota scopes ask.
+	// what quota scopes match on.
 	PriorityClass          string
 	BestEffort             bool
 	HasDeadline            bool
@@ -73,7 +73,7 @@ func NewPod(pod *corev1.Pod) *Pod {
 	return compact
 }
 
-// ScopesOf returns a Demand that holds only what quota scopes ask of a pod.
+// ScopesOf returns a Demand that holds only the fields that quota scopes match on.
 func ScopesOf(pod *corev1.Pod) *Demand {
 	return &Demand{
 		PriorityClass:          pod.Spec.PriorityClassName,

@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// poolSize bounds a pool. A full one starts again, which costs only some sharing.
+// poolSize bounds a pool. A full pool is emptied, which only means that fewer values are shared.
 const poolSize = 1 << 15
 
 // pool lets equal values share one copy.

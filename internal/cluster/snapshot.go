@@ -12,7 +12,7 @@ import (
 	"github.com/headroom-k8s/headroom/internal/manifest"
 )
 
-// seldomSaved are the kinds that people leave out of a snapshot, so that a missing one is no evidence.
+// seldomSaved are the kinds that people leave out of a snapshot, so a missing one may still exist.
 var seldomSaved = append([]schema.GroupKind{SecretKind, ConfigMapKind, {Kind: "ServiceAccount"}}, ChartSourceKinds...)
 
 // Snapshot is a Source over fixed objects.
@@ -32,10 +32,11 @@ func NewSnapshot(objects []*manifest.Object) (*Snapshot, error) {
 	if objects, err = withPlatformSecrets(objects); err != nil {
 		return nil, err
 	}
-	s := &Snapshot{header: header, index: newIndex(objects)}
+	s := &Snapshot{header: header}
 	if len(header.APIs) > 0 {
-		s.apis = &APIs{KubeVersion: header.KubeVersion, Versions: header.APIs}
+		s.apis = &APIs{KubeVersion: header.KubeVersion, Versions: header.APIs, ClusterScoped: header.ClusterScoped}
 	}
+	s.index = newIndex(objects, s.apis)
 	b := newBuilder(&View{})
 	for _, kind := range header.Unreadable {
 		b.setKnown(schema.ParseGroupKind(kind), false)
@@ -50,10 +51,10 @@ func NewSnapshot(objects []*manifest.Object) (*Snapshot, error) {
 // With returns a snapshot in which objects replace those of their names.
 func (s *Snapshot) With(objects []*manifest.Object) (*Snapshot, error) {
 	b := newBuilder(s.view)
-	if err := newIndex(objects).addTo(b, func(metav1.Object) {}); err != nil {
+	if err := newIndex(objects, s.apis).addTo(b, func(metav1.Object) {}); err != nil {
 		return nil, err
 	}
-	return &Snapshot{header: s.header, index: s.index.with(objects), view: b.publish(), apis: s.apis}, nil
+	return &Snapshot{header: s.header, index: s.index.with(objects, s.apis), view: b.publish(), apis: s.apis}, nil
 }
 
 // Get implements Reader.

@@ -83,6 +83,21 @@ func TestSnapshotIsNoEvidenceForWhatPeopleLeaveOut(t *testing.T) {
 	expect(t, "StorageClass/fast", must(snapshot.Get(t.Context(), StorageClassKind, "any", "fast")))
 }
 
+func TestRecordedDiscoverySaysWhichKindsHaveNoNamespace(t *testing.T) {
+	const (
+		header = "{apiVersion: headroom.cozystack.io/v1alpha1, kind: Snapshot, formatVersion: 1, apis: [example.org/v1]%s}\n---\n"
+		widget = "{apiVersion: example.org/v1, kind: Widget, metadata: {name: w, namespace: %s}}"
+	)
+	kind := schema.GroupKind{Group: "example.org", Kind: "Widget"}
+	draft := must(manifest.Parse("f", fmt.Appendf(nil, widget, "b")))
+	for recorded, want := range map[string]string{", clusterScoped: [Widget.example.org, Axle.example.org]": "true 1 1 true", "": "false 2 2 true"} {
+		saved := must(open(fmt.Sprintf(header+widget, recorded, "a")))
+		count := func(reader Reader) int { return len(must(reader.List(t.Context(), kind, ""))) }
+		expect(t, want, saved.APIs().IsClusterScoped(kind), count(must(saved.With(draft))), count(must(Overlay(saved, draft))), saved.APIs().IsClusterScoped(NodeKind))
+	}
+	expect(t, "true", must(open(stored)).APIs().IsClusterScoped(NodeKind))
+}
+
 func TestSnapshotRefusals(t *testing.T) {
 	const header = "apiVersion: headroom.cozystack.io/v1alpha1\nkind: Snapshot\n"
 	for text, want := range map[string]string{

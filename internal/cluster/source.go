@@ -1,4 +1,4 @@
-// Package cluster is a read-only picture of a cluster, from a snapshot file or, through package live, from
+// Package cluster is a read-only view of a cluster, from a snapshot file or, through package live, from
 // informers. It has no client of its own.
 package cluster
 
@@ -27,7 +27,7 @@ type Reader interface {
 // Source is everything that a decision reads.
 type Source interface {
 	Reader
-	// View returns the capacity picture. It costs the same at any cluster size.
+	// View returns the cluster's capacity and use. It costs the same at any cluster size.
 	View() *View
 	// APIs returns the same pointer for as long as nothing changes, and nil when they are not known.
 	APIs() *APIs
@@ -41,11 +41,4 @@ type Source interface {
 type Change struct {
 	Kind            schema.GroupKind
 	Namespace, Name string
-}
-
-// APIs is what the cluster serves.
-type APIs struct {
-	KubeVersion string
-	// Versions holds sorted group/version and group/version/Kind entries, as Helm lists them.
-	Versions []string
 }

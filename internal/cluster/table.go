@@ -8,7 +8,8 @@ import (
 
 const tableDegree = 16
 
-// edit identifies, by its address, the writes between two published views.
+// edit stands for the writes between two published views. A table remembers the address of the edit
+// that last copied it, so that one edit copies it only once.
 type edit struct{ wrote bool }
 
 type row[T any] struct {

@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// View is the capacity picture at one moment. Neither it nor anything that it returns ever
+// View is the cluster's capacity and use at one moment. Neither it nor anything that it returns ever
 // changes, and callers must not change them. The zero View is an empty cluster.
 // Getters return nil for what is not there; sequences and slices are sorted by name.
 type View struct {
@@ -101,7 +101,7 @@ func (v *View) Nodes() iter.Seq[*Node] {
 	}
 }
 
-// Shapes yields each shape with its number of nodes, in an order that is fixed but means nothing.
+// Shapes yields each shape with its number of nodes, in an arbitrary but fixed order.
 func (v *View) Shapes() iter.Seq2[*Shape, int] {
 	return func(yield func(*Shape, int) bool) {
 		for entry := range v.shapes.all() {
@@ -124,7 +124,7 @@ func (v *View) Pods(namespace string) iter.Seq[*Pod] { return v.pods.in(namespac
 // PodCount is the number of pods in all namespaces.
 func (v *View) PodCount() int { return v.pods.len() }
 
-// AntiAffinePods yields the pods on nodes whose required anti-affinity can repel a pod of a
+// AntiAffinePods yields the pods on nodes whose required anti-affinity can exclude a pod of a
 // namespace: those in it, and those anywhere with a term that names or selects namespaces.
 func (v *View) AntiAffinePods(namespace string) iter.Seq[*Pod] {
 	return func(yield func(*Pod) bool) {

@@ -5,6 +5,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/headroom-k8s/headroom/internal/cluster"
 )
 
 // kindSet holds kinds by group. The kind "*" stands for all of a group's.
@@ -19,31 +21,6 @@ func newKindSet(byGroup map[string]string) kindSet {
 }
 
 func (s kindSet) has(kind schema.GroupKind) bool { return s[kind.Group].HasAny(kind.Kind, "*") }
-
-var clusterScopedKinds = newKindSet(map[string]string{
-	"":                             "Namespace Node PersistentVolume ComponentStatus",
-	"admissionregistration.k8s.io": "*",
-	"apiextensions.k8s.io":         "*",
-	"apiregistration.k8s.io":       "*",
-	"cdi.kubevirt.io":              "CDI CDIConfig StorageProfile",
-	"cert-manager.io":              "ClusterIssuer",
-	"certificates.k8s.io":          "CertificateSigningRequest ClusterTrustBundle",
-	"cilium.io":                    "CiliumClusterwideNetworkPolicy CiliumLoadBalancerIPPool CiliumL2AnnouncementPolicy CiliumNode",
-	"cozystack.io":                 "ApplicationDefinition Package PackageSource SchedulingClass",
-	"flowcontrol.apiserver.k8s.io": "*",
-	"gateway.networking.k8s.io":    "GatewayClass",
-	"headroom.cozystack.io":        "HeadroomPolicy FootprintRule",
-	"instancetype.kubevirt.io":     "VirtualMachineClusterInstancetype VirtualMachineClusterPreference",
-	"kubeovn.io":                   "*",
-	"networking.k8s.io":            "IngressClass IPAddress ServiceCIDR",
-	"node.k8s.io":                  "*",
-	"objectstorage.k8s.io":         "Bucket BucketClass BucketAccessClass",
-	"rbac.authorization.k8s.io":    "ClusterRole ClusterRoleBinding",
-	"resource.k8s.io":              "DeviceClass ResourceSlice",
-	"scheduling.k8s.io":            "PriorityClass",
-	"snapshot.storage.k8s.io":      "VolumeSnapshotClass VolumeSnapshotContent",
-	"storage.k8s.io":               "StorageClass CSIDriver CSINode VolumeAttachment VolumeAttributesClass",
-})
 
 // inertKinds make no pod, claim or Service by themselves. A template is inert: the rule of the kind
 // that uses it counts it. So is a HelmRelease, whose chart the caller follows.
@@ -94,7 +71,7 @@ var inertKinds = newKindSet(map[string]string{
 })
 
 // ClusterScoped says whether a well-known kind has no namespace.
-func ClusterScoped(kind schema.GroupKind) bool { return clusterScopedKinds.has(kind) }
+func ClusterScoped(kind schema.GroupKind) bool { return cluster.ClusterScoped(kind) }
 
 func inert(kind schema.GroupKind) bool { return inertKinds.has(kind) || ClusterScoped(kind) }
 

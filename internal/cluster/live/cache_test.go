@@ -125,6 +125,9 @@ func TestKindsComeAndGo(t *testing.T) {
 	sandbox.Must(t, sb.ApplyCRDs(definition))
 	sandbox.Must(t, sb.Apply("{apiVersion: example.org/v1, kind: Widget, metadata: {name: w}}"))
 	await(t, "[Widget/w] <nil> true true 0s", state)
+	await(t, "true false", func() []any {
+		return []any{cache.APIs().IsClusterScoped(kind), cache.APIs().IsClusterScoped(cluster.PodKind)}
+	})
 	sandbox.Must(t, sb.Delete(definition))
 	await(t, "[] <nil> false true 0s", state)
 	await(t, "cannot tell: the server of down.example.org does not answer", func() []any {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -101,7 +102,13 @@ func (d *discoverer) discover(ctx context.Context) (err error) {
 	}
 	slices.Sort(next.apis.Versions)
 	next.apis.Versions = slices.Compact(next.apis.Versions)
-	if previous != nil && previous.apis.KubeVersion == next.apis.KubeVersion && slices.Equal(previous.apis.Versions, next.apis.Versions) {
+	for kind, where := range next.kinds {
+		if !where.namespaced {
+			next.apis.ClusterScoped = append(next.apis.ClusterScoped, kind.String())
+		}
+	}
+	slices.Sort(next.apis.ClusterScoped)
+	if previous != nil && reflect.DeepEqual(previous.apis, next.apis) {
 		next.apis = previous.apis
 	}
 	d.current.Store(next)
