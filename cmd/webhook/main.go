@@ -18,6 +18,7 @@ import (
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/headroom-k8s/headroom/internal/render/worker"
+	"github.com/headroom-k8s/headroom/internal/terminal"
 	"github.com/headroom-k8s/headroom/internal/version"
 )
 
@@ -54,7 +55,7 @@ func run(args []string) int {
 func newLogger(level zapcore.Level) logr.Logger {
 	encoding := zap.NewProductionEncoderConfig()
 	encoding.EncodeTime = zapcore.RFC3339NanoTimeEncoder
-	log := zapr.NewLogger(zap.New(zapcore.NewCore(zapcore.NewJSONEncoder(encoding), zapcore.Lock(os.Stderr), level)))
+	log := zapr.NewLogger(zap.New(zapcore.NewCore(zapcore.NewJSONEncoder(encoding), zapcore.AddSync(terminal.NewWriter(os.Stderr)), level)))
 	ctrllog.SetLogger(log)
 	klog.SetLogger(log)
 	return log
