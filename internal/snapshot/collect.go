@@ -60,7 +60,7 @@ func Collect(ctx context.Context, server Server, options Options) (*Contents, er
 	c.Header = cluster.Header{
 		TypeMeta: ownType(cluster.HeaderKind), ObjectMeta: metav1.ObjectMeta{Name: "cluster"},
 		FormatVersion: cluster.FormatVersion, Taken: metav1.NewTime(time.Now()), HeadroomVersion: version.String(),
-		KubeVersion: apis.KubeVersion, APIs: apis.Versions,
+		KubeVersion: apis.KubeVersion, APIs: apis.Versions, ClusterScoped: apis.ClusterScoped,
 	}
 	// Rules name further kinds. Quotas come before what they count, so that all of their use is in the file.
 	if err := c.add(ctx, []schema.GroupKind{cluster.RuleKind, cluster.QuotaKind}); err != nil {
