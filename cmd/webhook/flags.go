@@ -15,8 +15,8 @@ import (
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
 	"github.com/headroom-k8s/headroom/internal/cluster"
-	"github.com/headroom-k8s/headroom/internal/footprint"
 	"github.com/headroom-k8s/headroom/internal/preflight"
+	"github.com/headroom-k8s/headroom/internal/quantity"
 )
 
 const (
@@ -106,7 +106,7 @@ func listInto(list *[]string) func(string) error {
 }
 
 func (o *options) setRenderMemory(value string) error {
-	amount, ok := footprint.ParseQuantity(value)
+	amount, ok := quantity.Parse(value)
 	if o.renderMemory = amount.Value(); !ok || o.renderMemory < leastRenderMemory {
 		return errors.New("must be a quantity of 64Mi or more")
 	}

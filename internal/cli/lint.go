@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/api/resource"
 
-	"github.com/headroom-k8s/headroom/internal/footprint"
 	"github.com/headroom-k8s/headroom/internal/lint"
 	"github.com/headroom-k8s/headroom/internal/manifest"
+	"github.com/headroom-k8s/headroom/internal/quantity"
 	"github.com/headroom-k8s/headroom/internal/render/chart"
 	"github.com/headroom-k8s/headroom/internal/render/worker"
 	"github.com/headroom-k8s/headroom/internal/terminal"
@@ -127,11 +127,11 @@ func (f *lintFlags) options(s *session) (options lint.Options, err error) {
 func (f *lintFlags) cluster() (lint.Cluster, error) {
 	var problems []error
 	amount := func(flag, value string, least resource.Quantity) resource.Quantity {
-		quantity, ok := footprint.ParseQuantity(value)
-		if !ok || quantity.Cmp(least) < 0 {
-			problems = append(problems, fmt.Errorf("--%s must be a quantity of at least %s, not %q", flag, &least, value))
+		parsed, ok := quantity.Parse(value)
+		if !ok || parsed.Cmp(least) < 0 {
+			problems = append(problems, fmt.Errorf("--%s must be a parsed of at least %s, not %q", flag, &least, value))
 		}
-		return quantity
+		return parsed
 	}
 	cluster := lint.Cluster{Nodes: f.nodes, CPU: amount("cpu", f.cpu, resource.MustParse("1m")), Memory: amount("memory", f.memory, resource.MustParse("1Mi"))}
 	if f.nodes < 1 || f.nodes > maxLintNodes {

@@ -28,9 +28,6 @@ var unitsMeant = func() map[string]string {
 	return units
 }()
 
-// ParseQuantity forwards to quantity.Parse until its callers have moved.
-var ParseQuantity = quantity.Parse
-
 // Misspelling says what is wrong with a quantity as typed, or returns nil. Only Value, Problem,
 // Meant and Fault are set. memoryLimit also refuses amounts above 0 and under 1Mi.
 func Misspelling(value string, memoryLimit bool) *Invalid {

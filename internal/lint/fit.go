@@ -10,9 +10,9 @@ import (
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
 	"github.com/headroom-k8s/headroom/internal/finding"
-	"github.com/headroom-k8s/headroom/internal/footprint"
 	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/preflight"
+	"github.com/headroom-k8s/headroom/internal/quantity"
 	"github.com/headroom-k8s/headroom/internal/reason"
 	"github.com/headroom-k8s/headroom/internal/render"
 	"github.com/headroom-k8s/headroom/internal/text"
@@ -86,7 +86,7 @@ func isUnschedulable(f v1alpha1.Finding) bool {
 // holds says whether the requests are within the sum of the nodes.
 func (c Cluster) holds(use map[string]string) bool {
 	within := func(key string, each resource.Quantity) bool {
-		requested, _ := footprint.ParseQuantity(use[key])
+		requested, _ := quantity.Parse(use[key])
 		return requested.AsApproximateFloat64() <= float64(c.Nodes)*each.AsApproximateFloat64()
 	}
 	return within("requests.cpu", c.CPU) && within("requests.memory", c.Memory)

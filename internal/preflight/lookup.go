@@ -12,6 +12,7 @@ import (
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/footprint"
 	"github.com/headroom-k8s/headroom/internal/manifest"
+	"github.com/headroom-k8s/headroom/internal/quantity"
 	"github.com/headroom-k8s/headroom/internal/render"
 	"github.com/headroom-k8s/headroom/internal/values"
 )
@@ -142,7 +143,7 @@ func choices(ctx context.Context, reader cluster.Reader, made []lookup, name str
 	for _, peer := range peers {
 		tree, _ := values.Parse(peer.JSON)
 		for _, leaf := range tree.Leaves() {
-			if amount, ok := footprint.ParseQuantity(leaf.Text); ok && leaf.Path[0].Key == "spec" {
+			if amount, ok := quantity.Parse(leaf.Text); ok && leaf.Path[0].Key == "spec" {
 				sizes[peer.Meta.Name] = max(sizes[peer.Meta.Name], amount.AsApproximateFloat64())
 			}
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/headroom-k8s/headroom/internal/application"
 	"github.com/headroom-k8s/headroom/internal/finding"
 	"github.com/headroom-k8s/headroom/internal/footprint"
+	"github.com/headroom-k8s/headroom/internal/quantity"
 	"github.com/headroom-k8s/headroom/internal/reason"
 	"github.com/headroom-k8s/headroom/internal/values"
 )
@@ -151,7 +152,7 @@ func (s *statedUse) amount(leaf values.Leaf, memoryLimit bool) (resource.Quantit
 		s.refuse(leaf, *invalid)
 		return resource.Quantity{}, false
 	}
-	amount, ok := footprint.ParseQuantity(leaf.Text)
+	amount, ok := quantity.Parse(leaf.Text)
 	return amount, ok && amount.Sign() > 0
 }
 

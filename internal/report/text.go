@@ -14,8 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
+	"github.com/headroom-k8s/headroom/internal/quantity"
 	"github.com/headroom-k8s/headroom/internal/text"
-	"github.com/headroom-k8s/headroom/internal/units"
 )
 
 const maxNotCounted = 8
@@ -86,7 +86,7 @@ func writeComponents(out *bytes.Buffer, result v1alpha1.Result) {
 
 // amounts returns the last four columns. OTHER lists devices, hugepages, load balancers and node ports.
 func amounts(use map[string]string) []string {
-	amount := func(key string) string { return cmp.Or(readable(key, use[key], units.FormatUp), "-") }
+	amount := func(key string) string { return cmp.Or(readable(key, use[key], quantity.FormatUp), "-") }
 	pair := func(name string) string {
 		return strings.Replace(amount("requests."+name)+"/"+amount("limits."+name), "-/-", "", 1)
 	}
@@ -107,19 +107,19 @@ func writeQuotas(out *bytes.Buffer, quotas []v1alpha1.QuotaUse) {
 	rows := [][]string{{"QUOTA", "KEY", "HARD", "USED", "PENDING", "ORDER", "LEFT"}}
 	for _, use := range quotas {
 		rows = append(rows, []string{
-			use.Quota, use.Key, readable(use.Key, use.Hard, units.Format), readable(use.Key, use.Used, units.FormatUp),
-			readable(use.Key, cmp.Or(use.Pending, "0"), units.FormatUp), readable(use.Key, use.Order, units.FormatUp), readable(use.Key, use.Left, units.Format),
+			use.Quota, use.Key, readable(use.Key, use.Hard, quantity.Format), readable(use.Key, use.Used, quantity.FormatUp),
+			readable(use.Key, cmp.Or(use.Pending, "0"), quantity.FormatUp), readable(use.Key, use.Order, quantity.FormatUp), readable(use.Key, use.Left, quantity.Format),
 		})
 	}
 	writeTable(out, rows)
 }
 
 func readable(key, amount string, format func(corev1.ResourceName, resource.Quantity) string) string {
-	quantity, err := resource.ParseQuantity(amount)
-	if err != nil {
+	parsed, ok := quantity.Parse(amount)
+	if !ok {
 		return amount
 	}
-	return format(corev1.ResourceName(key), quantity)
+	return format(corev1.ResourceName(key), parsed)
 }
 
 func writeTable(out *bytes.Buffer, rows [][]string) {

@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
-	"github.com/headroom-k8s/headroom/internal/units"
+	"github.com/headroom-k8s/headroom/internal/quantity"
 )
 
 // A bar shows the use of one quota key. Its width stands for the hard limit or the total demand, whichever is larger.
@@ -55,13 +55,13 @@ func (b bar) filled() (share float64) {
 }
 
 func barOf(use v1alpha1.QuotaUse, components []v1alpha1.Component) bar {
-	key, hard, left := corev1.ResourceName(use.Key), quantity(use.Hard), quantity(use.Left)
-	drawn := bar{Quota: use.Quota, Key: use.Key, Hard: units.Format(key, hard), Left: units.Format(key, left), Parts: []part{}}
+	key, hard, left := corev1.ResourceName(use.Key), amountOf(use.Hard), amountOf(use.Left)
+	drawn := bar{Quota: use.Quota, Key: use.Key, Hard: quantity.Format(key, hard), Left: quantity.Format(key, left), Parts: []part{}}
 	if drawn.Over = left.Sign() < 0; drawn.Over {
 		left.Neg()
-		drawn.Left = units.FormatUp(key, left)
+		drawn.Left = quantity.FormatUp(key, left)
 	}
-	portions := append([]portion{{"used", "in use", quantity(use.Used)}, {"pending", "pending", quantity(use.Pending)}}, orderPortions(use, components)...)
+	portions := append([]portion{{"used", "in use", amountOf(use.Used)}, {"pending", "pending", amountOf(use.Pending)}}, orderPortions(use, components)...)
 	portions = slices.DeleteFunc(portions, func(p portion) bool { return p.amount.Sign() <= 0 })
 	var demand resource.Quantity
 	for _, portion := range portions {
@@ -74,7 +74,7 @@ func barOf(use v1alpha1.QuotaUse, components []v1alpha1.Component) bar {
 	}
 	drawn.Limit = hard.AsApproximateFloat64() / width
 	for _, p := range portions {
-		drawn.Parts = append(drawn.Parts, part{p.role, p.label, units.FormatUp(key, p.amount), p.amount.AsApproximateFloat64() / width})
+		drawn.Parts = append(drawn.Parts, part{p.role, p.label, quantity.FormatUp(key, p.amount), p.amount.AsApproximateFloat64() / width})
 	}
 	return drawn
 }
@@ -84,9 +84,9 @@ func barOf(use v1alpha1.QuotaUse, components []v1alpha1.Component) bar {
 func orderPortions(use v1alpha1.QuotaUse, components []v1alpha1.Component) []portion {
 	var lasting []portion
 	var transient resource.Quantity
-	rest := quantity(use.Order)
+	rest := amountOf(use.Order)
 	for _, component := range components {
-		amount := quantity(component.Each[use.Key])
+		amount := amountOf(component.Each[use.Key])
 		amount.Mul(component.Count)
 		if component.Transient {
 			transient.Add(amount)
@@ -96,13 +96,13 @@ func orderPortions(use v1alpha1.QuotaUse, components []v1alpha1.Component) []por
 		lasting = append(lasting, portion{"order", component.Name, amount})
 	}
 	if rest.Sign() < 0 || rest.Cmp(transient) > 0 {
-		return []portion{{"order", "this order", quantity(use.Order)}}
+		return []portion{{"order", "this order", amountOf(use.Order)}}
 	}
 	return append(lasting, portion{"order", "while it installs", rest})
 }
 
-// quantity reads an absent amount as zero.
-func quantity(text string) resource.Quantity {
-	amount, _ := resource.ParseQuantity(text)
+// amountOf reads an absent amount as zero.
+func amountOf(text string) resource.Quantity {
+	amount, _ := quantity.Parse(text)
 	return amount
 }
