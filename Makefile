@@ -12,7 +12,7 @@ need = $(foreach program,$(1),$(if $(wildcard $(addsuffix /$(program),$(subst :,
 DOWNLOADED := kube-apiserver kube-controller-manager kube-scheduler kubectl etcd helm kustomize
 BUILD_TAGS := e2e,chaos,bench
 # The packages that share memory between goroutines.
-CONCURRENT := $(addprefix ./internal/,admission cluster controller preflight render)
+CONCURRENT := $(addprefix ./internal/,admission cluster/... controller expression preflight render/...)
 CASES := $(wildcard ../shared/data/cases/*.jsonl)
 
 .PHONY: help build tools lint test unit e2e race chaos score demo sandbox sandbox-command clean

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/headroom-k8s/headroom/internal/report"
+	"github.com/headroom-k8s/headroom/internal/cli/report"
 )
 
 var rawText = regexp.MustCompile(`(?m)[\x1b\r\x9b\x{202e}]|##\[|^\s*::error::forged`)

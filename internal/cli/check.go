@@ -10,13 +10,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
-	"github.com/headroom-k8s/headroom/internal/checker"
+	"github.com/headroom-k8s/headroom/internal/cli/checker"
+	"github.com/headroom-k8s/headroom/internal/cli/report"
+	"github.com/headroom-k8s/headroom/internal/cli/snapshot"
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/preflight"
 	"github.com/headroom-k8s/headroom/internal/render/chart"
-	"github.com/headroom-k8s/headroom/internal/report"
-	"github.com/headroom-k8s/headroom/internal/snapshot"
 )
 
 type checkCommand struct {

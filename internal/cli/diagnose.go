@@ -14,10 +14,10 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
+	"github.com/headroom-k8s/headroom/internal/cli/printer"
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/cluster/live"
 	"github.com/headroom-k8s/headroom/internal/diagnose"
-	"github.com/headroom-k8s/headroom/internal/diagnose/printer"
 )
 
 const (

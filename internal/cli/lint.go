@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/api/resource"
 
-	"github.com/headroom-k8s/headroom/internal/lint"
+	"github.com/headroom-k8s/headroom/internal/cli/lint"
 	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/quantity"
 	"github.com/headroom-k8s/headroom/internal/render/chart"
@@ -129,7 +129,7 @@ func (f *lintFlags) cluster() (lint.Cluster, error) {
 	amount := func(flag, value string, least resource.Quantity) resource.Quantity {
 		parsed, ok := quantity.Parse(value)
 		if !ok || parsed.Cmp(least) < 0 {
-			problems = append(problems, fmt.Errorf("--%s must be a parsed of at least %s, not %q", flag, &least, value))
+			problems = append(problems, fmt.Errorf("--%s must be a quantity of at least %s, not %q", flag, &least, value))
 		}
 		return parsed
 	}

@@ -9,7 +9,7 @@ import (
 
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
-	"github.com/headroom-k8s/headroom/internal/lint"
+	"github.com/headroom-k8s/headroom/internal/cli/lint"
 )
 
 const lintedChart = "../../examples/charts/vllm"

@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/headroom-k8s/headroom/internal/cli/snapshot"
 	"github.com/headroom-k8s/headroom/internal/cluster/live"
-	"github.com/headroom-k8s/headroom/internal/snapshot"
 	"github.com/headroom-k8s/headroom/internal/text"
 )
 

@@ -19,11 +19,11 @@ import (
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
 	"github.com/headroom-k8s/headroom/internal/application"
-	"github.com/headroom-k8s/headroom/internal/checker"
+	"github.com/headroom-k8s/headroom/internal/cli/checker"
+	"github.com/headroom-k8s/headroom/internal/cli/web"
 	"github.com/headroom-k8s/headroom/internal/cluster/live"
 	"github.com/headroom-k8s/headroom/internal/diagnose"
 	"github.com/headroom-k8s/headroom/internal/terminal"
-	"github.com/headroom-k8s/headroom/internal/web"
 )
 
 const pageLogLines = 100

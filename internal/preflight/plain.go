@@ -13,7 +13,7 @@ import (
 	"github.com/headroom-k8s/headroom/internal/footprint"
 	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/ownership"
-	"github.com/headroom-k8s/headroom/internal/suggest"
+	"github.com/headroom-k8s/headroom/internal/preflight/suggest"
 	"github.com/headroom-k8s/headroom/internal/values"
 )
 

@@ -10,8 +10,8 @@ import (
 	"github.com/headroom-k8s/headroom/internal/finding"
 	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/policy"
+	"github.com/headroom-k8s/headroom/internal/preflight/suggest"
 	"github.com/headroom-k8s/headroom/internal/reason"
-	"github.com/headroom-k8s/headroom/internal/suggest"
 	"github.com/headroom-k8s/headroom/internal/values"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/headroom-k8s/headroom/internal/application"
 	"github.com/headroom-k8s/headroom/internal/footprint"
-	"github.com/headroom-k8s/headroom/internal/suggest"
+	"github.com/headroom-k8s/headroom/internal/preflight/suggest"
 	"github.com/headroom-k8s/headroom/internal/values"
 )
 

@@ -13,11 +13,11 @@ import (
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
 	"github.com/headroom-k8s/headroom/internal/application"
-	"github.com/headroom-k8s/headroom/internal/checker"
+	"github.com/headroom-k8s/headroom/internal/cli/checker"
+	"github.com/headroom-k8s/headroom/internal/cli/snapshot"
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/preflight"
-	"github.com/headroom-k8s/headroom/internal/snapshot"
 	"github.com/headroom-k8s/headroom/test/checkout"
 )
 

@@ -15,7 +15,7 @@ import (
 func TestASnapshotHoldsNoCredential(t *testing.T) {
 	t.Parallel()
 	tenant := newTenant(t, "")
-	places, err := os.ReadFile("../../internal/snapshot/testdata/hiding-places.yaml")
+	places, err := os.ReadFile("../../internal/cli/snapshot/testdata/hiding-places.yaml")
 	sandbox.Must(t, err)
 	count := 0
 	_, objects, _ := strings.Cut(string(places), "\n")

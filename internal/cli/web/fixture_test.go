@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
-	"github.com/headroom-k8s/headroom/internal/checker"
+	"github.com/headroom-k8s/headroom/internal/cli/checker"
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/preflight"
@@ -38,14 +38,14 @@ func must[T any](value T, err error) T {
 func testSnapshot(replacements ...string) *cluster.Snapshot {
 	text := strings.NewReplacer(replacements...).Replace(string(must(os.ReadFile("testdata/cluster.yaml"))))
 	objects := must(manifest.Parse("cluster.yaml", []byte(text)))
-	return must(cluster.NewSnapshot(append(objects, must(manifest.Read([]string{"../../examples/definitions"}, nil))...)))
+	return must(cluster.NewSnapshot(append(objects, must(manifest.Read([]string{"../../../examples/definitions"}, nil))...)))
 }
 
 // clusterOver returns a Cluster that runs the real checks and the real diagnosis on a snapshot.
 func clusterOver(t *testing.T, snapshot *cluster.Snapshot) *Cluster {
 	local := checker.NewLocal(snapshot, checker.Options{Charts: []preflight.LocalChart{
-		{Key: "VllmInference", Chart: must(chart.LoadPath("../../examples/charts/vllm"))},
-		{Key: "Database", Chart: must(chart.LoadPath("../../examples/charts/database"))},
+		{Key: "VllmInference", Chart: must(chart.LoadPath("../../../examples/charts/vllm"))},
+		{Key: "Database", Chart: must(chart.LoadPath("../../../examples/charts/database"))},
 	}})
 	t.Cleanup(local.Close)
 	return &Cluster{

@@ -164,9 +164,9 @@ warning [resources] templates/x.yaml: Job clean sets no memory for container c.
 }
 
 func TestExamplesAreTheModel(t *testing.T) {
-	definitions := must(manifest.Read([]string{"../../examples/definitions"}, nil))
-	for _, entry := range must(os.ReadDir("../../examples/charts")) {
-		chart := must(chart.LoadPath("../../examples/charts/" + entry.Name()))
+	definitions := must(manifest.Read([]string{"../../../examples/definitions"}, nil))
+	for _, entry := range must(os.ReadDir("../../../examples/charts")) {
+		chart := must(chart.LoadPath("../../../examples/charts/" + entry.Name()))
 		if got := findings(t, chart, Options{Definitions: definitions}); got != "" {
 			t.Errorf("%s:\n%s", entry.Name(), got)
 		}

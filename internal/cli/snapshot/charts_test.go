@@ -20,7 +20,7 @@ func (unreachable) Fetch(context.Context, string, string) (*render.Chart, error)
 }
 
 func TestChartsAreSavedThroughTheServiceProxy(t *testing.T) {
-	chart := must(chart.LoadPath("../../examples/charts/vllm"))
+	chart := must(chart.LoadPath("../../../examples/charts/vllm"))
 	apiServer := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path != "/api/v1/namespaces/cozy-fluxcd/services/http:flux:80/proxy/charts/vllm.tgz" {
 			w.WriteHeader(http.StatusForbidden)

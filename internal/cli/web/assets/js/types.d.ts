@@ -1,4 +1,4 @@
-// The JSON that the plugin serves; the Go types are in internal/web and api/v1alpha1.
+// The JSON that the plugin serves; the Go types are in internal/cli/web and api/v1alpha1.
 
 type Tone = "good" | "warn" | "bad" | "plain";
 type State = "Ready" | "Degraded" | "Unavailable" | "Missing";

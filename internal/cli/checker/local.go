@@ -6,11 +6,11 @@ import (
 	"slices"
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
+	"github.com/headroom-k8s/headroom/internal/cli/snapshot"
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/preflight"
 	"github.com/headroom-k8s/headroom/internal/render/worker"
-	"github.com/headroom-k8s/headroom/internal/snapshot"
 )
 
 // Options change what a Local judges with.
