@@ -56,6 +56,8 @@ type Result struct {
 	Quotas []QuotaUse `json:"quotas,omitempty"`
 	// NotCounted lists objects, as Kind/name, whose kind has no footprint rule.
 	NotCounted []string `json:"notCounted,omitempty"`
+	// Assumptions are the inputs that were not known and settled. No denial rests on one.
+	Assumptions []Assumption `json:"assumptions,omitempty"`
 	// Notes say what was left out on purpose, such as a release for another cluster.
 	Notes []string `json:"notes,omitempty"`
 	// Nodes is the fit on each node, for callers who may list nodes and ask for it.
@@ -84,6 +86,27 @@ type Finding struct {
 type Suggestion struct {
 	Field string `json:"field"`
 	Value string `json:"value"`
+}
+
+// InputState says why an input is in doubt.
+type InputState string
+
+// The states of a doubtful input.
+const (
+	// InputAssumed could not be read.
+	InputAssumed InputState = "assumed"
+	// InputChanging will be altered by something that is already under way.
+	InputChanging InputState = "changing"
+)
+
+// Assumption is an input of a verdict that was not known and settled.
+type Assumption struct {
+	// State is assumed or changing.
+	State InputState `json:"state"`
+	// Input names it, such as Secret db.
+	Input string `json:"input"`
+	// Message is a clause that says what is not known.
+	Message string `json:"message"`
 }
 
 // Component is one set of like pods, claims or Services.

@@ -43,16 +43,13 @@ var checks = []check{
 func Check(ctx context.Context, view *cluster.View, order Order) []finding.Finding {
 	order.Memo = cmp.Or(order.Memo, &Memo{})
 	likely := newEvaluation(ctx, view, order, assumptions{})
-	found := runChecks(likely)
-	if doubt := likely.next.doubt(); doubt != "" && slices.ContainsFunc(found, violation.Proved) {
+	found := findingsOf(runChecks(likely))
+	if doubt := likely.next.doubt(); doubt != "" && slices.ContainsFunc(found, finding.Finding.Proved) {
 		order.ProvedOnly = true
-		demote(found, runChecks(newEvaluation(ctx, view, order, assumptions{certain: true, lastRangeFirst: true})), doubt)
+		certain := runChecks(newEvaluation(ctx, view, order, assumptions{certain: true, lastRangeFirst: true}))
+		finding.KeepProved(found, findingsOf(certain), finding.Assumed("the footprint", doubt))
 	}
-	var findings []finding.Finding
-	for _, v := range found {
-		findings = append(findings, v.Finding)
-	}
-	return finding.WorstFirst(findings)
+	return finding.WorstFirst(found)
 }
 
 func runChecks(e *evaluation) []violation {
@@ -72,14 +69,10 @@ func runChecks(e *evaluation) []violation {
 	return e.found
 }
 
-const notCertain = "This is not certain: "
-
-// demote keeps as Never only what also holds without the doubtful parts.
-func demote(found, certain []violation, doubt string) {
-	for i := range found {
-		f := &found[i]
-		if f.Proved() && !slices.ContainsFunc(certain, func(c violation) bool { return c.Proved() && c.Key == f.Key }) {
-			f.Doubt(notCertain + doubt)
-		}
+func findingsOf(found []violation) []finding.Finding {
+	var findings []finding.Finding
+	for _, v := range found {
+		findings = append(findings, v.Finding)
 	}
+	return findings
 }

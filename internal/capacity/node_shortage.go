@@ -38,7 +38,7 @@ func (s *scheduling) never(proof attempt, sets []*podSet) violation {
 	}
 	for _, set := range sets {
 		if why := uncertainty(&set.pod.Spec); why != "" {
-			f.Doubt(notCertain + why)
+			f.RestsOn(finding.Assumed("the placement of "+set.Component, why))
 		}
 	}
 	return f

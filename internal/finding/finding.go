@@ -54,8 +54,11 @@ type Finding struct {
 
 	// Inputs are the kinds of cluster objects that the finding rests on.
 	Inputs []schema.GroupKind
-	// Doubts are whole lines that say why an input may be wrong. Add one with Doubt.
-	Doubts []string
+	// Doubts are the doubtful inputs that keep the finding from being proved. Add one with RestsOn.
+	Doubts []Doubt
+	// Absent is set when the fault is that the cluster lacks something that another release could
+	// install, such as an API, a class or a namespace.
+	Absent bool
 
 	// Source and Path locate the value that is most to blame. Without a Source, Path leads from the
 	// root of the order's values.
@@ -81,14 +84,6 @@ type Finding struct {
 
 // Proved says whether the order is certain never to run.
 func (f Finding) Proved() bool { return f.Outlook == Never }
-
-// Doubt records, as a whole line, why the finding may be wrong. It can then no longer deny.
-// A finding that is unproved or unchecked already is left as it is.
-func (f *Finding) Doubt(line string) {
-	if f.Outlook < Unproved {
-		f.Outlook, f.Doubts = Unproved, append(slices.Clip(f.Doubts), line)
-	}
-}
 
 // WorstFirst sorts findings by outlook, keeping their order otherwise, and returns them.
 func WorstFirst(findings []Finding) []Finding {

@@ -37,7 +37,7 @@ func TestMessages(t *testing.T) {
 	f, barely, overdrawn := overQuota("limits.memory", "16Gi", "8Gi"), overQuota("limits.memory", "1025", "1Ki"), overQuota("limits.memory", "1Gi", "0")
 	overdrawn.Shortage.Overdrawn = resource.MustParse("2Gi")
 	doubted := f
-	doubted.Doubt("This is not certain: a size is an estimate")
+	doubted.RestsOn(finding.Assumed("a size", "a size is an estimate"))
 	for name, c := range map[string]struct {
 		got         v1alpha1.Finding
 		field, want string

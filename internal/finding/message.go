@@ -64,7 +64,7 @@ func (f *Finding) exceedsQuota() bool {
 
 // Lines are the lines between the statement and the way out.
 func (f *Finding) Lines() []string {
-	lines := slices.Concat(f.Details, f.Doubts)
+	lines := slices.Concat(f.Details, f.doubtLines())
 	for _, s := range f.AlsoShort {
 		lines = append(lines, fmt.Sprintf("Also short: %s in quota %s, %s", s.Key, s.Name, s.shortfall()))
 	}

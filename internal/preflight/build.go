@@ -33,8 +33,28 @@ type build struct {
 	platform *values.Tree
 	// trusted is set when the release was rendered with the server's rights.
 	trusted bool
+	// releases are the release and those nested in it, as far as they were rendered.
+	releases []renderedRelease
+	doubts   []doubt
 	// doubt, when not empty, says why what was rendered may not be what Flux applies.
 	doubt string
+}
+
+// A renderedRelease is what one chart made. Its objects are shared, so they are never changed.
+type renderedRelease struct {
+	release *application.Release
+	nested  bool
+	// objects include hooks, and have their namespace. templates names the file that made each.
+	objects   []*manifest.Object
+	templates []string
+	// crds are those of the chart's crds folder, which Helm installs before it renders.
+	crds []*manifest.Object
+	// redact hides, in a text that quotes the objects, the values that came from Secrets and ConfigMaps.
+	redact func(string) string
+}
+
+func (b *build) doubtAll(d finding.Doubt) {
+	b.doubt, b.doubts = d.Message, append(b.doubts, doubt{Doubt: d, reaches: func(*finding.Finding) bool { return true }})
 }
 
 // faults lists what is wrong with the charts and their objects, whatever room the cluster has.
@@ -158,7 +178,7 @@ func (b *builder) add(ctx context.Context, release *application.Release, at leve
 	// Missing values do not count against a nested release: controllers fill those in, with credentials.
 	if !nested && inputs.Partial {
 		built.failures = append(built.failures, unchecked(reason.InputUnanswered, subject, "its values from "+text.List(inputs.Missing, 3)+" could not be read"))
-		built.doubt = "This is not certain: some values could not be read"
+		built.doubtAll(finding.Assumed(text.List(inputs.Missing, 3), "some values could not be read"))
 	}
 	b.keep(release, subject, made, at)
 	at.depth, at.valuesSources = at.depth+1, slices.Concat(made.valuesSources, at.valuesSources)
@@ -184,8 +204,11 @@ func (b *builder) keep(release *application.Release, subject string, made *rende
 	}
 	if release.Patched() {
 		built.notes = append(built.notes, subject+" has post-renderer patches, which were not applied.")
-		built.doubt = "This is not certain: post-renderer patches were not applied"
+		built.doubtAll(finding.Assumed("spec.postRenderers", "post-renderer patches were not applied"))
 	}
+	built.releases = append(built.releases, renderedRelease{
+		release: release, nested: at.depth > 0, objects: made.objects, templates: made.templates, redact: at.redact,
+	})
 	b.parts = append(b.parts, redacted(made.footprint, at.redact))
 	built.constraints = append(built.constraints, made.constraints...)
 	built.lookupTargets = append(built.lookupTargets, made.lookupTargets...)

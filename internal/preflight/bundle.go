@@ -112,7 +112,9 @@ func (e *Engine) bundleEnvironment(ctx context.Context, objects []*manifest.Obje
 		}
 		if kind := object.GroupKind(); IsContext(kind) {
 			drafts = append(drafts, object)
-		} else if !isRelease(object) && !slices.Contains(cluster.ChartSourceKinds, kind) {
+		} else if slices.Contains(cluster.ChartSourceKinds, kind) {
+			env.bundledSources = append(env.bundledSources, object)
+		} else if !isRelease(object) {
 			env.bundled[keyOf(object)] = bundledObject{object: object}
 		}
 	}

@@ -41,6 +41,10 @@ type environment struct {
 	draftKinds []schema.GroupKind
 	// bundled are the objects that a bundle adds for charts and rules to find.
 	bundled map[objectKey]bundledObject
+	// bundledSources are the bundle's chart sources, which Flux has yet to fetch.
+	bundledSources []*manifest.Object
+	// doubts hold for every order of the request.
+	doubts []doubt
 	// soleChart is used for a submitted release that no other chart is found for.
 	soleChart     *render.Chart
 	skipRendering bool

@@ -28,15 +28,21 @@ type evaluation struct {
 // applications and each trial of a suggestion all go through it.
 func evaluate(ctx context.Context, env *environment, p proposal, pending []capacity.Pending) *evaluation {
 	e := unevaluated(env, p, pending)
-	e.requirements = requirementsOf(p)
-	found := slices.Concat(p.newFaults(), e.requirements.findings, p.built.caveats, e.checkCapacity(ctx))
-	if p.built.doubt != "" {
-		for i := range found {
-			found[i].Doubt(p.built.doubt)
-		}
-	}
+	found := e.judge(ctx)
+	e.settle(ctx, found)
 	e.findings = finding.WorstFirst(found)
 	return e
+}
+
+// judge runs every check, taking each input as it is given.
+func (e *evaluation) judge(ctx context.Context) []finding.Finding {
+	e.requirements = requirementsOf(e.proposal)
+	return slices.Concat(
+		e.newFaults(),
+		e.requirements.findings,
+		e.built.caveats,
+		e.checkCapacity(ctx),
+	)
 }
 
 // unevaluated is an evaluation without findings, for a proposal that is only to be described.

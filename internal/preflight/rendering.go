@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	cachedRenderings = 1024
+	cachedRenderings = 512
 	// A larger rendering is not kept, which bounds the cache's memory.
 	largestCachedBytes = 256 << 10
 	// A pending release that was too slow is not rendered again for this long.
@@ -52,6 +52,8 @@ type rendering struct {
 	err       error
 	lookups   []lookup
 	footprint *footprint.Footprint
+	objects   []*manifest.Object
+	templates []string
 	nested    []*manifest.Object
 	// valuesSources are the Secrets and ConfigMaps that nested releases may take values from.
 	valuesSources []*manifest.Object
@@ -94,7 +96,7 @@ func (b *builder) render(ctx context.Context, release *application.Release, char
 	if err == nil {
 		made.schemaSkipped = output.SchemaSkipped
 		cpuRatio := merged.Get(ratioPath(corev1.ResourceCPU)).Text
-		size = b.extract(ctx, made, output.Objects, key, footprint.WithCPURatio(recorder.forRules(ctx), cpuRatio))
+		size = b.extract(ctx, made, output, key, footprint.WithCPURatio(recorder.forRules(ctx), cpuRatio))
 	}
 	made.lookups = recorder.made
 	if ctx.Err() != nil || (err != nil && !isRefusal(err)) {
@@ -112,14 +114,13 @@ func isRefusal(err error) bool {
 }
 
 // extract fills in a rendering from a chart's objects, and returns their size in bytes.
-func (b *builder) extract(ctx context.Context, made *rendering, rendered []*manifest.Object, key renderKey, resolve footprint.Resolver) (size int) {
-	objects := make([]*manifest.Object, 0, len(rendered))
-	for _, object := range rendered {
+func (b *builder) extract(ctx context.Context, made *rendering, output *render.Output, key renderKey, resolve footprint.Resolver) (size int) {
+	for i, object := range output.Objects {
 		if key.skipHooks && object.Meta.Annotations[ownership.HookAnnotation] != "" {
 			continue
 		}
 		object = inNamespace(object, key.namespace)
-		objects = append(objects, object)
+		made.objects, made.templates = append(made.objects, object), append(made.templates, output.Templates[i])
 		size += len(object.JSON)
 		kind := object.GroupKind()
 		switch {
@@ -133,7 +134,7 @@ func (b *builder) extract(ctx context.Context, made *rendering, rendered []*mani
 			made.lookupTargets = append(made.lookupTargets, object)
 		}
 	}
-	made.footprint = b.rules.Of(ctx, objects, resolve).For(key.upgrade)
+	made.footprint = b.rules.Of(ctx, made.objects, resolve).For(key.upgrade)
 	return size
 }
 

@@ -145,7 +145,7 @@ func (e *evaluation) describe(result *v1alpha1.Result, nodes bool) {
 	if summary.Footprint != nil {
 		result.Footprint = summary.Footprint
 	}
-	result.Components, result.Quotas = summary.Components, summary.Quotas
+	result.Components, result.Quotas, result.Assumptions = summary.Components, summary.Quotas, e.assumptions()
 	for _, ref := range e.order.New.NotCounted {
 		result.NotCounted = append(result.NotCounted, ref.String())
 	}

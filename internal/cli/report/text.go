@@ -32,16 +32,32 @@ func (p Printer) writeText(out *bytes.Buffer, report *v1alpha1.Report) {
 		if len(result.NotCounted) > 0 {
 			writeIndented(out, "  ", "Not counted, for want of a FootprintRule: "+text.List(result.NotCounted, maxNotCounted)+".")
 		}
+		if p.format != "wide" && len(result.Assumptions) > 0 {
+			writeIndented(out, "  ", "Not known for certain: "+text.OneLine(text.List(doubtfulInputs(result), maxNotCounted))+".")
+		}
 		for _, note := range result.Notes {
 			writeIndented(out, "  ", note)
 		}
 		if p.format == "wide" {
+			for _, assumption := range result.Assumptions {
+				writeIndented(out, "  ", text.Capitalize(string(assumption.State))+": "+text.OneLine(assumption.Message)+".")
+			}
 			writeComponents(out, result)
 			writeQuotas(out, result.Quotas)
 			out.WriteString("\n")
 		}
 	}
 	fmt.Fprintln(out, p.summary(report))
+}
+
+func doubtfulInputs(result v1alpha1.Result) []string {
+	var inputs []string
+	for _, assumption := range result.Assumptions {
+		if !slices.Contains(inputs, assumption.Input) {
+			inputs = append(inputs, assumption.Input)
+		}
+	}
+	return inputs
 }
 
 func writeFinding(out *bytes.Buffer, severity string, finding v1alpha1.Finding) {

@@ -64,6 +64,29 @@ spec:
                   description: Result judges one application, one HelmRelease, or
                     the plain manifests of one namespace.
                   properties:
+                    assumptions:
+                      description: Assumptions are the inputs that were not known
+                        and settled. No denial rests on one.
+                      items:
+                        description: Assumption is an input of a verdict that was
+                          not known and settled.
+                        properties:
+                          input:
+                            description: Input names it, such as Secret db.
+                            type: string
+                          message:
+                            description: Message is a clause that says what is not
+                              known.
+                            type: string
+                          state:
+                            description: State is assumed or changing.
+                            type: string
+                        required:
+                        - input
+                        - message
+                        - state
+                        type: object
+                      type: array
                     audited:
                       description: Audited are the findings of checks in audit mode.
                         They do not change the verdict.
