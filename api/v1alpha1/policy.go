@@ -46,7 +46,7 @@ type HeadroomPolicy struct {
 
 // PolicySpec says where a policy applies and what it sets. Where several policies apply, each
 // setting comes from the first that sets it: higher priority, then one that names kinds, then
-// one that selects namespaces, then by name. Taints, pools and exemptions add up.
+// one that selects namespaces, then by name. Additional requirements, taints, pools and exemptions add up.
 type PolicySpec struct {
 	// NamespaceSelector picks namespaces by label. Empty means all.
 	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector,omitempty"`
@@ -55,6 +55,10 @@ type PolicySpec struct {
 	Priority int32    `json:"priority,omitempty"`
 
 	Actions Actions `json:"actions,omitempty"`
+	// CodeActions set what the findings of one code do, such as QuotaValueMissing. They win over Actions.
+	CodeActions map[string]Action `json:"codeActions,omitempty"`
+	// AdditionalRequirements hold besides those of the definitions and of every other policy.
+	AdditionalRequirements []Requirement `json:"additionalRequirements,omitempty"`
 	// Requirements replace those of the definitions. An empty list removes them.
 	// +optional
 	// +nullable

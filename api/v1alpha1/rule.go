@@ -48,7 +48,35 @@ type RuleSpec struct {
 	Services []RuleService `json:"services,omitempty"`
 	// Objects are made by the operator and then counted by their own kind's rule.
 	Objects []RuleObject `json:"objects,omitempty"`
+	// Refusals are specs that the API server stores and the operator does not act on.
+	Refusals []RuleRefusal `json:"refusals,omitempty"`
 }
+
+// RuleRefusal is a spec that the operator refuses. Its when says which.
+type RuleRefusal struct {
+	RulePart `json:",inline"`
+	// Message follows the name of the field: "must be odd".
+	Message Text `json:"message"`
+	// Path is the field at fault, such as spec.replicas, and Value is what it holds.
+	Path  Text `json:"path,omitempty"`
+	Value Text `json:"value,omitempty"`
+	// Candidates is a list of values to suggest in its place, best first.
+	Candidates Expression `json:"candidates,omitempty"`
+}
+
+// PodUpdate says what an operator does with its pods when their resources or claims are edited.
+// +kubebuilder:validation:Enum=Rolling;NewPodsOnly;Replace
+type PodUpdate string
+
+// The ways to update pods.
+const (
+	// UpdateRolling restarts each pod with the new spec, and keeps its claims.
+	UpdateRolling PodUpdate = "Rolling"
+	// UpdateNewPodsOnly leaves the pods and claims that exist as they are.
+	UpdateNewPodsOnly PodUpdate = "NewPodsOnly"
+	// UpdateReplace starts new pods, with claims of their own, before it removes the old ones.
+	UpdateReplace PodUpdate = "Replace"
+)
 
 // RuleSource names an operator's source code.
 type RuleSource struct {
@@ -97,6 +125,16 @@ type RulePods struct {
 	Count Expression `json:"count,omitempty"`
 	// CountPath is the field that findings about the count point to, such as spec.replicas.
 	CountPath Text `json:"countPath,omitempty"`
+	// MaxCount is how far an autoscaler may raise Count.
+	MaxCount Expression `json:"maxCount,omitempty"`
+	// BesideHooks is how many of the pods a post-install hook is certain to run beside. It defaults
+	// to 0, since Helm does not wait for an operator's pods.
+	// +kubebuilder:validation:Minimum=0
+	BesideHooks int32 `json:"besideHooks,omitempty"`
+	// Update defaults to Rolling.
+	Update PodUpdate `json:"update,omitempty"`
+	// RefusesScaleDown is set when the operator ignores an edit that lowers Count.
+	RefusesScaleDown bool `json:"refusesScaleDown,omitempty"`
 	// PerNode, when true, puts one pod on each node in place of Count.
 	PerNode Expression `json:"perNode,omitempty"`
 	// Bootstrap pods run beside the others while the object is first set up, and then go.
@@ -121,6 +159,8 @@ type RuleContainer struct {
 	Name     Text `json:"name"`
 	// Resources has requests and limits.
 	Resources Expression `json:"resources,omitempty"`
+	// QuotaLimits is a map of the limits that the operator sets only in a namespace whose quota counts them.
+	QuotaLimits Expression `json:"quotaLimits,omitempty"`
 }
 
 // RuleClaim is a PersistentVolumeClaim. One that ends up with no size is left out.
@@ -134,6 +174,8 @@ type RuleClaim struct {
 	StorageClass Expression `json:"storageClass,omitempty"`
 	// Resizes is true when the operator applies a changed size to a claim that exists.
 	Resizes Expression `json:"resizes,omitempty"`
+	// Bootstrap claims exist only while the object is first set up. Under pods, the pods' own setting holds.
+	Bootstrap bool `json:"bootstrap,omitempty"`
 }
 
 // RulePodClaim is the claim that each pod of a set gets.
@@ -143,6 +185,8 @@ type RulePodClaim struct {
 	NameFormat Text `json:"nameFormat,omitempty"`
 	// +kubebuilder:validation:Minimum=0
 	FirstOrdinal int32 `json:"firstOrdinal,omitempty"`
+	// KeepsFirstSize is set when pods that are added later get a claim of the size that was first ordered.
+	KeepsFirstSize bool `json:"keepsFirstSize,omitempty"`
 }
 
 // RuleService is a number of like Services.
@@ -162,6 +206,8 @@ type RuleObject struct {
 	Object Expression `json:"object"`
 	// Count defaults to 1. With it, the objects' names are taken to be random.
 	Count Expression `json:"count,omitempty"`
+	// MaxCount is how far an autoscaler may raise Count.
+	MaxCount Expression `json:"maxCount,omitempty"`
 	// Selector is a map of the labels that find the pods of all of them.
 	Selector Expression `json:"selector,omitempty"`
 }

@@ -67,6 +67,10 @@ spec:
                   description: RuleClaim is a PersistentVolumeClaim. One that ends
                     up with no size is left out.
                   properties:
+                    bootstrap:
+                      description: Bootstrap claims exist only while the object is
+                        first set up. Under pods, the pods' own setting holds.
+                      type: boolean
                     estimate:
                       description: Estimate, when not empty, says why the entry is
                         a guess. A guess may warn and never denies.
@@ -183,6 +187,10 @@ spec:
                         item of it.
                       maxLength: 8192
                       type: string
+                    maxCount:
+                      description: MaxCount is how far an autoscaler may raise Count.
+                      maxLength: 8192
+                      type: string
                     object:
                       description: Object has apiVersion, kind, metadata.name and
                         spec.
@@ -249,6 +257,13 @@ spec:
                 items:
                   description: RulePods is a number of like pods.
                   properties:
+                    besideHooks:
+                      description: |-
+                        BesideHooks is how many of the pods a post-install hook is certain to run beside. It defaults
+                        to 0, since Helm does not wait for an operator's pods.
+                      format: int32
+                      minimum: 0
+                      type: integer
                     bootstrap:
                       description: Bootstrap pods run beside the others while the
                         object is first set up, and then go.
@@ -259,6 +274,10 @@ spec:
                         description: RulePodClaim is the claim that each pod of a
                           set gets.
                         properties:
+                          bootstrap:
+                            description: Bootstrap claims exist only while the object
+                              is first set up. Under pods, the pods' own setting holds.
+                            type: boolean
                           estimate:
                             description: Estimate, when not empty, says why the entry
                               is a guess. A guess may warn and never denies.
@@ -273,6 +292,10 @@ spec:
                               for each item of it.
                             maxLength: 8192
                             type: string
+                          keepsFirstSize:
+                            description: KeepsFirstSize is set when pods that are
+                              added later get a claim of the size that was first ordered.
+                            type: boolean
                           name:
                             description: Name is the claim's name or, under pods,
                               its volume's.
@@ -384,6 +407,12 @@ spec:
                               is a CEL expression.
                             maxLength: 1024
                             type: string
+                          quotaLimits:
+                            description: QuotaLimits is a map of the limits that the
+                              operator sets only in a namespace whose quota counts
+                              them.
+                            maxLength: 8192
+                            type: string
                           resources:
                             description: Resources has requests and limits.
                             maxLength: 8192
@@ -481,6 +510,12 @@ spec:
                               is a CEL expression.
                             maxLength: 1024
                             type: string
+                          quotaLimits:
+                            description: QuotaLimits is a map of the limits that the
+                              operator sets only in a namespace whose quota counts
+                              them.
+                            maxLength: 8192
+                            type: string
                           resources:
                             description: Resources has requests and limits.
                             maxLength: 8192
@@ -543,11 +578,19 @@ spec:
                       description: Labels is a map of the pods' further labels.
                       maxLength: 8192
                       type: string
+                    maxCount:
+                      description: MaxCount is how far an autoscaler may raise Count.
+                      maxLength: 8192
+                      type: string
                     perNode:
                       description: PerNode, when true, puts one pod on each node in
                         place of Count.
                       maxLength: 8192
                       type: string
+                    refusesScaleDown:
+                      description: RefusesScaleDown is set when the operator ignores
+                        an edit that lowers Count.
+                      type: boolean
                     rollout:
                       description: Rollout is a Deployment's strategy; {} is the default
                         one. Without it, an update needs no spare room.
@@ -562,6 +605,13 @@ spec:
                       description: Spec is a pod spec. Its containers are merged over
                         those above, by name.
                       maxLength: 8192
+                      type: string
+                    update:
+                      description: Update defaults to Rolling.
+                      enum:
+                      - Rolling
+                      - NewPodsOnly
+                      - Replace
                       type: string
                     variables:
                       items:
@@ -613,6 +663,95 @@ spec:
                       type: string
                   required:
                   - component
+                  type: object
+                type: array
+              refusals:
+                description: Refusals are specs that the API server stores and the
+                  operator does not act on.
+                items:
+                  description: RuleRefusal is a spec that the operator refuses. Its
+                    when says which.
+                  properties:
+                    candidates:
+                      description: Candidates is a list of values to suggest in its
+                        place, best first.
+                      maxLength: 8192
+                      type: string
+                    estimate:
+                      description: Estimate, when not empty, says why the entry is
+                        a guess. A guess may warn and never denies.
+                      maxLength: 1024
+                      type: string
+                    forEach:
+                      description: ForEach is a list. The entry is repeated for each
+                        item of it.
+                      maxLength: 8192
+                      type: string
+                    message:
+                      description: 'Message follows the name of the field: "must be
+                        odd".'
+                      maxLength: 1024
+                      type: string
+                    path:
+                      description: Path is the field at fault, such as spec.replicas,
+                        and Value is what it holds.
+                      maxLength: 1024
+                      type: string
+                    value:
+                      description: Text is literal text in which each ${...} is a
+                        CEL expression.
+                      maxLength: 1024
+                      type: string
+                    variables:
+                      items:
+                        description: |-
+                          RuleVariable names a value for the expressions below it. It is computed when first used.
+                          It has either an expression or a lookup.
+                        properties:
+                          expression:
+                            description: Expression is CEL over object, spec, name,
+                              the variables above it and, under forEach, item and
+                              index.
+                            maxLength: 8192
+                            type: string
+                          lookup:
+                            description: RuleLookup finds another object, in the same
+                              order or among the kinds that Headroom may look up.
+                            properties:
+                              group:
+                                type: string
+                              kind:
+                                type: string
+                              name:
+                                description: Text is literal text in which each ${...}
+                                  is a CEL expression.
+                                maxLength: 1024
+                                type: string
+                              namespace:
+                                description: Namespace defaults to the object's own.
+                                maxLength: 1024
+                                type: string
+                              optional:
+                                description: Optional makes a missing object an empty
+                                  map. Otherwise the order is Unchecked.
+                                type: boolean
+                            required:
+                            - kind
+                            - name
+                            type: object
+                          name:
+                            pattern: ^[a-zA-Z][a-zA-Z0-9]*$
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      type: array
+                    when:
+                      description: When leaves the entry out unless it is true.
+                      maxLength: 8192
+                      type: string
+                  required:
+                  - message
                   type: object
                 type: array
               services:

@@ -48,6 +48,7 @@ var wellKnownClusterScoped = map[string][]string{
 	"gateway.networking.k8s.io":    {"GatewayClass"},
 	"headroom.cozystack.io":        {"HeadroomPolicy", "FootprintRule"},
 	"instancetype.kubevirt.io":     {"VirtualMachineClusterInstancetype", "VirtualMachineClusterPreference"},
+	"karpenter.sh":                 {"*"},
 	"kubeovn.io":                   {"*"},
 	"networking.k8s.io":            {"IngressClass", "IPAddress", "ServiceCIDR"},
 	"node.k8s.io":                  {"*"},

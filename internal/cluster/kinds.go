@@ -39,6 +39,9 @@ var (
 	StorageClassKind    = schema.GroupKind{Group: "storage.k8s.io", Kind: "StorageClass"}
 	CSIDriverKind       = schema.GroupKind{Group: "storage.k8s.io", Kind: "CSIDriver"}
 	StorageCapacityKind = schema.GroupKind{Group: "storage.k8s.io", Kind: "CSIStorageCapacity"}
+	CSINodeKind         = schema.GroupKind{Group: "storage.k8s.io", Kind: "CSINode"}
+	DeviceClassKind     = schema.GroupKind{Group: "resource.k8s.io", Kind: "DeviceClass"}
+	KarpenterPoolKind   = schema.GroupKind{Group: "karpenter.sh", Kind: "NodePool"}
 	RuntimeClassKind    = schema.GroupKind{Group: "node.k8s.io", Kind: "RuntimeClass"}
 	PriorityClassKind   = schema.GroupKind{Group: "scheduling.k8s.io", Kind: "PriorityClass"}
 	SchedulingClassKind = schema.GroupKind{Group: "cozystack.io", Kind: "SchedulingClass"}

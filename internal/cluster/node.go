@@ -27,7 +27,9 @@ type Node struct {
 
 // Shape is what interchangeable nodes have in common.
 type Shape struct {
-	Allocatable   Resources
+	Allocatable Resources
+	// Unhealthy are devices that are not allocatable until their plugin offers them again.
+	Unhealthy     Resources
 	Taints        []corev1.Taint
 	Unschedulable bool
 	// NotReady is set when the Ready condition is False or Unknown.
@@ -48,6 +50,7 @@ func NewNode(node *corev1.Node) *Node {
 		allocatable = node.Status.Capacity
 	}
 	shape := &Shape{Allocatable: NewResources(allocatable), Unschedulable: node.Spec.Unschedulable, SharedLabels: map[string]string{}}
+	shape.Unhealthy = unhealthyDevices(node.Status.Capacity, allocatable)
 	for _, taint := range node.Spec.Taints {
 		shape.Taints = append(shape.Taints, corev1.Taint{Key: taint.Key, Value: taint.Value, Effect: taint.Effect})
 	}
@@ -76,7 +79,7 @@ func NewNode(node *corev1.Node) *Node {
 }
 
 func (s *Shape) identity() string {
-	id := make(identity, 0, 512).resources(s.Allocatable).flags(s.Unschedulable, s.NotReady).number(int64(len(s.Taints)))
+	id := make(identity, 0, 512).resources(s.Allocatable).resources(s.Unhealthy).flags(s.Unschedulable, s.NotReady).number(int64(len(s.Taints)))
 	for _, taint := range s.Taints {
 		id = id.text(taint.Key).text(taint.Value).text(string(taint.Effect))
 	}

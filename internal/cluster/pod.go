@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -23,6 +24,13 @@ type Pod struct {
 	Finished bool
 	// Terminating pods hold their resources until they are gone.
 	Terminating bool
+	// claims are the names of the claims that it mounts, each followed by a slash. A string keeps pods comparable.
+	claims string
+}
+
+// Claims lists the PersistentVolumeClaims that the pod mounts.
+func (p *Pod) Claims() []string {
+	return strings.FieldsFunc(p.claims, func(r rune) bool { return r == '/' })
 }
 
 // OfJob says whether a Job owns the pod, so that it will end by itself.
@@ -67,6 +75,13 @@ func NewPod(pod *corev1.Pod) *Pod {
 	}
 	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
 		compact.Owner = ownership.Controller{Kind: names.share(owner.Kind, owner.Kind), Name: names.share(owner.Name, owner.Name)}
+	}
+	for i := range pod.Spec.Volumes {
+		if volume := &pod.Spec.Volumes[i]; volume.PersistentVolumeClaim != nil {
+			compact.claims += volume.PersistentVolumeClaim.ClaimName + "/"
+		} else if volume.Ephemeral != nil {
+			compact.claims += pod.Name + "-" + volume.Name + "/"
+		}
 	}
 	demand := newDemand(pod)
 	compact.Demand = demands.share(demand.identity(), demand)

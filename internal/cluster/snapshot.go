@@ -37,7 +37,7 @@ func NewSnapshot(objects []*manifest.Object) (*Snapshot, error) {
 		s.apis = &APIs{KubeVersion: header.KubeVersion, Versions: header.APIs, ClusterScoped: header.ClusterScoped}
 	}
 	s.index = newIndex(objects, s.apis)
-	b := newBuilder(&View{})
+	b := newBuilder(&View{kubeVersion: header.KubeVersion})
 	for _, kind := range header.Unreadable {
 		b.setKnown(schema.ParseGroupKind(kind), false)
 	}

@@ -53,6 +53,14 @@ func (s *SharedView) View() *View {
 	return view
 }
 
+// SetKubeVersion records the API server's version.
+func (s *SharedView) SetKubeVersion(version string) {
+	s.apply(func(b *builder) bool {
+		b.kubeVersion, b.edit.wrote = version, true
+		return false
+	})
+}
+
 // Store returns the store of one of ViewKinds.
 func (s *SharedView) Store(kind schema.GroupKind) Store { return viewStore{kind, s} }
 

@@ -16,7 +16,8 @@ import (
 // changes, and callers must not change them. The zero View is an empty cluster.
 // Getters return nil for what is not there; sequences and slices are sorted by name.
 type View struct {
-	unknown []schema.GroupKind
+	unknown     []schema.GroupKind
+	kubeVersion string
 
 	// nodes also has entries without a Shape, which hold the pods of a node that is not there.
 	nodes        table[*Node]
@@ -40,6 +41,9 @@ type View struct {
 	runtimeClasses    table[*nodev1.RuntimeClass]
 	priorityClasses   table[*schedulingv1.PriorityClass]
 	schedulingClasses table[*SchedulingClass]
+	attachLimits      table[*AttachLimits]
+	deviceClasses     table[*DeviceClass]
+	karpenterPools    table[*metav1.PartialObjectMetadata]
 }
 
 type shapeCount struct {
@@ -78,6 +82,9 @@ type SchedulingClassSpec struct {
 // Known is false for a kind that is not synced or may not be read. What the View holds of such a
 // kind, and what it lacks, proves nothing.
 func (v *View) Known(kind schema.GroupKind) bool { return !slices.Contains(v.unknown, kind) }
+
+// KubeVersion is the API server's version, or empty when it is not known.
+func (v *View) KubeVersion() string { return v.kubeVersion }
 
 // NodeCount is the number of nodes.
 func (v *View) NodeCount() int { return v.nodesByShape.len() }
@@ -183,6 +190,9 @@ func (v *View) StorageClasses() []*storagev1.StorageClass {
 // Volume returns one PersistentVolume.
 func (v *View) Volume(name string) *corev1.PersistentVolume { return v.volumes.get("", name) }
 
+// Volumes yields every PersistentVolume.
+func (v *View) Volumes() iter.Seq[*corev1.PersistentVolume] { return v.volumes.all() }
+
 // AvailableVolumes lists the volumes of a class, which may be the empty one, that no claim has
 // had yet. Some may be reserved for a claim by name.
 func (v *View) AvailableVolumes(class string) []*corev1.PersistentVolume {
@@ -214,3 +224,6 @@ func (v *View) PriorityClasses() iter.Seq[*schedulingv1.PriorityClass] {
 func (v *View) SchedulingClass(name string) *SchedulingClass {
 	return v.schedulingClasses.get("", name)
 }
+
+// HasKarpenterPools says whether Karpenter has a NodePool to add nodes from.
+func (v *View) HasKarpenterPools() bool { return v.karpenterPools.len() > 0 }

@@ -55,6 +55,9 @@ var viewKinds = map[schema.GroupKind]viewKind{
 	CSIDriverKind:       wholeKind(func(v *View) *table[*storagev1.CSIDriver] { return &v.csiDrivers }),
 	RuntimeClassKind:    wholeKind(func(v *View) *table[*nodev1.RuntimeClass] { return &v.runtimeClasses }),
 	PriorityClassKind:   wholeKind(func(v *View) *table[*schedulingv1.PriorityClass] { return &v.priorityClasses }),
+	CSINodeKind:         plainKind(newAttachLimits, func(v *View) *table[*AttachLimits] { return &v.attachLimits }),
+	DeviceClassKind:     plainKind(whole[DeviceClass], func(v *View) *table[*DeviceClass] { return &v.deviceClasses }),
+	KarpenterPoolKind:   plainKind(whole[metav1.PartialObjectMetadata], func(v *View) *table[*metav1.PartialObjectMetadata] { return &v.karpenterPools }),
 	SchedulingClassKind: wholeKind(func(v *View) *table[*SchedulingClass] { return &v.schedulingClasses }),
 }
 

@@ -71,6 +71,7 @@ func world(nodes int, chartURL string, charts map[string]*render.Chart) []collec
 		fixed(cluster.StorageClassKind, "v1", "storageclasses", benchClass("local", true), benchClass("replicated", false)),
 		fixed(cluster.DefinitionKind, "v1alpha1", "applicationdefinitions", definitions...),
 		fixed(cluster.ExternalArtifactKind, "v1", "externalartifacts", sources...),
+		fixed(cluster.CSINodeKind, "v1", "csinodes"),
 		fixed(cluster.CSIDriverKind, "v1", "csidrivers"),
 		fixed(cluster.StorageCapacityKind, "v1", "csistoragecapacities"),
 		fixed(cluster.RuntimeClassKind, "v1", "runtimeclasses"),

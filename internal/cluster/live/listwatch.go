@@ -23,6 +23,7 @@ var builtIn = map[schema.GroupKind]string{
 	cluster.LimitRangeKind: "limitranges", cluster.ClaimKind: "persistentvolumeclaims", cluster.VolumeKind: "persistentvolumes",
 	cluster.ServiceKind: "services", cluster.StorageClassKind: "storageclasses", cluster.CSIDriverKind: "csidrivers",
 	cluster.StorageCapacityKind: "csistoragecapacities", cluster.RuntimeClassKind: "runtimeclasses", cluster.PriorityClassKind: "priorityclasses",
+	cluster.CSINodeKind: "csinodes",
 }
 
 const builtInVersion = "v1"

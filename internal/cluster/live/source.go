@@ -11,7 +11,12 @@ import (
 )
 
 // View implements Source.
-func (c *Cache) View() *cluster.View { return c.shared.View() }
+func (c *Cache) View() *cluster.View {
+	if apis := c.APIs(); apis != nil && apis.KubeVersion != c.shared.View().KubeVersion() {
+		c.shared.SetKubeVersion(apis.KubeVersion)
+	}
+	return c.shared.View()
+}
 
 // APIs implements Source.
 func (c *Cache) APIs() *cluster.APIs {

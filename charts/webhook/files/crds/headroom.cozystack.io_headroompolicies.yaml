@@ -55,7 +55,7 @@ spec:
             description: |-
               PolicySpec says where a policy applies and what it sets. Where several policies apply, each
               setting comes from the first that sets it: higher priority, then one that names kinds, then
-              one that selects namespaces, then by name. Taints, pools and exemptions add up.
+              one that selects namespaces, then by name. Additional requirements, taints, pools and exemptions add up.
             properties:
               actions:
                 description: Actions set what each check's findings do. An unset one
@@ -135,6 +135,83 @@ spec:
                     - audit
                     - "off"
                     type: string
+                type: object
+              additionalRequirements:
+                description: AdditionalRequirements hold besides those of the definitions
+                  and of every other policy.
+                items:
+                  description: Requirement is something that an application needs
+                    and that its manifests do not show.
+                  properties:
+                    allocatable:
+                      additionalProperties:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        x-kubernetes-int-or-string: true
+                      description: ResourceList is a set of (resource name, quantity)
+                        pairs.
+                      type: object
+                    apis:
+                      description: APIs must all be served, each as group/version
+                        or group/version/Kind.
+                      items:
+                        type: string
+                      type: array
+                    message:
+                      description: Message is added to the finding when the requirement
+                        is not met.
+                      type: string
+                    minimum:
+                      additionalProperties:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        x-kubernetes-int-or-string: true
+                      description: Minimum is the least that the application's largest
+                        container may be given.
+                      type: object
+                    nodeSelector:
+                      additionalProperties:
+                        type: string
+                      type: object
+                    nodes:
+                      description: |-
+                        Nodes is how many nodes must each have Allocatable and match NodeSelector.
+                        It defaults to 1 when either is set.
+                      format: int32
+                      minimum: 0
+                      type: integer
+                    rule:
+                      description: Rule is a CEL condition over the defaulted `spec`
+                        that must hold.
+                      maxLength: 4096
+                      type: string
+                    storageClasses:
+                      description: StorageClasses must all exist.
+                      items:
+                        type: string
+                      type: array
+                    when:
+                      description: When is a CEL condition over the defaulted `spec`.
+                        Empty means always.
+                      maxLength: 4096
+                      type: string
+                  type: object
+                type: array
+              codeActions:
+                additionalProperties:
+                  description: Action is what a finding does.
+                  enum:
+                  - deny
+                  - warn
+                  - audit
+                  - "off"
+                  type: string
+                description: CodeActions set what the findings of one code do, such
+                  as QuotaValueMissing. They win over Actions.
                 type: object
               exempt:
                 description: Exemptions name orders that are not judged. A trailing
