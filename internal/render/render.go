@@ -70,6 +70,10 @@ type Output struct {
 	Objects []*manifest.Object
 	// Templates names the file that made each object, such as templates/deployment.yaml.
 	Templates []string
+	// Omitted has an entry for each object of which something is missing from its JSON.
+	Omitted []Omitted
+	// RecordSize estimates the bytes of Helm's record of the release. It is 0 when that is sure to fit in a Secret.
+	RecordSize int
 	// Notes is the rendered NOTES.txt, when the request asked for it.
 	Notes string
 	// SchemaSkipped says that a values schema was not applied, as it refers to another file or host.

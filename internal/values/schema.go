@@ -11,6 +11,7 @@ type Schema struct {
 	additional *Schema
 	items      *Schema
 	fallback   any
+	open       bool
 
 	// Integer is set when only whole numbers are allowed.
 	Integer bool
@@ -37,6 +38,7 @@ func schemaOf(node any) *Schema {
 		additional: schemaOf(fields["additionalProperties"]),
 		items:      schemaOf(fields["items"]),
 		fallback:   fields["default"],
+		open:       admitsOtherKeys(fields),
 		Pattern:    scalarOf(fields["pattern"]).Text,
 		Integer:    scalarOf(fields["type"]).Text == "integer",
 	}

@@ -12,12 +12,14 @@ import (
 	"github.com/headroom-k8s/headroom/internal/render"
 	"github.com/headroom-k8s/headroom/internal/render/engine/blockyaml"
 	"github.com/headroom-k8s/headroom/internal/text"
+	"github.com/headroom-k8s/headroom/internal/values"
 )
 
 // document is a rendered object as YAML decodes it, before it leaves the worker as JSON.
 type document struct {
 	template string
 	fields   map[string]any
+	repeated []values.Path
 }
 
 // collect turns rendered files into objects, in the order of their names and then of their text.
@@ -36,6 +38,7 @@ func (r *Result) collect(files []renderedFile, j *Job) error {
 			return err
 		}
 	}
+	r.Omitted = omittedOf(documents)
 	dropContents(documents, j.Namespace)
 	room := maxOutputBytes
 	for _, d := range documents {
@@ -57,9 +60,13 @@ func notAManifest(template string, err error) error {
 
 func appendDocuments(documents []document, file renderedFile) ([]document, error) {
 	for _, source := range splitDocuments(file.text) {
-		value, err := blockyaml.Decode(source)
+		first := len(documents)
+		value, mayRepeat, err := blockyaml.Decode(source)
 		if err == nil {
 			documents, err = appendObjects(documents, file.name, value)
+		}
+		if mayRepeat && len(documents) > first {
+			documents[first].repeated = repeatedKeys(source)
 		}
 		if err != nil {
 			return nil, notAManifest(file.name, err)
@@ -97,7 +104,7 @@ func appendObjects(documents []document, template string, value any) ([]document
 	if !isObject {
 		return nil, errors.New("a document is not an object")
 	}
-	d := document{template, fields}
+	d := document{template: template, fields: fields}
 	if items, has := fields["items"]; has && strings.HasSuffix(d.text("kind"), "List") {
 		list, _ := items.([]any)
 		for _, item := range list {
@@ -165,6 +172,24 @@ func (d document) isUnknownHook() bool {
 	})
 }
 
+func omittedOf(documents []document) (all []render.Omitted) {
+	for _, d := range documents {
+		omitted := render.Omitted{Template: d.template, Kind: d.text("kind"), Name: d.text("metadata", "name"), Repeated: d.repeated}
+		if d.holdsData() {
+			omitted.Contents = render.ContentsOf(d.fields)
+		}
+		if omitted.Contents != nil || omitted.Repeated != nil {
+			all = append(all, omitted)
+		}
+	}
+	return all
+}
+
+func (d document) holdsData() bool {
+	kind := d.text("kind")
+	return (kind == "Secret" || kind == "ConfigMap") && d.text("apiVersion") == "v1"
+}
+
 // dropContents empties the Secrets and ConfigMaps that no HelmRelease beside them takes values from.
 func dropContents(documents []document, namespace string) {
 	type reference struct{ kind, namespace, name string }
@@ -181,8 +206,7 @@ func dropContents(documents []document, namespace string) {
 		}
 	}
 	for _, d := range documents {
-		kind := d.text("kind")
-		if (kind != "Secret" && kind != "ConfigMap") || d.text("apiVersion") != "v1" || needed[reference{kind, namespaceOf(d), d.text("metadata", "name")}] {
+		if !d.holdsData() || needed[reference{d.text("kind"), namespaceOf(d), d.text("metadata", "name")}] {
 			continue
 		}
 		for field := range d.fields {

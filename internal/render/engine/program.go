@@ -36,6 +36,8 @@ type Job struct {
 // Result is the output of one rendering. Its fields are those of render.Output.
 type Result struct {
 	Objects       []Object
+	Omitted       []render.Omitted
+	RecordSize    int
 	Notes         string
 	SchemaSkipped bool
 }
@@ -51,6 +53,8 @@ type Program struct {
 	chart    *helmchart.Chart
 	executor *Executor
 	weight   int
+	// packedSize is the chart's part of a release record, once it is known.
+	packedSize int
 	// files and schemas are keyed by their first element, which a chart's copies and aliases share.
 	files   map[*common.File]any
 	schemas map[*byte]*valuesSchema
@@ -145,7 +149,9 @@ func (p *Program) Render(j *Job, capabilities render.Capabilities, lookup func(r
 	if err != nil {
 		return result, err
 	}
-	err = result.collect(files, j)
+	if err = result.collect(files, j); err == nil {
+		result.RecordSize = p.recordSize(files, j)
+	}
 	return result, err
 }
 

@@ -221,7 +221,7 @@ func (r *reply) output() (*render.Output, error) {
 	if err := r.err(); err != nil {
 		return nil, err
 	}
-	output := &render.Output{Notes: r.Notes, SchemaSkipped: r.SchemaSkipped}
+	output := &render.Output{Omitted: r.Omitted, RecordSize: r.RecordSize, Notes: r.Notes, SchemaSkipped: r.SchemaSkipped}
 	for _, rendered := range r.Objects {
 		object, err := manifest.FromJSON(rendered.JSON)
 		if err != nil {

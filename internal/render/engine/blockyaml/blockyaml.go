@@ -11,19 +11,29 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// Decode reads one document as Kubernetes' clients do. Numbers are json.Number.
-func Decode(source string) (any, error) {
+// Decode reads one document as Kubernetes' clients do. Numbers are json.Number, and of a key that is
+// given twice the later counts. mayRepeat is false for a document that is sure to have no such key.
+func Decode(source string) (value any, mayRepeat bool, err error) {
 	if value, ok := Try(source); ok {
-		return value, nil
+		return value, false, nil
 	}
-	return decodeWithLibrary(source)
+	if data, err := yaml.YAMLToJSONStrict([]byte(source)); err == nil {
+		value, err = decodeJSON(data)
+		return value, false, err
+	}
+	value, err = decodeWithLibrary(source)
+	return value, err == nil, err
 }
 
-func decodeWithLibrary(source string) (value any, err error) {
+func decodeWithLibrary(source string) (any, error) {
 	data, err := yaml.YAMLToJSON([]byte(source))
 	if err != nil {
 		return nil, err
 	}
+	return decodeJSON(data)
+}
+
+func decodeJSON(data []byte) (value any, err error) {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
 	err = decoder.Decode(&value)
@@ -148,8 +158,9 @@ func (p *parser) sequence() any {
 func (p *parser) mapping() any {
 	entries := map[string]any{}
 	for indent := p.indent; p.indent == indent; {
-		switch key, after, ok := cutKey(p.text); {
-		case !ok:
+		key, after, ok := cutKey(p.text)
+		switch _, repeated := entries[key]; {
+		case !ok || repeated:
 			return p.giveUp()
 		case endsLine(after):
 			entries[key] = p.below(indent, true)
