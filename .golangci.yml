@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [e2e, chaos, bench]
+  build-tags: [e2e, chaos, bench, node]
 linters:
   default: standard
   enable: [bodyclose, copyloopvar, depguard, durationcheck, errorlint, funlen, gocognit, misspell, nilerr, nolintlint, unconvert, usestdlibvars, wastedassign]

@@ -41,8 +41,8 @@ type ChartServer struct {
 	fault    atomic.Int32
 }
 
-func newChartServer(ctx context.Context) (*ChartServer, error) {
-	listener, err := net.Listen("tcp", loopback(0))
+func newChartServer(ctx context.Context, host string) (*ChartServer, error) {
+	listener, err := net.Listen("tcp", host+":0")
 	if err != nil {
 		return nil, err
 	}

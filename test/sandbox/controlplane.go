@@ -22,7 +22,7 @@ import (
 
 const masters = "system:masters"
 
-// The node lifecycle controller is left out: without heartbeats it would evict every pod.
+// The node lifecycle controller is left out: without a real kubelet's heartbeats it would evict every pod.
 const controllers = "cronjob,daemonset,deployment,replicaset,replicationcontroller,statefulset,job,ttl-after-finished," +
 	"garbagecollector,podgc,namespace,serviceaccount,root-ca-cert-publisher,resourcequota,clusterrole-aggregation," +
 	"persistentvolume-binder,pvc-protection,pv-protection,ephemeral-volume,disruption,endpointslice"
@@ -32,7 +32,8 @@ func (s *Sandbox) startAPIServer() error {
 	frontProxy := NewAuthority("front-proxy")
 	err := errors.Join(
 		s.CA.Write(s.path("ca")),
-		s.CA.Serving("127.0.0.1", "localhost").Write(s.path("apiserver")),
+		s.CA.Serving(s.host(), "localhost", kubernetesService).Write(s.path("apiserver")),
+		s.CA.Client("kube-apiserver", masters).Write(s.path("kubelet-client")),
 		frontProxy.Write(s.path("front-proxy-ca")),
 		frontProxy.Client("front-proxy").Write(s.path("front-proxy")),
 		NewAuthority("service-accounts").Write(s.path("service-accounts")),
@@ -46,7 +47,7 @@ func (s *Sandbox) startAPIServer() error {
 		return err
 	}
 	port := FreePort()
-	s.server = "https://" + loopback(port)
+	s.server = fmt.Sprintf("https://%s:%d", s.host(), port)
 	if s.User, err = s.NewUser("admin", masters); err != nil {
 		return err
 	}
@@ -77,8 +78,8 @@ func (s *Sandbox) startEtcd() (url string, err error) {
 func (s *Sandbox) apiServerArgs(etcd string, port int) []string {
 	args := []string{
 		"--etcd-servers=" + etcd,
-		"--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", fmt.Sprint("--secure-port=", port),
-		"--endpoint-reconciler-type=none", "--service-cluster-ip-range=10.96.0.0/16",
+		"--bind-address=" + s.host(), "--advertise-address=" + s.host(), fmt.Sprint("--secure-port=", port),
+		"--service-cluster-ip-range=" + serviceRange,
 		"--tls-cert-file=" + s.path("apiserver.crt"), "--tls-private-key-file=" + s.path("apiserver.key"),
 		"--client-ca-file=" + s.path("ca.crt"), "--authorization-mode=RBAC",
 		"--service-account-issuer=https://kubernetes.default.svc",
@@ -92,6 +93,12 @@ func (s *Sandbox) apiServerArgs(etcd string, port int) []string {
 		"--enable-priority-and-fairness=false", "--max-requests-inflight=2000", "--max-mutating-requests-inflight=1000",
 		"--profiling=false",
 	}
+	if s.options.RealNode {
+		args = append(args, "--kubelet-client-certificate="+s.path("kubelet-client.crt"), "--kubelet-client-key="+s.path("kubelet-client.key"))
+	} else {
+		// An endpoint may not be a loopback address.
+		args = append(args, "--endpoint-reconciler-type=none")
+	}
 	if s.options.Audit {
 		args = append(args, "--audit-policy-file="+s.path("audit-policy.yaml"), "--audit-log-path="+s.path("logs", "audit.log"))
 	}
@@ -99,14 +106,20 @@ func (s *Sandbox) apiServerArgs(etcd string, port int) []string {
 }
 
 func (s *Sandbox) startControllers() error {
+	args := []string{"--controllers=" + controllers, "--root-ca-file=" + s.path("ca.crt"), "--pvclaimbinder-sync-period=2s"}
+	if s.options.RealNode {
+		// The grace period keeps a busy machine from losing its only node.
+		args = append(args, "--controllers=nodelifecycle", "--node-monitor-grace-period=120s")
+	}
 	var err error
-	s.ControllerManager, err = s.launchComponent("kube-controller-manager",
-		"--controllers="+controllers, "--root-ca-file="+s.path("ca.crt"), "--pvclaimbinder-sync-period=2s")
-	if err != nil {
+	if s.ControllerManager, err = s.launchComponent("kube-controller-manager", args...); err != nil {
 		return err
 	}
 	if s.Scheduler, err = s.launchComponent("kube-scheduler"); err != nil {
 		return err
+	}
+	if s.options.RealNode {
+		return s.launchRealNode()
 	}
 	serving := s.CA.Serving("127.0.0.1")
 	certificate, err := tls.X509KeyPair(serving.Cert, serving.Key)

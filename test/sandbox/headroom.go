@@ -92,16 +92,12 @@ func (h *Headroom) Upgrade(set ...string) error {
 }
 
 func (h *Headroom) render(set []string) ([]*unstructured.Unstructured, error) {
-	helm, err := Program("helm")
-	if err != nil {
-		return nil, err
-	}
 	chart := cmp.Or(h.options.Chart, filepath.Join(Root(), "charts", "webhook"))
 	args := []string{"template", "headroom", chart, "--namespace", HeadroomNamespace, "--no-hooks", "--set", "replicas=1"}
 	for _, value := range set {
 		args = append(args, "--set", value)
 	}
-	output := h.sandbox.Run(helm, "", args...)
+	output := h.sandbox.Helm(args...)
 	if err := output.Err(); err != nil {
 		return nil, fmt.Errorf("rendering Headroom's chart: %w", err)
 	}
@@ -151,8 +147,10 @@ func setWebhookPorts(configuration *unstructured.Unstructured, port int) error {
 }
 
 // AwaitServing waits until the API server gets answers through both webhook configurations.
-func (h *Headroom) AwaitServing() error {
-	s := h.sandbox
+func (h *Headroom) AwaitServing() error { return h.sandbox.AwaitHeadroom() }
+
+// AwaitHeadroom is AwaitServing, however Headroom was installed.
+func (s *Sandbox) AwaitHeadroom() error {
 	return Poll(func() error {
 		review := &v1alpha1.Review{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "probe"}}
 		if err := s.Client.Create(s.ctx, review, client.DryRunAll); err != nil {

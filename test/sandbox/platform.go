@@ -28,7 +28,7 @@ func (s *Sandbox) InstallFlux() error {
 		return err
 	}
 	var err error
-	if s.Charts, err = newChartServer(s.ctx); err != nil {
+	if s.Charts, err = newChartServer(s.ctx, s.host()); err != nil {
 		return err
 	}
 	user, err := s.NewUser(FluxUser, masters)

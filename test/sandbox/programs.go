@@ -48,6 +48,9 @@ func Build(command string) (string, error) {
 
 // moduleFile is the path of a file in a module that test/tools pins.
 func moduleFile(module, file string) (string, error) {
+	if dir := os.Getenv(isolatedVariable); dir != "" {
+		return filepath.Join(dir, module, file), nil
+	}
 	download := exec.Command("go", "mod", "download", "-json", module)
 	download.Dir = filepath.Join(Root(), "test", "tools")
 	output, err := download.Output()

@@ -2,7 +2,7 @@
 //
 // etcd, the API server, the controller manager, the scheduler and Flux's helm-controller are the
 // real programs. The kubelet, the volume provisioner and Cozystack's API are fakes that run inside
-// the calling process.
+// the calling process. With Options.RealNode, pods really run.
 //
 //	sb, err := sandbox.Start(sandbox.Options{Flux: true, Examples: true})
 //	defer sb.Stop()
@@ -51,6 +51,10 @@ type Options struct {
 	// NoControllers leaves out the controller manager, the scheduler, the kubelet and the
 	// provisioner, for callers that write every object and status themselves.
 	NoControllers bool
+	// RealNode puts one node with a real kubelet, containerd, kube-proxy and an image registry in place
+	// of the fake kubelet and provisioner. It works only inside Isolate. The node uses no cgroups, so
+	// CPU and memory limits are not enforced.
+	RealNode bool
 	// APIServerArgs are added to kube-apiserver's.
 	APIServerArgs []string
 }
@@ -69,6 +73,8 @@ type Sandbox struct {
 	Charts *ChartServer
 
 	Etcd, APIServer, ControllerManager, Scheduler, HelmController *Process
+	// RealKubelet is nil without Options.RealNode, and Kubelet and Provisioner are nil with it.
+	RealKubelet *Process
 
 	options    Options
 	server     string
@@ -117,6 +123,11 @@ func Start(options Options) (*Sandbox, error) {
 }
 
 func (s *Sandbox) start() error {
+	if s.options.RealNode {
+		if err := createNodeNetwork(); err != nil {
+			return err
+		}
+	}
 	if err := s.startAPIServer(); err != nil {
 		return err
 	}
@@ -138,6 +149,11 @@ func (s *Sandbox) start() error {
 	if s.options.NoControllers {
 		return nil
 	}
+	if s.options.RealNode {
+		if err := s.RealKubelet.AwaitReady(); err != nil {
+			return err
+		}
+	}
 	return s.awaitServiceAccount("default")
 }
 
@@ -147,6 +163,7 @@ func (s *Sandbox) Stop() {
 	s.stop.Do(func() {
 		s.cancel()
 		if keep := os.Getenv("SANDBOX_LOGS"); keep != "" {
+			s.keepPodLogs()
 			_ = os.CopyFS(filepath.Join(keep, filepath.Base(s.Dir)), os.DirFS(s.path("logs")))
 		}
 		s.supervisor.close()
@@ -155,6 +172,14 @@ func (s *Sandbox) Stop() {
 
 // Context ends when the sandbox stops.
 func (s *Sandbox) Context() context.Context { return s.ctx }
+
+// host is the address at which pods, real or not, reach the sandbox's servers.
+func (s *Sandbox) host() string {
+	if s.options.RealNode {
+		return RealNodeIP
+	}
+	return "127.0.0.1"
+}
 
 func (s *Sandbox) path(elements ...string) string {
 	return filepath.Join(append([]string{s.Dir}, elements...)...)

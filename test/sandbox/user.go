@@ -116,11 +116,18 @@ func (o Output) Err() error {
 
 // Kubectl runs the real kubectl as the user, from the root of the repository.
 func (u *User) Kubectl(stdin string, args ...string) Output {
-	kubectl, err := Program("kubectl")
+	return u.runProgram("kubectl", stdin, args...)
+}
+
+// Helm runs the real helm in the same way.
+func (u *User) Helm(args ...string) Output { return u.runProgram("helm", "", args...) }
+
+func (u *User) runProgram(name, stdin string, args ...string) Output {
+	program, err := Program(name)
 	if err != nil {
 		return Output{Stderr: err.Error(), Code: -1}
 	}
-	return u.Run(kubectl, stdin, args...)
+	return u.Run(program, stdin, args...)
 }
 
 // Run runs any program with the user's KUBECONFIG, from the root of the repository.

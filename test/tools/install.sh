@@ -2,10 +2,11 @@
 # Installs pinned programs into DIR/bin: from conda-forge where micromamba is present, else from
 # their makers' releases, checked against the checksums that the makers publish.
 #
-# usage: install.sh DIR sandbox|lint|bench
+# usage: install.sh DIR sandbox|node|lint|bench
 set -euo pipefail
 
 kubernetes=1.34.3 etcd=3.4.16 helm=4.2.0 kustomize=5.8.1 golangci_lint=2.12.2 opa=1.17.0
+runc=1.4.1 crane=0.21.6 cni_plugins=1.3.0
 
 mkdir -p "$1/bin"
 dir=$(cd "$1" && pwd)
@@ -62,6 +63,33 @@ install_sandbox() {
 	from_maker "$url" "$url.sha256sum" helm
 	url=https://github.com/kubernetes-sigs/kustomize/releases/download/kustomize%2Fv$kustomize
 	from_maker "$url/kustomize_v${kustomize}_${os}_$arch.tar.gz" "$url/checksums.txt" kustomize
+}
+
+as_root() { if ((EUID == 0)); then "$@"; else sudo "$@"; fi; }
+
+# containerd is unpacked, not installed, so that no service starts and Docker's own stays as it is.
+install_node() {
+	if ! command -v micromamba >/dev/null || ! command -v apt-get >/dev/null; then
+		echo "The real node's programs come from conda-forge and Debian, so they need micromamba and apt-get." \
+			"Or set KUBEBUILDER_ASSETS to a directory that has those in make/node.mk." >&2
+		exit 1
+	fi
+	from_conda "kubernetes-node=$kubernetes runc=$runc crane=$crane cni-plugins=$cni_plugins" kubelet kube-proxy runc crane
+	local plugin
+	for plugin in bridge host-local loopback; do
+		ln -sf "../conda/node/lib/cni/$plugin" "$dir/bin/cni-$plugin"
+	done
+	cd "$work"
+	if ! PATH=$PATH:/usr/sbin hash nft ip 2>/dev/null || ! apt-get download -qq containerd busybox-static 2>/dev/null; then
+		as_root apt-get update -qq
+		as_root apt-get install -qq --yes --no-install-recommends nftables iproute2 >/dev/null
+		apt-get download -qq containerd busybox-static
+	fi
+	local package program
+	for package in *.deb; do dpkg-deb --extract "$package" .; done
+	for program in containerd containerd-shim-runc-v2 busybox; do
+		install -m 755 "$(find . -type f -path "*/bin/$program")" "$dir/bin/$program"
+	done
 }
 
 install_lint() {
