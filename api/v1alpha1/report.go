@@ -1,5 +1,7 @@
 package v1alpha1
 
+import "k8s.io/apimachinery/pkg/runtime"
+
 // Verdict is the answer to an order.
 type Verdict string
 
@@ -35,6 +37,8 @@ type Report struct {
 	// Verdict is the worst verdict of the results.
 	Verdict Verdict  `json:"verdict"`
 	Results []Result `json:"results"`
+	// Capacity answers a Review that asks for it. Results is then empty.
+	Capacity *CapacityReport `json:"capacity,omitempty"`
 }
 
 // Result judges one application, one HelmRelease, or the plain manifests of one namespace.
@@ -48,6 +52,8 @@ type Result struct {
 	Footprint map[string]string `json:"footprint"`
 	// Findings are sorted worst first.
 	Findings []Finding `json:"findings"`
+	// Fix is set on a denied result when a change was found that is admitted.
+	Fix *Fix `json:"fix,omitempty"`
 	// Audited are the findings of checks in audit mode. They do not change the verdict.
 	Audited []Finding `json:"audited,omitempty"`
 	// Components break the footprint down.
@@ -107,6 +113,26 @@ type Assumption struct {
 	Input string `json:"input"`
 	// Message is a clause that says what is not known.
 	Message string `json:"message"`
+}
+
+// Fix is one change to one object. It was tried, and clears every denial of its result at once.
+type Fix struct {
+	// Object is the submitted object to change, as Kind/name.
+	Object string `json:"object"`
+	// Patch is the change as a JSON merge patch of the object.
+	// +kubebuilder:pruning:PreserveUnknownFields
+	Patch   runtime.RawExtension `json:"patch"`
+	Changes []Change             `json:"changes"`
+	// Message says the change in one line. It is empty where each denial suggests just this change.
+	Message string `json:"message,omitempty"`
+}
+
+// Change is one field of a Fix.
+type Change struct {
+	Field string `json:"field"`
+	// From is the field's value in the order, or its default.
+	From string `json:"from"`
+	To   string `json:"to"`
 }
 
 // Component is one set of like pods, claims or Services.

@@ -31,6 +31,8 @@ type ReviewSpec struct {
 	Objects []runtime.RawExtension `json:"objects,omitempty"`
 	// Nodes asks for the fit on each node. It is ignored unless the caller may list nodes.
 	Nodes bool `json:"nodes,omitempty"`
+	// Capacity asks how much room is left, and how many more of each object fit, in place of a verdict.
+	Capacity *CapacityQuery `json:"capacity,omitempty"`
 }
 
 // ReviewList is always empty.

@@ -46,10 +46,14 @@ func respond(result outcome) admission.Response {
 	for _, finding := range result.Findings {
 		details.Causes = append(details.Causes, metav1.StatusCause{Type: metav1.CauseType(finding.Reason), Field: finding.Field, Message: finding.Message})
 	}
+	lines := atMost(denials, maxDenials)
+	if result.Fix != nil && result.Fix.Message != "" {
+		lines = append(lines, result.Fix.Message)
+	}
 	// Under the reason Invalid, kubectl would print the causes in place of the message.
 	response.Result = &metav1.Status{
 		Status: metav1.StatusFailure, Code: http.StatusForbidden, Reason: metav1.StatusReasonForbidden, Details: details,
-		Message: strings.Join(append(atMost(denials, maxDenials), reason.Pointer(reason.Reason(result.Findings[0].Reason))), "\n"),
+		Message: strings.Join(append(lines, reason.Pointer(reason.Reason(result.Findings[0].Reason))), "\n"),
 	}
 	return response
 }

@@ -24,6 +24,7 @@ type checkCommand struct {
 	files, charts, policies []string
 	snapshot, format        string
 	strict, existing, all   bool
+	fix                     bool
 }
 
 func newCheck(s *session) *cobra.Command {
@@ -55,6 +56,7 @@ Exit status: 0 when they may be applied; 1 when one is denied (with --strict, al
 	flags.BoolVarP(&c.all, "all-namespaces", "A", false, "with --existing, judge every namespace")
 	flags.BoolVar(&c.strict, "strict", false, "fail on warnings too")
 	flags.StringVarP(&c.format, "output", "o", report.Formats[0], "one of "+strings.Join(report.Formats, ", "))
+	flags.BoolVar(&c.fix, "fix", false, "write each denied object's fix into its file, show the difference, and check again")
 	flags.BoolP("recursive", "R", true, "accepted for kubectl's sake: directories are always read at any depth")
 	// These calls fail only for a flag that does not exist.
 	_ = flags.MarkHidden("recursive")
@@ -67,7 +69,7 @@ func (c *checkCommand) run(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("--output: %w", err)
 	}
-	judged, err := c.judge(ctx)
+	judged, err := c.judgeAndFix(ctx)
 	if err != nil {
 		printer.PrintError(c.Out, err)
 		return err

@@ -41,6 +41,16 @@ type Shortage struct {
 	// Namespace and Name are those of the quota, the LimitRange or the class, and Key is the quota's key.
 	Namespace, Name string
 	Key             corev1.ResourceName
+	// Setting is set for a quota that a controller writes, since an edit of the quota itself would be undone.
+	Setting *Setting
+}
+
+// Setting is what a quota's key is derived from.
+type Setting struct {
+	// Name is the field and its object: "spec.resourceQuotas.memory of Tenant a".
+	Name string
+	// Missing is how much it must be raised for the need to fit.
+	Missing resource.Quantity
 }
 
 // Missing is how much the limit must be raised for the need to fit.
@@ -81,6 +91,9 @@ func (s *Shortage) predicate(surge bool) string {
 func (s *Shortage) ask() string {
 	switch s.Limit {
 	case Quota:
+		if s.Setting != nil {
+			return "to raise " + s.Setting.Name
+		}
 		return toRaise(s.Name, string(s.Key))
 	case AllNodes:
 		return "to add nodes"
@@ -95,6 +108,9 @@ func (s *Shortage) shortfall() string {
 	missing := s.Missing()
 	switch s.Limit {
 	case Quota:
+		if s.Setting != nil {
+			missing = s.Setting.Missing.DeepCopy()
+		}
 		// A few bytes would read as a bare number.
 		if quantity.IsBytes(s.Resource) && missing.CmpInt64(1<<10) < 0 {
 			missing.Set(1 << 10)

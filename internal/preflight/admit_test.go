@@ -94,7 +94,7 @@ func TestUpdates(t *testing.T) {
 		"a harmless edit over quota":     {overQuota, "{replicas: 12}", "{replicas: 12, port: 1}", "allow"},
 		"defaults filled in":             {overQuota, "{replicas: 12}", "{replicas: 12, preset: small}", "allow"},
 		"repairing a spec":               {"", "{replicas: three}", "{replicas: 3}", "allow"},
-		"an edit beside an old mistake":  {"", "{replicas: three}", "{replicas: three, port: 1}", "allow"},
+		"an edit beside an old mistake":  {"", "{replicas: three}", "{replicas: three, port: 1}", "warn SchemaRefused"},
 		"a new mistake":                  {"", "{replicas: 3}", "{replicas: three}", "deny SchemaRefused"},
 		"an unchanged malformed spec":    {"", "[1]", "[1]", "allow"},
 		"repairing a malformed spec":     {"", "[1]", "{}", "allow"},
@@ -134,7 +134,7 @@ func TestRequirements(t *testing.T) {
 		"  picky-a 11 × 1Gi", "  Set spec.replicas to 7, or "+raiseQuota+".")
 	expectCodes(t, create(t, w, "Picky", "{resources: {memory: 128m}}"), "deny MemoryInMillis")
 	expectCodes(t, update(t, w, "Picky", "{}", "{gpu: true}"), "deny RequiredNodesMissing")
-	expectCodes(t, update(t, w, "Picky", "{gpu: true, replicas: 4}", "{gpu: true, replicas: 2}"), "allow")
+	expectCodes(t, update(t, w, "Picky", "{gpu: true, replicas: 4}", "{gpu: true, replicas: 2}"), "warn RequiredNodesMissing")
 
 	w.Add(pt.Policy("lenient", "{kinds: [Picky], requirements: []}"))
 	expectCodes(t, create(t, w, "Picky", "{replicas: 2}"), "allow")

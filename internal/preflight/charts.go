@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/headroom-k8s/headroom/internal/application"
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/render"
+	chartfiles "github.com/headroom-k8s/headroom/internal/render/chart"
 	"github.com/headroom-k8s/headroom/internal/values"
 )
 
@@ -84,6 +86,8 @@ func (env *environment) soleChartFor(releases []*application.Release) *render.Ch
 type chartFacts struct {
 	defaults *values.Tree
 	schema   *values.Schema
+	// allDefaults adds the subcharts' defaults, which are read only when a search needs them.
+	allDefaults func() *values.Tree
 }
 
 func (e *Engine) factsOf(chart *render.Chart) *chartFacts {
@@ -91,6 +95,7 @@ func (e *Engine) factsOf(chart *render.Chart) *chartFacts {
 	if !ok {
 		facts = &chartFacts{schema: values.ParseSchema(chart.Schema)}
 		facts.defaults, _ = values.Parse(chart.Defaults)
+		facts.allDefaults = sync.OnceValue(func() *values.Tree { return chartfiles.AllDefaults(chart) })
 		e.charts.Add(chart.Digest, facts)
 	}
 	return facts

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
 	"github.com/headroom-k8s/headroom/internal/capacity"
@@ -13,8 +12,6 @@ import (
 	"github.com/headroom-k8s/headroom/internal/footprint"
 	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/ownership"
-	"github.com/headroom-k8s/headroom/internal/preflight/suggest"
-	"github.com/headroom-k8s/headroom/internal/values"
 )
 
 const (
@@ -47,15 +44,17 @@ func (env *environment) checkPlain(ctx context.Context, entry *entry, pending []
 	e := check.evaluate(ctx, check.objects)
 	result.Notes = e.applyExemption()
 	searches := 0
-	env.record(&result, e.settings, "", e.findings, func(f *finding.Finding) v1alpha1.Finding {
+	findings := e.withWarnings(ctx)
+	env.record(&result, e.settings, "", findings, func(f *finding.Finding) v1alpha1.Finding {
 		var advice *finding.Advice
 		if searches++; f.Outlook != finding.Unknown && searches <= maxPlainSearches {
-			advice = check.advise(ctx, f, e.findings)
+			advice = check.advise(ctx, e, findings, f)
 		}
-		worded := f.InManifest(advice)
+		worded := e.withTenantSetting(f).InManifest(advice)
 		worded.Object = f.Source.String()
 		return worded
 	})
+	check.offerFix(ctx, e, findings, &result)
 	e.describe(&result, nodes)
 	return result, &capacity.Pending{Name: result.Kind + "/" + result.Name, Namespace: entry.namespace, Footprint: e.order.New, Old: e.order.Old}
 }
@@ -93,38 +92,4 @@ func (c *plainCheck) evaluate(ctx context.Context, objects []*manifest.Object) *
 	p := c.base
 	p.built = c.build(ctx, objects)
 	return evaluate(ctx, c.env, p, c.pending)
-}
-
-// advise searches the object that a finding blames for a value that fits. It never reports that none
-// does: a manifest states a size twice, as request and as limit, and the search changes one field.
-func (c *plainCheck) advise(ctx context.Context, f *finding.Finding, all []finding.Finding) *finding.Advice {
-	at := slices.IndexFunc(c.objects, func(object *manifest.Object) bool { return object.String() == f.Source.String() })
-	if at < 0 {
-		return nil
-	}
-	tree, err := values.Parse(c.objects[at].JSON)
-	if err != nil {
-		return nil
-	}
-	advice := suggest.New(suggest.Space{
-		Written: tree, Defaulted: tree, Original: suggest.Trial{Problems: all, Measured: true},
-		Only: func(path values.Path) bool {
-			return path.Equal(f.Path) || strings.Contains(path.String(), ".resources.") ||
-				(path[0].Key == "spec" && slices.Contains([]string{"replicas", "instances", "size", "storageClassName", "storageClass"}, path.Last()))
-		},
-		Try: func(ctx context.Context, variant *values.Tree) suggest.Trial {
-			changed, err := manifest.FromJSON(variant.JSON())
-			if err != nil {
-				return suggest.Trial{}
-			}
-			objects := slices.Clone(c.objects)
-			objects[at] = changed.InNamespace(c.base.namespace)
-			e := c.evaluate(ctx, objects)
-			return suggest.Trial{Problems: e.findings, Measured: len(e.order.New.Invalid)+len(e.order.New.Failed) == 0}
-		},
-	}).For(ctx, f)
-	if advice == nil || advice.Value.Text == "" {
-		return nil
-	}
-	return advice
 }

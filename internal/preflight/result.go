@@ -60,28 +60,31 @@ func (env *environment) record(result *v1alpha1.Result, settings policy.Settings
 	slices.SortStableFunc(result.Findings, func(a, b v1alpha1.Finding) int { return strings.Compare(string(a.Severity), string(b.Severity)) })
 }
 
-// result words a release's findings, with a value that fits where a search finds one.
+// result words a release's findings, with a value that fits each and one fix for all, where a search finds them.
 func (e *evaluation) result(ctx context.Context, ceiling v1alpha1.Action) v1alpha1.Result {
 	result := newResult(e.release.Kind, e.release.Namespace, e.release.Name)
-	if len(e.findings) == 0 {
+	findings := e.withWarnings(ctx)
+	if len(findings) == 0 {
 		return result
 	}
 	var search *suggest.Search
 	// In audit mode the author sees no message, so a search would be wasted.
 	if ceiling != v1alpha1.ActionAudit {
-		search = e.search(ctx)
+		search = e.search(ctx, findings)
 	}
 	step, cancel := withTimeShare(ctx, 0.85)
 	defer cancel()
-	e.env.record(&result, e.settings, ceiling, e.findings, func(f *finding.Finding) v1alpha1.Finding {
+	fix := e.fix(step, search, ceiling)
+	e.env.record(&result, e.settings, ceiling, findings, func(f *finding.Finding) v1alpha1.Finding {
 		var advice *finding.Advice
 		if search != nil && f.Outlook != finding.Unknown {
 			advice = search.For(step, f)
 		}
-		worded := e.word(f, advice)
+		worded := e.word(e.withTenantSetting(f), advice)
 		worded.Object = e.release.String()
 		return worded
 	})
+	offer(&result, fix, e.release.String(), e.release.ValuesField)
 	return result
 }
 

@@ -7,6 +7,7 @@ var (
 	MustTakeTurns     = define(QuotaExceeded, "MustTakeTurns", "The order fits its ResourceQuota only if its Jobs, its hooks and its operator's pods do not all run at once.")
 	HookHasNoRoom     = define(QuotaExceeded, "HookHasNoRoom", "An update runs a Helm hook again, and the quota has no room for the hook's pod.")
 	QuotaValueMissing = define(QuotaExceeded, "QuotaValueMissing", "A container lacks a request or limit that a ResourceQuota demands of every container.")
+	QuotaBelowUse     = define(QuotaExceeded, "QuotaBelowUse", "The order lowers a ResourceQuota below what is in use. Running pods stay, but none that ends is replaced.")
 	SurgeOverQuota    = define(QuotaExceeded, "SurgeOverQuota", "A rolling update must start a new pod before it stops an old one, and the quota has no room for it.")
 
 	AboveLimitRange = define(LimitRangeViolated, "AboveLimitRange", "A container, pod or claim is above a LimitRange's maximum, or sets no limit where there is one.")

@@ -85,7 +85,8 @@ spec.gpuEnabled (true) fits no node: a pod needs 1 nvidia.com/gpu, and the most 
   Set spec.resources.memory to 4Gi.`},
 		{"millibytes", "VllmInference", "{resources: {memory: 128m}}", "spec.resources.memory",
 			`spec.resources.memory (128m) is under 1Mi: m means thousandths of a byte.
-  Set spec.resources.memory to 128Mi.`},
+  Set spec.resources.memory to 128Mi.
+To be admitted, set spec.resources.memory to 1Gi.`},
 		{"type", "VllmInference", "{replicas: three}", "spec.replicas",
 			`spec.replicas (three) must be an integer, not a string.`},
 		{"preset", "VllmInference", "{resourcesPreset: larg}", "spec.resourcesPreset",

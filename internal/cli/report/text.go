@@ -26,6 +26,9 @@ func (p Printer) writeText(out *bytes.Buffer, report *v1alpha1.Report) {
 		for _, finding := range result.Findings {
 			writeFinding(out, string(finding.Severity), finding)
 		}
+		if result.Fix != nil && result.Fix.Message != "" {
+			writeIndented(out, "  ", result.Fix.Message)
+		}
 		for _, finding := range result.Audited {
 			writeFinding(out, "audit", finding)
 		}

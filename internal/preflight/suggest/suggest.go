@@ -1,4 +1,5 @@
-// Package suggest finds the field of a spec that is behind a problem, and a value that clears it.
+// Package suggest finds the field of a spec that is behind a problem and a value that clears it, and
+// one change that clears every denial at once.
 // A field's name only decides how soon it is tried. Every answer comes from judging a changed spec.
 package suggest
 
@@ -10,8 +11,11 @@ import (
 	"github.com/headroom-k8s/headroom/internal/values"
 )
 
-// maxTrials bounds the renderings that one order can cause.
-const maxTrials = 96
+// These bound the renderings that one order can cause.
+const (
+	maxSuggestionTrials = 96
+	maxFixTrials        = 192
+)
 
 // Space is a spec and a way to try variants of it.
 type Space struct {
@@ -19,6 +23,8 @@ type Space struct {
 	Written, Defaulted *values.Tree
 	// Previous is the defaulted spec that this one replaces, or nil.
 	Previous *values.Tree
+	// Defaults is what an empty spec would have, or nil.
+	Defaults *values.Tree
 	Schema   *values.Schema
 	// Choices lists, smallest first, the objects that a field may name in place of this one. It may be nil.
 	Choices func(name string) []string
@@ -38,6 +44,9 @@ type Trial struct {
 	Measured bool
 	// Runs is false when the spec makes no pods.
 	Runs bool
+	// Unset counts the requests and limits that are missing or zero. A chart that is given a size which it
+	// cannot read often leaves one out, and then only seems to fit.
+	Unset int
 }
 
 func (t Trial) find(key string) *finding.Finding {
@@ -59,21 +68,21 @@ func (t Trial) has(problem *finding.Finding) bool {
 type Search struct {
 	Space
 	leaves []values.Leaf
-	trials map[assignment]Trial
-}
-
-type assignment struct {
-	path  string
-	value values.Scalar
+	trials map[values.Digest]Trial
+	// trialsLeft is shared by the searches that make up one fix.
+	trialsLeft *int
+	// paired is set when a request and its limit move together.
+	paired bool
 }
 
 // New returns a Search.
 func New(space Space) *Search {
-	leaves := space.Defaulted.Leaves()
-	if space.Only != nil {
-		leaves = slices.DeleteFunc(leaves, func(leaf values.Leaf) bool { return !space.Only(leaf.Path) })
-	}
-	return &Search{Space: space, leaves: leaves, trials: map[assignment]Trial{}}
+	trials := map[values.Digest]Trial{space.Written.Digest(): space.Original}
+	return &Search{Space: space, leaves: space.openLeaves(), trials: trials, trialsLeft: new(maxSuggestionTrials)}
+}
+
+func (s Space) openLeaves() []values.Leaf {
+	return slices.DeleteFunc(s.Defaulted.Leaves(), func(leaf values.Leaf) bool { return s.Only != nil && !s.Only(leaf.Path) })
 }
 
 // For returns nil when no field was seen to affect the problem.
@@ -91,21 +100,36 @@ func (s *Search) For(ctx context.Context, problem *finding.Finding) *finding.Adv
 }
 
 func (s *Search) exhausted(ctx context.Context) bool {
-	return ctx.Err() != nil || len(s.trials) >= maxTrials
+	return ctx.Err() != nil || *s.trialsLeft <= 0
 }
 
 func (s *Search) try(ctx context.Context, path values.Path, value values.Scalar) (trial Trial, made bool) {
-	key := assignment{path.String(), value}
-	if trial, ok := s.trials[key]; ok {
+	return s.tryChanges(ctx, []values.Leaf{{Path: path, Scalar: value}})
+}
+
+func (s *Search) tryChanges(ctx context.Context, changes []values.Leaf) (trial Trial, made bool) {
+	spec := s.apply(s.Written, changes)
+	if trial, ok := s.trials[spec.Digest()]; ok {
 		return trial, true
 	}
 	if s.exhausted(ctx) {
 		return Trial{}, false
 	}
-	trial = s.Try(ctx, s.Written.With(path, value, s.Defaulted))
+	*s.trialsLeft--
+	trial = s.Try(ctx, spec)
 	if ctx.Err() != nil {
 		return Trial{}, false
 	}
-	s.trials[key] = trial
+	s.trials[spec.Digest()] = trial
 	return trial, true
+}
+
+func (s *Search) apply(spec *values.Tree, changes []values.Leaf) *values.Tree {
+	if s.paired {
+		changes = s.withPartners(changes)
+	}
+	for _, change := range changes {
+		spec = spec.With(change.Path, change.Scalar, s.Defaulted)
+	}
+	return spec
 }

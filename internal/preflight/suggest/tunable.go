@@ -12,6 +12,7 @@ import (
 
 	"github.com/headroom-k8s/headroom/internal/finding"
 	"github.com/headroom-k8s/headroom/internal/quantity"
+	"github.com/headroom-k8s/headroom/internal/reason"
 	"github.com/headroom-k8s/headroom/internal/values"
 )
 
@@ -33,6 +34,8 @@ type tunableField struct {
 	at      func(position int64) values.Scalar
 	// numeric is set when positions are amounts, not entries of a list.
 	numeric bool
+	// whole is how many positions make a core or a gibibyte. It is 0 for a count and for a list.
+	whole int64
 	// wholeCores is the same field in whole cores, for a field in millicores.
 	wholeCores *tunableField
 	rank       int
@@ -82,21 +85,34 @@ func (s *Search) tunableFields(problem *finding.Finding) []tunableField {
 			if field.present <= float64(field.least) {
 				continue
 			}
-			field.Leaf, field.rank = leaf, nameRank(leaf.Path, problem)
-			if field.rank == namesNothing {
-				field.rank += 100
-			}
-			if s.Written.Get(leaf.Path).Type == "" {
-				field.rank += 10
-			}
-			if s.Previous != nil && s.Previous.Get(leaf.Path) != leaf.Scalar {
-				field.rank -= 50
-			}
+			field.Leaf, field.rank = leaf, s.rankOf(leaf, problem)
 			fields = append(fields, field)
 		}
 	}
-	slices.SortStableFunc(fields, func(a, b tunableField) int { return cmp.Or(a.rank-b.rank, cmp.Compare(b.amount(), a.amount())) })
+	slices.SortStableFunc(fields, likelier)
 	return fields
+}
+
+func likelier(a, b tunableField) int {
+	return cmp.Or(a.rank-b.rank, cmp.Compare(b.amount(), a.amount()))
+}
+
+func (s *Search) rankOf(leaf values.Leaf, problem *finding.Finding) int {
+	rank := nameRank(leaf.Path, problem)
+	if rank == namesNothing {
+		rank += 100
+	}
+	if s.Written.Get(leaf.Path).Type == "" {
+		rank += 10
+	}
+	if s.isUpdated(leaf) {
+		rank -= 50
+	}
+	return rank
+}
+
+func (s *Search) isUpdated(leaf values.Leaf) bool {
+	return s.Previous != nil && s.Previous.Get(leaf.Path) != leaf.Scalar
 }
 
 func (s *Search) tunablesOf(leaf values.Leaf, problem *finding.Finding) []tunableField {
@@ -113,8 +129,12 @@ func (s *Search) tunablesOf(leaf values.Leaf, problem *finding.Finding) []tunabl
 	if s.Choices == nil {
 		return nil
 	}
+	return namedFields(s.Choices(leaf.Text), leaf)
+}
+
+func namedFields(names []string, leaf values.Leaf) []tunableField {
 	var options []values.Scalar
-	for _, name := range s.Choices(leaf.Text) {
+	for _, name := range names {
 		options = append(options, leaf.Like(name))
 	}
 	return listFields(options, leaf.Scalar)
@@ -124,15 +144,15 @@ func amountField(leaf values.Leaf, amount resource.Quantity, schema *values.Sche
 	size := amount.AsApproximateFloat64()
 	_, plain := strconv.ParseFloat(leaf.Text, 64)
 	cores := size != math.Trunc(size) || strings.HasSuffix(leaf.Text, "m") ||
-		(problem.Resource == corev1.ResourceCPU && nameRank(leaf.Path, problem) == namesResource)
+		(leaf.Path.Last() == string(corev1.ResourceCPU) && (problem.Resource == corev1.ResourceCPU || problem.Code.Reason() == reason.SchedulingFailed))
 	wholeCores := countField(leaf, size, schema)
 	switch {
 	case cores && !schema.Integer:
-		return tunableField{least: leastMillicores, present: min(size*1000, highestPosition), numeric: true, wholeCores: &wholeCores, at: func(millis int64) values.Scalar {
+		return tunableField{least: leastMillicores, present: min(size*1000, highestPosition), numeric: true, whole: 1000, wholeCores: &wholeCores, at: func(millis int64) values.Scalar {
 			return leaf.Like(resource.NewMilliQuantity(millis, resource.DecimalSI).String())
 		}}
 	case plain != nil:
-		return tunableField{least: leastMebibytes, present: min(size, math.MaxInt64/2) / mebibyte, numeric: true, at: func(mebibytes int64) values.Scalar {
+		return tunableField{least: leastMebibytes, present: min(size, math.MaxInt64/2) / mebibyte, numeric: true, whole: 1024, at: func(mebibytes int64) values.Scalar {
 			return leaf.Like(resource.NewQuantity(mebibytes*mebibyte, resource.BinarySI).String())
 		}}
 	}

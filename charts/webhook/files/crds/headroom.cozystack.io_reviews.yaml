@@ -41,6 +41,15 @@ spec:
           spec:
             description: ReviewSpec is a bundle that is judged together.
             properties:
+              capacity:
+                description: Capacity asks how much room is left, and how many more
+                  of each object fit, in place of a verdict.
+                properties:
+                  allNamespaces:
+                    description: AllNamespaces asks about every namespace whose quotas
+                      the caller may list, not only the Review's.
+                    type: boolean
+                type: object
               nodes:
                 description: Nodes asks for the fit on each node. It is ignored unless
                   the caller may list nodes.
@@ -59,6 +68,248 @@ spec:
             description: Status is the report. It is absent when the webhook did not
               answer.
             properties:
+              capacity:
+                description: Capacity answers a Review that asks for it. Results is
+                  then empty.
+                properties:
+                  cluster:
+                    description: Cluster is for callers who may list nodes.
+                    properties:
+                      largestPod:
+                        additionalProperties:
+                          type: string
+                        description: LargestPod is what is free on the untainted node
+                          with the most free memory.
+                        type: object
+                      nodes:
+                        format: int64
+                        type: integer
+                      resources:
+                        items:
+                          description: Room is one key of one quota, or one resource
+                            summed over the nodes.
+                          properties:
+                            hard:
+                              description: Hard is the quota's limit, or what is allocatable.
+                              type: string
+                            key:
+                              type: string
+                            left:
+                              description: Left is negative when more is taken than
+                                there is.
+                              type: string
+                            pending:
+                              description: Pending is held by applications that do
+                                not run yet, or asked for by pods that wait for a
+                                node.
+                              type: string
+                            quota:
+                              description: Quota is empty for the nodes.
+                              type: string
+                            used:
+                              type: string
+                          required:
+                          - hard
+                          - key
+                          - left
+                          - pending
+                          - used
+                          type: object
+                        type: array
+                      unavailable:
+                        description: Unavailable counts further nodes, which are cordoned
+                          or not ready.
+                        format: int64
+                        type: integer
+                    required:
+                    - nodes
+                    type: object
+                  drain:
+                    description: Drain is set when nodes were left out.
+                    properties:
+                      moved:
+                        description: Moved counts the pods that found another node.
+                        format: int64
+                        type: integer
+                      nodes:
+                        items:
+                          type: string
+                        type: array
+                      possible:
+                        description: Possible is set when no pod is stranded.
+                        type: boolean
+                      stranded:
+                        items:
+                          description: StrandedPod is a pod that would not run again
+                            after a drain.
+                          properties:
+                            name:
+                              type: string
+                            namespace:
+                              type: string
+                            why:
+                              type: string
+                          required:
+                          - name
+                          - namespace
+                          - why
+                          type: object
+                        type: array
+                    required:
+                    - moved
+                    - nodes
+                    - possible
+                    type: object
+                  namespaces:
+                    items:
+                      description: NamespaceCapacity is the room in one namespace.
+                      properties:
+                        largestPod:
+                          additionalProperties:
+                            type: string
+                          description: LargestPod is the CPU and memory that one more
+                            pod can have, as both request and limit.
+                          type: object
+                        namespace:
+                          type: string
+                        quotas:
+                          description: Quotas has each key of each ResourceQuota.
+                          items:
+                            description: Room is one key of one quota, or one resource
+                              summed over the nodes.
+                            properties:
+                              hard:
+                                description: Hard is the quota's limit, or what is
+                                  allocatable.
+                                type: string
+                              key:
+                                type: string
+                              left:
+                                description: Left is negative when more is taken than
+                                  there is.
+                                type: string
+                              pending:
+                                description: Pending is held by applications that
+                                  do not run yet, or asked for by pods that wait for
+                                  a node.
+                                type: string
+                              quota:
+                                description: Quota is empty for the nodes.
+                                type: string
+                              used:
+                                type: string
+                            required:
+                            - hard
+                            - key
+                            - left
+                            - pending
+                            - used
+                            type: object
+                          type: array
+                      required:
+                      - namespace
+                      type: object
+                    type: array
+                  notes:
+                    description: Notes say what could not be read.
+                    items:
+                      type: string
+                    type: array
+                  results:
+                    description: Results has one entry for each order that was asked
+                      about.
+                    items:
+                      description: CapacityResult says how many more applications
+                        like one order fit now.
+                      properties:
+                        atLeast:
+                          description: AtLeast is set when counting stopped before
+                            anything ran out.
+                          type: boolean
+                        findings:
+                          description: Findings are those of the first such order.
+                          items:
+                            description: Finding is one problem with an order.
+                            properties:
+                              code:
+                                description: Code tells apart the faults that share
+                                  a reason.
+                                type: string
+                              field:
+                                description: Field is a path in the submitted object,
+                                  such as spec.resources.memory.
+                                type: string
+                              file:
+                                description: File and Line locate the field in the
+                                  plugin's input.
+                                type: string
+                              line:
+                                type: integer
+                              message:
+                                description: Message has a first line that stands
+                                  alone; further lines are indented by two spaces.
+                                type: string
+                              object:
+                                description: Object is the submitted object that holds
+                                  the field, as Kind/name.
+                                type: string
+                              reason:
+                                type: string
+                              severity:
+                                description: Severity is what a finding does to its
+                                  order.
+                                type: string
+                              suggestion:
+                                description: Suggestion is a value that was tried
+                                  and passes the check.
+                                properties:
+                                  field:
+                                    type: string
+                                  value:
+                                    type: string
+                                required:
+                                - field
+                                - value
+                                type: object
+                            required:
+                            - code
+                            - field
+                            - message
+                            - reason
+                            - severity
+                            type: object
+                          type: array
+                        fits:
+                          format: int64
+                          type: integer
+                        kind:
+                          type: string
+                        limitedBy:
+                          description: 'LimitedBy is what runs out first: "limits.memory
+                            in quota tenant-quota", "cpu on the nodes".'
+                          type: string
+                        name:
+                          type: string
+                        namespace:
+                          type: string
+                        notCounted:
+                          description: NotCounted lists objects, as Kind/name, whose
+                            kind has no footprint rule.
+                          items:
+                            type: string
+                          type: array
+                      required:
+                      - fits
+                      - kind
+                      - limitedBy
+                      - name
+                      - namespace
+                      type: object
+                    type: array
+                required:
+                - namespaces
+                - results
+                type: object
               results:
                 items:
                   description: Result judges one application, one HelmRelease, or
@@ -230,6 +481,46 @@ spec:
                         - severity
                         type: object
                       type: array
+                    fix:
+                      description: Fix is set on a denied result when a change was
+                        found that is admitted.
+                      properties:
+                        changes:
+                          items:
+                            description: Change is one field of a Fix.
+                            properties:
+                              field:
+                                type: string
+                              from:
+                                description: From is the field's value in the order,
+                                  or its default.
+                                type: string
+                              to:
+                                type: string
+                            required:
+                            - field
+                            - from
+                            - to
+                            type: object
+                          type: array
+                        message:
+                          description: Message says the change in one line. It is
+                            empty where each denial suggests just this change.
+                          type: string
+                        object:
+                          description: Object is the submitted object to change, as
+                            Kind/name.
+                          type: string
+                        patch:
+                          description: Patch is the change as a JSON merge patch of
+                            the object.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                      required:
+                      - changes
+                      - object
+                      - patch
+                      type: object
                     footprint:
                       additionalProperties:
                         type: string
