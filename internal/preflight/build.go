@@ -44,6 +44,9 @@ type build struct {
 type renderedRelease struct {
 	release *application.Release
 	nested  bool
+	// trusted is set when it was rendered with the server's rights.
+	trusted   bool
+	footprint *footprint.Footprint
 	// objects include hooks, and have their namespace. templates names the file that made each.
 	objects   []*manifest.Object
 	templates []string
@@ -110,6 +113,8 @@ type level struct {
 	depth         int
 	reader        releaseReader
 	valuesSources []*manifest.Object
+	// application is the nearest nested release that is an application itself, or nil.
+	application *application.Release
 	// inputs are those of each release so far. A parent may pass on values that it took from a Secret.
 	inputs []*application.Inputs
 }
@@ -206,10 +211,15 @@ func (b *builder) keep(release *application.Release, subject string, made *rende
 		built.notes = append(built.notes, subject+" has post-renderer patches, which were not applied.")
 		built.doubtAll(finding.Assumed("spec.postRenderers", "post-renderer patches were not applied"))
 	}
+	part := redacted(made.footprint, at.redact)
+	if at.application != nil {
+		part = labelledAs(at.application, part)
+	}
 	built.releases = append(built.releases, renderedRelease{
+		trusted: at.reader.trusted, footprint: part,
 		release: release, nested: at.depth > 0, objects: made.objects, templates: made.templates, redact: at.redact,
 	})
-	b.parts = append(b.parts, redacted(made.footprint, at.redact))
+	b.parts = append(b.parts, part)
 	built.constraints = append(built.constraints, made.constraints...)
 	built.lookupTargets = append(built.lookupTargets, made.lookupTargets...)
 }
@@ -227,6 +237,9 @@ func (b *builder) follow(ctx context.Context, object *manifest.Object, at level)
 			b.built.failures = append(b.built.failures, unchecked(reason.InputTooLarge, subject, limit))
 			return
 		}
+	}
+	if nested.Owns() != nil {
+		at.application = nested
 	}
 	b.add(ctx, nested, at)
 }

@@ -37,6 +37,10 @@ type environment struct {
 	source cluster.Source
 	reader cluster.Reader
 	may    Access
+	// live reads what releases have installed, and never a bundle's objects.
+	live *liveReader
+	// tenantBudgets are the quotas that a bundle's Tenants will have, by their namespace.
+	tenantBudgets map[string]corev1.ResourceList
 	// draftKinds are the kinds of the definitions, rules and policies that the request brings.
 	draftKinds []schema.GroupKind
 	// bundled are the objects that a bundle adds for charts and rules to find.
@@ -62,7 +66,7 @@ func (e *Engine) newEnvironment(ctx context.Context, may Access) *environment {
 		definitions: definitions, rules: e.storedRules.get(rules, validRules), policies: e.storedPolicies.get(policies, policy.NewSet),
 		incomplete: rulesErr != nil || policiesErr != nil,
 	}
-	return &environment{Engine: e, catalog: stored, stored: stored, source: source, reader: newCachingReader(source), may: may, checkMemo: &capacity.Memo{}}
+	return &environment{Engine: e, catalog: stored, stored: stored, source: source, reader: newCachingReader(source), may: may, live: newLiveReader(source), checkMemo: &capacity.Memo{}}
 }
 
 func validRules(objects []*manifest.Object) *footprint.Rules {

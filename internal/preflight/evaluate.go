@@ -49,7 +49,7 @@ func (e *evaluation) judge(ctx context.Context) []finding.Finding {
 func unevaluated(env *environment, p proposal, pending []capacity.Pending) *evaluation {
 	env = env.withFixedView()
 	e := &evaluation{proposal: p, env: env, view: env.source.View(), order: capacity.Order{
-		Namespace: p.namespace, New: p.built.footprint, Prior: p.prior.state, Pending: pending, Options: p.settings.Capacity, Memo: env.checkMemo,
+		Namespace: p.namespace, New: p.built.footprint, Prior: p.prior.state, Installs: p.installs, Pending: pending, Options: p.settings.Capacity, Memo: env.checkMemo,
 	}}
 	if withConstraints, err := cluster.Overlay(env.source, p.built.constraints); err == nil {
 		e.view = withConstraints.View()

@@ -19,6 +19,8 @@ type proposal struct {
 	// built is nil until the proposal is rendered.
 	built *build
 	prior prior
+	// installs is set when Helm will install the release, though something of it may exist, and not upgrade it.
+	installs bool
 }
 
 // A prior is what was there before a proposal.
