@@ -16,6 +16,8 @@ type Order struct {
 	Old *footprint.Footprint
 	// Prior is what the cluster had of the order before.
 	Prior PriorState
+	// Installs is set when the order runs its install hooks, though it has an Old.
+	Installs bool
 	// Owns, when not empty, are labels that the order's running pods and claims carry, besides
 	// those that its pod sets' selectors find.
 	Owns map[string]string
@@ -64,6 +66,10 @@ type Pending struct {
 	Owns map[string]string
 	// Bundled orders came in the same bundle, so they also take room on nodes.
 	Bundled bool
+	// Deleted is set for a release that is being uninstalled, which gives up what Old uses.
+	Deleted bool
+	// Waiting is set for a release that Flux does not install yet, so that a later order may get its room.
+	Waiting bool
 }
 
 // Options is what policy changes in the checks.

@@ -147,6 +147,8 @@ func overQuota(e *evaluation, l *ledger, r *quotaRow, at peak) violation {
 	if leaving := leavingUse(e, l, r); !exceeds(at.adds(), sum(r.left(), leaving)) {
 		problem.Code, problem.Outlook = reason.QuotaBusy, finding.NotNow
 		problem.Details = append(problem.Details, fmt.Sprintf("It fits once terminating pods and running Jobs, which hold %s, have gone", quantity.Format(name, leaving)))
+	} else if !exceeds(at.adds(), sum(r.left(), leaving, r.unsettled)) {
+		problem.RestsOn(r.doubts...)
 	} else if !e.view.Known(cluster.LimitRangeKind) && e.isUpdate() {
 		// Without the defaults, the old pods' use cannot be set against the new ones'.
 		problem.Outlook = finding.Unproved

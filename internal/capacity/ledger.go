@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/finding"
 )
 
 // ledger is the quotas of one namespace, with what pending orders will take of them.
@@ -30,6 +31,9 @@ type quotaRow struct {
 	pendingNames []string
 	// guessed is the use that pending orders were credited with and that the View does not show.
 	guessed resource.Quantity
+	// unsettled is the part of used and pending that may yet come free, and doubts say why.
+	unsettled resource.Quantity
+	doubts    []finding.Doubt
 }
 
 func (r *quotaRow) left() resource.Quantity { return difference(r.hard, r.used, r.pending) }

@@ -128,13 +128,44 @@ func (live *liveObjects) all() []*cluster.Pod {
 	return all
 }
 
+// removable is the use in a namespace that ends when the old order is uninstalled. A StatefulSet's claims stay.
+func (e *evaluation) removable(namespace string) []charge {
+	pods := e.live.all()
+	for pod := range e.view.Pods(namespace) {
+		if owns := e.order.Owns; len(owns) > 0 && namespace == e.order.Namespace && !pod.Terminating && pod.Labels.Contain(owns) && !slices.Contains(pods, pod) {
+			pods = append(pods, pod)
+		}
+	}
+	charges := storedPodCharges(pods)
+	for _, c := range e.live.expected {
+		retained := c.claims != nil && (c.source.Kind == "StatefulSet" || (len(c.claims.stored) == 0 && !c.untraceable))
+		if c.set == nil && !retained {
+			charges = append(charges, c)
+		}
+	}
+	return charges
+}
+
+// HasPods says whether the cluster runs pods of a set.
+func HasPods(view *cluster.View, set *footprint.PodSet) bool {
+	workload := WorkloadOf(set)
+	for pod := range view.Pods(set.Source.Namespace) {
+		if !pod.Finished && !pod.Terminating && workload.OwnsPod(pod.Name, pod.Owner, &pod.Labels) {
+			return true
+		}
+	}
+	return false
+}
+
+// WorkloadOf recognises the pods of a set.
+func WorkloadOf(set *footprint.PodSet) ownership.Workload {
+	return ownership.NewWorkload(schema.GroupKind{Group: set.Source.Group, Kind: set.Source.Kind}, set.Source.Name, set.Selector)
+}
+
 // podFinder recognises the pods of one set.
 type podFinder struct {
 	*podSet
 	workload ownership.Workload
 }
 
-func newPodFinder(set *podSet) podFinder {
-	kind := schema.GroupKind{Group: set.Source.Group, Kind: set.Source.Kind}
-	return podFinder{set, ownership.NewWorkload(kind, set.Source.Name, set.Selector)}
-}
+func newPodFinder(set *podSet) podFinder { return podFinder{set, WorkloadOf(set.PodSet)} }

@@ -2,6 +2,7 @@ package capacity
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strconv"
 	"sync"
@@ -10,7 +11,9 @@ import (
 
 	"github.com/headroom-k8s/headroom/internal/capacity/placement"
 	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/finding"
 	"github.com/headroom-k8s/headroom/internal/footprint"
+	"github.com/headroom-k8s/headroom/internal/quantity"
 )
 
 // Memo keeps the work done on pending orders from one call to the next, so that a bundle, whose
@@ -40,7 +43,8 @@ func withPending[T any](e *evaluation, use func(*pendingState) T) T {
 	defer memo.mu.Unlock()
 	b, pending := memo.byNamespace[e.order.Namespace], e.order.Pending
 	same := func(a, b Pending) bool {
-		return a.Name == b.Name && a.Namespace == b.Namespace && a.Footprint == b.Footprint && a.Old == b.Old && a.Bundled == b.Bundled
+		return a.Name == b.Name && a.Namespace == b.Namespace && a.Footprint == b.Footprint && a.Old == b.Old && a.Bundled == b.Bundled &&
+			a.Deleted == b.Deleted && a.Waiting == b.Waiting
 	}
 	if b == nil || b.view != e.view || len(b.pending) > len(pending) || !slices.EqualFunc(b.pending, pending[:len(b.pending)], same) {
 		b = &pendingState{view: e.view, ledgers: map[string]*ledger{}, withBundled: e.view}
@@ -99,8 +103,11 @@ func (e *evaluation) ledgers() []*ledger {
 }
 
 // hold charges a pending order, unless it cannot run: the use of one that is refused is not certain.
-// An update in the same bundle also gives back what it frees.
+// An update in the same bundle also gives back what it frees. What any other frees is only unsettled.
 func (l *ledger) hold(pending *Pending, e *evaluation) {
+	if pending.Old != nil && !pending.Bundled {
+		l.expectRoom(pending, e)
+	}
 	adds, guesses := make([]resource.Quantity, len(l.rows)), make([]resource.Quantity, len(l.rows))
 	frees := pending.Bundled && pending.Old != nil
 	for i, r := range l.rows {
@@ -125,6 +132,30 @@ func (l *ledger) hold(pending *Pending, e *evaluation) {
 		if positive(adds[i]) {
 			r.pendingNames = append(r.pendingNames, pending.nameIn(l.namespace))
 		}
+		if pending.Waiting {
+			r.unsettle(adds[i], pending.nameIn(l.namespace), "waits to be installed, and may not get the %s that is held for it")
+		}
+	}
+}
+
+// expectRoom notes the room that a release gives up as it is deleted or shrinks.
+func (l *ledger) expectRoom(pending *Pending, e *evaluation) {
+	for _, r := range l.rows {
+		if pending.Deleted {
+			r.unsettle(lesser(r.sum(e.removable(l.namespace), nil), r.used), pending.nameIn(l.namespace), "is being deleted, and still holds %s")
+			continue
+		}
+		credit, _ := e.credit(l, r)
+		freed := difference(greater(credit, r.sum(e.live.found, nil)), r.sum(e.next.charges(), isSteady))
+		r.unsettle(freed, pending.nameIn(l.namespace), "is being changed, and will give up %s")
+	}
+}
+
+// unsettle records that an amount may come free. predicate has a %s for the amount.
+func (r *quotaRow) unsettle(amount resource.Quantity, name, predicate string) {
+	if positive(amount) {
+		why := name + " " + fmt.Sprintf(predicate, quantity.Format(QuotaResource(r.key), amount))
+		r.unsettled, r.doubts = sum(r.unsettled, amount), append(slices.Clip(r.doubts), finding.Changing(name, why))
 	}
 }
 

@@ -66,7 +66,7 @@ func (s *podSet) subject() string {
 }
 
 func plansOf(view *cluster.View, order Order, how assumptions) (next, prev *plan) {
-	upgrade := order.Old != nil
+	upgrade := order.Old != nil && !order.Installs
 	newer, older := order.New.For(upgrade), order.Old.For(upgrade)
 	if upgrade && newer != nil {
 		newer, older = withoutUnchangedJobs(newer, older)
@@ -174,7 +174,11 @@ func (p *plan) doubt() string {
 // sameTemplate says whether applying a template leaves a stored one as it is. The stored one may
 // have the API server's defaults and others' annotations besides.
 func sameTemplate(applied, stored *corev1.PodTemplateSpec) bool {
-	if len(applied.Spec.Containers) != len(stored.Spec.Containers) || len(applied.Spec.InitContainers) != len(stored.Spec.InitContainers) {
+	// The API server gives a template no resources, so one that the applied template lacks is being removed.
+	sameResources := func(a, b corev1.Container) bool { return equality.Semantic.DeepEqual(a.Resources, b.Resources) }
+	if !slices.EqualFunc(applied.Spec.Containers, stored.Spec.Containers, sameResources) ||
+		!slices.EqualFunc(applied.Spec.InitContainers, stored.Spec.InitContainers, sameResources) ||
+		!equality.Semantic.DeepEqual(applied.Spec.Resources, stored.Spec.Resources) {
 		return false
 	}
 	return equality.Semantic.DeepDerivative(withProbeDefaults(applied), withProbeDefaults(stored))

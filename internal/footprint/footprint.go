@@ -69,6 +69,8 @@ type PodSet struct {
 	// Count is ignored when PerNode is set.
 	Count   int64
 	PerNode bool
+	// CountOmitted is set when Source states no count, so that applying it keeps a live object's.
+	CountOmitted bool
 	// Template is as its controller will submit it: no LimitRange or API defaults yet.
 	Template corev1.PodTemplateSpec
 	// Selector finds the running pods of this set. Nil when unknown.

@@ -74,7 +74,7 @@ func (in *reading) countAt(path values.Path, count *int32) int64 {
 func (in *reading) replicated(replicas *int32, template corev1.PodTemplateSpec, selector *metav1.LabelSelector) PodSet {
 	return PodSet{
 		Count: in.countAt(replicasPath, replicas), Template: template, Selector: selector,
-		SpecPath: templateSpecPath, CountPath: replicasPath,
+		SpecPath: templateSpecPath, CountPath: replicasPath, CountOmitted: replicas == nil,
 	}
 }
 
