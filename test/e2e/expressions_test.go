@@ -34,11 +34,11 @@ func TestExpressionsStayWithinTheirMemoryTogether(t *testing.T) {
 	sandbox.Must(t, sb.AddKind("Greedy", sandbox.Chart(map[string]string{"values.yaml": "note: ''"}), map[string]string{
 		v1alpha1.RequirementsAnnotation: `
 - rule: spec.note.split('').join(spec.note).replace('y', spec.note) != ''
-- rule: size([spec.note]` + strings.Repeat(".map(x, x + x)", 20) + `) > 0`,
+- rule: size(spec.note) < 2 || size([spec.note]` + strings.Repeat(".map(x, x + x)", 20) + `) > 0`,
 	}))
 	tenant := newTenant(t, "")
 	order := sandbox.Order("Greedy", "app", "{note: "+strings.Repeat("y", 22_000)+"}")
-	awaitAnswer(t, tenant, sandbox.Order("Greedy", "app", "{note: ''}"), allowed)
+	awaitAnswer(t, tenant, sandbox.Order("Greedy", "app", "{note: z}"), allowed)
 	var before []int
 	for _, replica := range headroom.Replicas {
 		before = append(before, peakMiB(t, replica))
