@@ -9,24 +9,42 @@ DOWNLOAD_URL ?=
 # The commit's tag, else a pre-release of the chart's version.
 VERSION ?= $(shell git describe --tags --exact-match --match 'v[0-9]*' 2>/dev/null || \
 	echo "$$(sed -n 's/^appVersion: //p' charts/webhook/Chart.yaml)-dev.g$$(git rev-parse --short HEAD 2>/dev/null)")
+# The commit of the last release, which dist-test upgrades from.
+PREVIOUS ?= 1cbbc77
 
-release_build = CGO_ENABLED=0 GOOS=$(*D) GOARCH=$(*F) go build -trimpath \
-	-ldflags '-s -w -X github.com/headroom-k8s/headroom/internal/version.release=$(VERSION)' -o bin/release/$*/
+chart_archive = headroom-$(VERSION:v%=%).tgz
+image_archive = $(if $(IMAGE_PLATFORMS),headroom-image_$(VERSION).oci.tar)
+# $(call with_targets,VARIABLE) is the sed command that gives goreleaser a variable's platforms.
+with_targets = -e 's|\[.*\] \# $(1)$$|[$(addsuffix $(comma),$(subst /,_,$($(1))))]|'
+comma := ,
+previous_dist = bin/previous/$(PREVIOUS)/dist
 
-.PHONY: dist dist-test always
-dist: $(addprefix dist-plugin/,$(sort $(PLUGIN_PLATFORMS) $(IMAGE_PLATFORMS))) $(addprefix dist-server/,$(IMAGE_PLATFORMS)) ## Build a release into dist/
-	rm -f $(DIST)/kubectl-headroom_* $(DIST)/headroom-*
+.PHONY: dist dist-test workflows
+dist: $(call need,helm goreleaser crane) ## Build a release into dist/
+	@# A version must suit Helm, krew and an image tag at once, which rules out build metadata.
+	@[[ '$(VERSION)' =~ ^v[0-9]+\.[0-9]+\.[0-9]+(-[0-9A-Za-z.-]+)?$$ ]] || \
+		{ echo 'version "$(VERSION)" is not like v1.2.3 or v1.2.3-rc.1' >&2; exit 1; }
+	sed $(call with_targets,PLUGIN_PLATFORMS) $(call with_targets,IMAGE_PLATFORMS) .goreleaser.yaml | \
+		VERSION='$(VERSION)' DOWNLOAD_URL='$(DOWNLOAD_URL)' IMAGE_PLATFORMS='$(IMAGE_PLATFORMS)' \
+		goreleaser release --config - --snapshot --clean --parallelism 1 --timeout 2h
+	mkdir -p $(DIST) && rm -f $(DIST)/kubectl-headroom_* $(DIST)/headroom-*
+	cp bin/release/kubectl-headroom_* bin/release/checksums.txt bin/release/krew/headroom.yaml $(DIST)
 	$(HELM) package charts/webhook --version $(VERSION:v%=%) --app-version $(VERSION) --destination $(DIST)
-	go run ./hack/dist -version $(VERSION) -binaries bin/release -out $(DIST) -download-url '$(DOWNLOAD_URL)' \
-		-plugin-platforms '$(PLUGIN_PLATFORMS)' -image-platforms '$(IMAGE_PLATFORMS)'
+	$(if $(image_archive),hack/image.sh bin/release $(VERSION) $(DIST)/$(image_archive) $(IMAGE_PLATFORMS))
+	cd $(DIST) && sha256sum headroom.yaml $(chart_archive) $(image_archive) >>checksums.txt
 
-dist: $(call need,helm)
+dist-test: node-tools $(call need,cert-manager) $(previous_dist)/checksums.txt ## Install, upgrade to and roll back the release in dist/ on a real node
+	HEADROOM_DIST=$(abspath $(DIST)) HEADROOM_PREVIOUS_DIST=$(abspath $(previous_dist)) \
+		go test -vet=off -tags node -count 1 -timeout 30m -v $(TESTFLAGS) ./test/dist
 
-dist-test: tools ## Try the release in dist/ on a local control plane, and in a browser
-	HEADROOM_DIST=$(abspath $(DIST)) go test -vet=off -tags e2e -count 1 -run TestUnpackedRelease -v ./hack/dist
+$(previous_dist)/checksums.txt:
+	mkdir -p $(@D) && git archive $(PREVIOUS) | tar --extract --directory $(dir $(@D))
+	KUBEBUILDER_ASSETS="$$PATH" $(MAKE) -C $(dir $(@D)) dist DIST=dist VERSION=v0.0.0-previous PLUGIN_PLATFORMS=linux/$$(go env GOHOSTARCH)
 
-dist-plugin/%: always
-	$(release_build) ./cmd/kubectl-headroom
+workflows: $(call need,actionlint) ## Check the GitHub workflows
+	actionlint
 
-dist-server/%: always
-	$(release_build) ./cmd/webhook
+$(addprefix $(TOOLS)/bin/,goreleaser crane actionlint): $(TOOLS)/release.installed ;
+
+$(TOOLS)/bin/cert-manager: test/tools/go.mod test/tools/cert-manager/main.go
+	go build -C test/tools -o $@ ./cert-manager

@@ -13,22 +13,34 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 )
 
+// StartCertManager runs cert-manager's real controllers, which issue and renew certificates, and its injector.
+func (s *Sandbox) StartCertManager() error {
+	if err := s.startCertManagerProgram("cert-manager", "certificates", "issuers", "certificaterequests", "clusterissuers"); err != nil {
+		return err
+	}
+	return s.startCertManagerProgram("cainjector")
+}
+
 func (s *Sandbox) startInjector() error {
-	for _, crd := range []string{"certificates", "issuers"} {
+	return s.startCertManagerProgram("cainjector", "certificates", "issuers")
+}
+
+func (s *Sandbox) startCertManagerProgram(name string, crds ...string) error {
+	for _, crd := range crds {
 		if err := s.applyModuleCRD("github.com/cert-manager/cert-manager", "deploy/crds/cert-manager.io_"+crd+".yaml"); err != nil {
 			return err
 		}
 	}
-	user, err := s.NewUser("system:serviceaccount:cert-manager:cainjector", masters)
+	user, err := s.NewUser("system:serviceaccount:cert-manager:"+name, masters)
 	if err != nil {
 		return err
 	}
-	injector, err := s.newProgram("cainjector")
+	program, err := s.newProgram(name)
 	if err != nil {
 		return err
 	}
-	injector.Env = append(injector.Env, "KUBECONFIG="+user.Kubeconfig)
-	return injector.Launch()
+	program.Env = append(program.Env, "KUBECONFIG="+user.Kubeconfig)
+	return program.Launch()
 }
 
 // RotateCertificate does what cert-manager's issuer and the kubelet would: it puts a new

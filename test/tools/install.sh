@@ -2,11 +2,11 @@
 # Installs pinned programs into DIR/bin: from conda-forge where micromamba is present, else from
 # their makers' releases, checked against the checksums that the makers publish.
 #
-# usage: install.sh DIR sandbox|node|lint|bench
+# usage: install.sh DIR sandbox|node|lint|bench|release
 set -euo pipefail
 
 kubernetes=1.34.3 etcd=3.4.16 helm=4.2.0 kustomize=5.8.1 golangci_lint=2.12.2 opa=1.17.0
-runc=1.4.1 crane=0.21.6 cni_plugins=1.3.0
+runc=1.4.1 crane=0.21.6 cni_plugins=1.3.0 goreleaser=2.11.2 actionlint=1.7.12
 
 mkdir -p "$1/bin"
 dir=$(cd "$1" && pwd)
@@ -74,7 +74,7 @@ install_node() {
 			"Or set KUBEBUILDER_ASSETS to a directory that has those in make/node.mk." >&2
 		exit 1
 	fi
-	from_conda "kubernetes-node=$kubernetes runc=$runc crane=$crane cni-plugins=$cni_plugins" kubelet kube-proxy runc crane
+	from_conda "kubernetes-node=$kubernetes runc=$runc cni-plugins=$cni_plugins" kubelet kube-proxy runc
 	local plugin
 	for plugin in bridge host-local loopback; do
 		ln -sf "../conda/node/lib/cni/$plugin" "$dir/bin/cni-$plugin"
@@ -90,6 +90,16 @@ install_node() {
 	for program in containerd containerd-shim-runc-v2 busybox; do
 		install -m 755 "$(find . -type f -path "*/bin/$program")" "$dir/bin/$program"
 	done
+}
+
+install_release() {
+	if command -v micromamba >/dev/null; then
+		from_conda "goreleaser=$goreleaser crane=$crane actionlint=$actionlint" goreleaser crane actionlint
+		return
+	fi
+	GOBIN=$dir/bin go install "github.com/goreleaser/goreleaser/v2@v$goreleaser"
+	GOBIN=$dir/bin go install "github.com/google/go-containerregistry/cmd/crane@v$crane"
+	GOBIN=$dir/bin go install "github.com/rhysd/actionlint/cmd/actionlint@v$actionlint"
 }
 
 install_lint() {
