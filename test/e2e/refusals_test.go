@@ -68,10 +68,7 @@ func TestRefusals(t *testing.T) {
 			`spec.gpuEnabled (true) requires 1 node with 1 nvidia.com/gpu, and the cluster has 0.
   The model needs a GPU node.
   The most nvidia.com/gpu on a node is 0
-  Set spec.gpuEnabled to false, or ask an administrator to add 1 such node.
-spec.gpuEnabled (true) fits no node: a pod needs 1 nvidia.com/gpu, and the most that one could give is 0.
-  Of 24 nodes, 24 have too little nvidia.com/gpu
-  Set spec.gpuEnabled to false, or ask an administrator to add a node with 1 nvidia.com/gpu.`},
+  Set spec.gpuEnabled to false, or ask an administrator to add 1 such node.`},
 		{"required rule", "Database", "{replicas: 2}", "spec.replicas",
 			`spec.replicas (2) breaks the rule spec.replicas % 2 == 1.
   An odd number of replicas is needed to elect a primary.
