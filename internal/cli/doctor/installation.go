@@ -82,7 +82,7 @@ func reviewCatalogue(ctx context.Context, c Cluster) ([]v1alpha1.Result, error) 
 	var results []v1alpha1.Result
 	for _, definition := range definitions {
 		order, err := manifest.FromJSON(fmt.Appendf(nil, `{"apiVersion": "%s/v1alpha1", "kind": %q, "metadata": {"name": "doctor"}, "spec": {}}`,
-			application.Group, definition.Kind))
+			application.Group, definition.Kind()))
 		if err != nil {
 			return nil, err
 		}
