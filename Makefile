@@ -15,7 +15,7 @@ BUILD_TAGS := e2e,chaos,bench,node
 CONCURRENT := $(addprefix ./internal/,admission cluster/... controller expression preflight render/...)
 CASES := $(wildcard ../shared/data/cases/*.jsonl ../shared/data/trials/fixes.jsonl)
 
-.PHONY: help build tools lint test unit e2e race chaos score demo sandbox sandbox-command clean
+.PHONY: help build tools lint test unit e2e race chaos score demo demo-plan sandbox sandbox-command clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-18s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -50,21 +50,27 @@ chaos: tools ## Break things under a stream of orders
 score: build ## Run the case files in ../shared through the plugin
 	$(if $(CASES),../shared/score-cases bin/kubectl-headroom $(CASES),@echo 'Skipped: there are no case files in ../shared/data/cases.')
 
-demo: tools sandbox-command ## Show refusals and an admission on a local control plane
+demo: demo-plan tools sandbox-command ## Show refusals and an admission on a local control plane
 	@bin/sandbox/sandbox -demo
+
+demo-plan:
+	@echo 'The demo runs a real control plane on loopback. Its first run downloads Kubernetes and compiles helm-controller,'
+	@echo 'which takes about ten minutes. For a first look without a cluster: go run ./examples/tour'
 
 sandbox: tools sandbox-command ## Keep a local control plane with Headroom up until Ctrl-C
 	@bin/sandbox/sandbox $(SANDBOXFLAGS)
 
 # `go run` would report Ctrl-C as a failure.
 sandbox-command:
-	go build -buildvcs=false -o bin/sandbox/ ./test/sandbox/cmd/sandbox
+	@echo 'Compiling the sandbox...'
+	@go build -buildvcs=false -o bin/sandbox/ ./test/sandbox/cmd/sandbox
 
 clean: ## Remove what make built or downloaded
 	rm -rf bin dist $(TOOLS)
 
 $(TOOLS)/%.installed: test/tools/install.sh
-	test/tools/install.sh $(TOOLS) $*
+	@echo 'Downloading the $* programs into .tools/...'
+	@test/tools/install.sh $(TOOLS) $*
 	@touch $@
 
 $(addprefix $(TOOLS)/bin/,$(DOWNLOADED)): $(TOOLS)/sandbox.installed ;
@@ -75,7 +81,8 @@ $(TOOLS)/bin/controller-gen: PACKAGE := sigs.k8s.io/controller-tools/cmd/control
 $(TOOLS)/bin/cainjector: PACKAGE := ./cainjector
 $(TOOLS)/bin/cainjector: test/tools/cainjector/main.go
 $(addprefix $(TOOLS)/bin/,helm-controller controller-gen cainjector): test/tools/go.mod
-	go build -C test/tools -o $@ $(PACKAGE)
+	@echo 'Compiling $(@F), once...'
+	@go build -C test/tools -o $@ $(PACKAGE)
 	@touch $@
 
 generate verify-generated: $(call need,helm controller-gen)

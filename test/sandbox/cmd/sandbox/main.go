@@ -47,11 +47,7 @@ func main() {
 }
 
 func run(options sandbox.Options, install sandbox.HeadroomOptions, demo bool) error {
-	fmt.Println("Starting etcd, Kubernetes, helm-controller and Headroom on loopback...")
-	plugin, err := sandbox.Build("kubectl-headroom")
-	if err != nil {
-		return err
-	}
+	fmt.Println("Starting etcd, Kubernetes and helm-controller on loopback...")
 	sb, err := sandbox.Start(options)
 	if err != nil {
 		return err
@@ -64,6 +60,11 @@ func run(options sandbox.Options, install sandbox.HeadroomOptions, demo bool) er
 	fmt.Print("\n", scene)
 	if demo {
 		return c.playDemo()
+	}
+	fmt.Println("Compiling the plugin...")
+	plugin, err := sandbox.Build("kubectl-headroom")
+	if err != nil {
+		return err
 	}
 	interrupted, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
@@ -93,6 +94,7 @@ func (c *cluster) furnish(install sandbox.HeadroomOptions) error {
 	if c.tenant, err = c.AddTenant(tenantName, tenantQuota); err != nil {
 		return err
 	}
+	fmt.Println("Compiling Headroom and installing its chart...")
 	_, err = c.InstallHeadroom(install)
 	return err
 }

@@ -1,3 +1,0 @@
-.PHONY: reasons
-reasons: ## Regenerate docs/reasons.md from the catalogue
-	go test ./internal/reason -run TestTheDocsPageIsCurrent -update
