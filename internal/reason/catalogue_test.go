@@ -1,15 +1,14 @@
 package reason
 
 import (
-	"flag"
 	"os"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
-)
 
-var update = flag.Bool("update", false, "rewrite docs/reasons.md")
+	"github.com/headroom-k8s/headroom/test/reference"
+)
 
 func TestEveryReasonHasItsText(t *testing.T) {
 	source, err := os.ReadFile("reason.go")
@@ -44,14 +43,6 @@ func TestEveryCodeIsUniqueAndExplained(t *testing.T) {
 	}
 }
 
-func TestTheDocsPageIsCurrent(t *testing.T) {
-	const page = "../../docs/reasons.md"
-	if *update {
-		if err := os.WriteFile(page, []byte(Markdown()), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if stored, _ := os.ReadFile(page); string(stored) != Markdown() {
-		t.Error("docs/reasons.md is stale: run make reasons")
-	}
+func TestTheReferenceIsCurrent(t *testing.T) {
+	reference.Check(t, "../../docs/reasons.md", Markdown())
 }
