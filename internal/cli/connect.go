@@ -3,7 +3,9 @@ package cli
 import (
 	"cmp"
 	"errors"
+	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"k8s.io/client-go/rest"
@@ -56,4 +58,28 @@ func (s *session) openSnapshot(path string) (*cluster.Snapshot, error) {
 		}
 	}
 	return cluster.NewSnapshot(objects)
+}
+
+// connectionFlags returns the flags that chose the cluster and the user, for the commands that a
+// diagnosis suggests. Credentials are left out, since a diagnosis gets pasted into tickets.
+func (s *session) connectionFlags() []string {
+	var flags []string
+	add := func(name string, values ...string) {
+		for _, value := range values {
+			if value != "" {
+				flags = append(flags, "--"+name+"="+value)
+			}
+		}
+	}
+	if path, err := filepath.Abs(*s.kube.KubeConfig); err == nil && *s.kube.KubeConfig != "" {
+		add("kubeconfig", path)
+	}
+	add("context", *s.kube.Context)
+	add("user", *s.kube.AuthInfoName)
+	if !strings.Contains(*s.kube.APIServer, "@") {
+		add("server", *s.kube.APIServer)
+	}
+	add("as", *s.kube.Impersonate)
+	add("as-group", *s.kube.ImpersonateGroup...)
+	return flags
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -20,15 +19,13 @@ import (
 	"github.com/headroom-k8s/headroom/internal/diagnose"
 )
 
-const (
-	pollInterval = 2 * time.Second
-	logTimeout   = 5 * time.Second
-)
+const logTimeout = 5 * time.Second
 
 type diagnoseCommand struct {
 	*session
 	snapshot, now, format string
-	all, watch            bool
+	all, watch, wait      bool
+	timeout               time.Duration
 	tail                  int64
 	options               diagnose.Options
 
@@ -46,18 +43,27 @@ func newDiagnose(s *session) *cobra.Command {
 		Long: `Diagnose walks from an application down to its pods, claims and nodes, and names the root cause.
 KIND is an application's kind, plural or short name, or helmrelease. With no name, it lists every application.
 
-Exit status: 0 when there is no cause; 1 when there is one; 2 for unusable input or no answer.`,
+Exit status: 0 when there is no cause; 1 when there is one; 2 for unusable input or no answer.
+With --wait: 0 once it is Ready; 1 when its cause cannot clear by itself, or at the timeout.`,
 		Example: `  kubectl headroom diagnose postgres/db -n tenant-a
   kubectl headroom diagnose postgres db -n tenant-a --watch
+  kubectl apply -f db.yaml && kubectl headroom diagnose postgres/db -n tenant-a --wait
   kubectl headroom diagnose -A
   kubectl headroom diagnose helmrelease/web -n shop --cluster snapshot.json -o json`,
-		RunE: func(command *cobra.Command, args []string) error { return c.run(command.Context(), args) },
+		RunE: func(command *cobra.Command, args []string) error {
+			if command.Flags().Changed("timeout") && !c.wait {
+				return errors.New("--timeout limits --wait, which is not given")
+			}
+			return c.run(command.Context(), args)
+		},
 	}
 	flags := command.Flags()
 	flags.BoolVarP(&c.all, "all-namespaces", "A", false, "list the applications of every namespace")
 	flags.StringVar(&c.snapshot, "cluster", "", "diagnose offline, from this snapshot or file of plain objects")
 	flags.StringVar(&c.now, "now", "", "judge ages as of this RFC 3339 time (default: the present, or when the snapshot was written)")
 	flags.BoolVarP(&c.watch, "watch", "w", false, "keep looking, and print again whenever the answer changes")
+	flags.BoolVar(&c.wait, "wait", false, "wait until it is Ready, or has a cause that cannot clear by itself")
+	flags.DurationVar(&c.timeout, "timeout", defaultWaitTimeout, "how long --wait waits")
 	flags.Int64Var(&c.tail, "tail", 20, "lines to show of a failing container's log; 0 shows none")
 	flags.DurationVar(&c.options.StuckAfter, "stuck-after", diagnose.DefaultStuckAfter, "how long an application may not work before it counts as stuck")
 	flags.StringVarP(&c.format, "output", "o", printer.Formats[0], "one of "+strings.Join(printer.Formats, ", "))
@@ -77,15 +83,19 @@ func (c *diagnoseCommand) run(ctx context.Context, args []string) error {
 	if err := c.connect(); err != nil {
 		return err
 	}
+	c.options.KubectlFlags = c.connectionFlags()
 	found, err := c.diagnose(ctx)
 	if err != nil {
 		return err
+	}
+	if c.wait {
+		return c.await(ctx, out, found)
 	}
 	if err := c.print(ctx, out, found); err != nil {
 		return err
 	}
 	if c.watch {
-		if found, err = c.poll(ctx, out, found); err != nil {
+		if found, err = c.watchChanges(ctx, out, found); err != nil {
 			return err
 		}
 	}
@@ -106,6 +116,10 @@ func (c *diagnoseCommand) parse(args []string) error {
 		return errors.New("-A lists every application: to diagnose one, give its namespace with -n")
 	case c.watch && (c.snapshot != "" || c.now != ""):
 		return errors.New("--watch follows a live cluster, so it takes neither --cluster nor --now")
+	case c.wait && (c.snapshot != "" || c.now != "" || c.watch):
+		return errors.New("--wait follows a live cluster, so it takes none of --cluster, --now and --watch")
+	case c.timeout <= 0:
+		return errors.New("--timeout must be above 0")
 	case c.tail < 0:
 		return errors.New("--tail must not be negative")
 	case c.options.StuckAfter <= 0:
@@ -184,35 +198,5 @@ func (c *diagnoseCommand) addLog(ctx context.Context, status *v1alpha1.Diagnosis
 	var err error
 	if container.Log, err = diagnose.TailLog(ctx, c.pods, *container, c.tail); err != nil {
 		status.Notes = append(status.Notes, "C"+strings.TrimPrefix(err.Error(), "c"))
-	}
-}
-
-// poll implements --watch by polling, because a tenant may not watch every kind that it may read. It
-// continues after errors, and returns the last diagnoses when it is interrupted.
-func (c *diagnoseCommand) poll(ctx context.Context, out *printer.Printer, last []v1alpha1.DiagnosisStatus) ([]v1alpha1.DiagnosisStatus, error) {
-	var lastError string
-	for pause := pollInterval; ; {
-		select {
-		case <-ctx.Done():
-			return last, nil
-		case <-time.After(pause):
-		}
-		started := time.Now()
-		found, err := c.diagnose(ctx)
-		// The pause grows with the time that a diagnosis takes, to spare a large cluster.
-		pause = max(pollInterval, 4*time.Since(started))
-		if err != nil {
-			if ctx.Err() == nil && err.Error() != lastError {
-				_, _ = fmt.Fprintln(c.ErrOut, "warning:", err)
-			}
-			lastError = err.Error()
-			continue
-		}
-		if lastError = ""; !bytes.Equal(printer.Fingerprint(found), printer.Fingerprint(last)) {
-			if err := errors.Join(out.Separate(c.Out), c.print(ctx, out, found)); err != nil {
-				return nil, err
-			}
-		}
-		last = found
 	}
 }

@@ -20,7 +20,7 @@ func TestOnlyTheReasonAndMessageChange(t *testing.T) {
 	want := b.release().Status
 	want.Conditions[0].Reason = "ContainerCrashing"
 	want.Conditions[0].Message = "Container db in pod db-0 exits with code 1: bad WAL.\n" +
-		"  Read its log, and correct the setting that it rejects.\n" +
+		"  Read its log to see why it exits.\n" +
 		"  Attempt 1 to install times out at 2026-01-10T10:35:00Z (after 10m0s); Flux will not retry by itself.\n" +
 		"  More: kubectl headroom explain ContainerCrashing"
 	b.pass()

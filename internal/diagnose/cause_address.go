@@ -9,7 +9,7 @@ import (
 // A controller outside the application assigns addresses, and may say in an event why it has not.
 
 func addressPending(x *explainer, it *item) *fault {
-	if it.summary != noAddress || it.terminating() {
+	if it.summary != noAddress {
 		return nil
 	}
 	f := &fault{code: reason.LoadBalancerPending, rank: rankAddress, command: describe(it), evidence: []string{it.String() + ": no address in status.loadBalancer"},

@@ -3,6 +3,7 @@ package diagnose
 import (
 	"fmt"
 	"regexp"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
@@ -29,7 +30,7 @@ func claimPending(x *explainer, it *item) *fault {
 	}
 	f := pendingClaimFault(x, it, claim)
 	if f != nil {
-		f.rank, f.evidence = rankStorage, append([]string{it.String() + ": " + it.summary}, f.evidence...)
+		f.rank, f.evidence = max(f.rank, rankStorage), append([]string{it.String() + ": " + it.summary}, f.evidence...)
 	}
 	return f
 }
@@ -48,7 +49,7 @@ func pendingClaimFault(x *explainer, it *item, claim *corev1.PersistentVolumeCla
 		if match == nil {
 			return &fault{code: reason.ProvisioningFailed, edit: true, evidence: []string{e.evidence(it)},
 				headline: claimTitle(claim) + " gets no volume" + because(e.message),
-				fix:      "Choose a smaller size or another storage class, or ask an administrator to check the storage pool."}
+				details:  []string{claimModes(claim)}, fix: provisioningFix(e.message)}
 		}
 		if !x.knows(cluster.StorageClassKind) || x.view.StorageClass(match[1]) == nil {
 			return classMissing(x, claim, match[1]).with(e.evidence(it))
@@ -58,8 +59,11 @@ func pendingClaimFault(x *explainer, it *item, claim *corev1.PersistentVolumeCla
 		return &fault{code: reason.ClaimWithoutVolume, edit: true, evidence: []string{e.evidence(it)},
 			headline: claimTitle(claim) + " gets no volume" + because(e.message), fix: "Name a storage class." + usableClasses(x)}
 	}
-	if waitsForPod(x, it, claim) || claim.Spec.DataSourceRef != nil && claim.Spec.DataSourceRef.APIGroup != nil && isCustom(it.parent.kind) {
+	if claim.Spec.DataSourceRef != nil && claim.Spec.DataSourceRef.APIGroup != nil && isCustom(it.parent.kind) {
 		return nil
+	}
+	if waitsForPod(x, it, claim) {
+		return claimUnused(x, it, claim)
 	}
 	if name := claim.Spec.StorageClassName; name != nil && *name != "" && x.knows(cluster.StorageClassKind) &&
 		x.view.StorageClass(*name) == nil && len(x.view.AvailableVolumes(*name)) == 0 && (len(x.view.StorageClasses()) > 0 || !x.withinGrace(it.Created())) {
@@ -76,6 +80,51 @@ func pendingClaimFault(x *explainer, it *item, claim *corev1.PersistentVolumeCla
 		f.code, f.headline, f.fix = reason.ClaimWithoutVolume, claimTitle(claim)+" has no storage class, and no volume matches it.", "Name a storage class."+usableClasses(x)
 	}
 	return f
+}
+
+var provisioningAdvice = []advice{
+	{[]string{"capabilit", "access mode", "accessmode", "readwritemany", "multi_node", "multi node", "volume mode", "block volume"},
+		"Choose an access mode and volume mode that the class supports, or a class that supports these."},
+	{[]string{"minimum", "too small", "less than"}, "Choose a size that the class allows, or another class."},
+	{[]string{"snapshot", "datasource", "data source"}, "Check that the claim's data source exists, is ready and is no larger than the claim."},
+	{[]string{"topology"}, "Ask an administrator whether the class's driver runs on the nodes that can take the pod."},
+	{[]string{"secret", "unauthorized", "permission", "credentials", "deadlineexceeded", "connection refused"}, "Ask an administrator to check the class's driver and its credentials."},
+}
+
+func provisioningFix(message string) string {
+	return adviceFor(message, provisioningAdvice, "Choose a smaller size or another storage class, or ask an administrator to check the storage pool.")
+}
+
+func claimModes(claim *corev1.PersistentVolumeClaim) string {
+	mode := corev1.PersistentVolumeFilesystem
+	if claim.Spec.VolumeMode != nil {
+		mode = *claim.Spec.VolumeMode
+	}
+	var modes []string
+	for _, access := range claim.Spec.AccessModes {
+		modes = append(modes, string(access))
+	}
+	return fmt.Sprintf("It asks for %s.", text.List(append(modes, "volume mode "+string(mode)), 5))
+}
+
+// claimUnused reports a claim that Helm waits for and that waits for a pod, when nothing that runs mounts it.
+func claimUnused(x *explainer, it *item, claim *corev1.PersistentVolumeClaim) *fault {
+	release := it.parent
+	if !release.isRelease() {
+		return nil
+	}
+	failed := lastHelmFailure(x, release)
+	if failed != nil && timedOut(failed.message) {
+		if names := awaited(failed.message); len(names) > 0 && !slices.Contains(names, it.String()) {
+			return nil
+		}
+	} else if pending, _ := unreadyObjects(release, nil); !attemptOf(release).running || len(pending) > 1 || x.notYetStuck(it.Created()) {
+		return nil
+	}
+	return &fault{code: reason.ClaimUnused, rank: rankWaiting, edit: true,
+		headline: claimTitle(claim) + " binds only once a pod mounts it (WaitForFirstConsumer). No pod does, and Helm waits for it.",
+		details:  []string{"A CronJob or a post-install hook would mount it only later."},
+		fix:      "Choose a class that binds at once, leave the claim out, or set disableWait for the release."}
 }
 
 // waitsForPod says whether a claim is pending only because no pod of it has been placed.

@@ -5,7 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
+	resourcehelper "k8s.io/component-helpers/resource"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 	"k8s.io/component-helpers/storage/volume"
 
@@ -31,13 +33,19 @@ func downNodesFault(x *explainer, it *item, message string) *fault {
 		return &fault{code: reason.NodeNotJoined, rank: rankNode, headline: it.title() + " waits for a first node to join the cluster" + because(message),
 			fix: "Wait for a node, or ask an administrator to add one."}
 	}
-	if down := x.onlyUnreadyNodes(it); len(down) > 0 {
+	// Nodes that are up do not count when the pod's own rules keep it off them, as anti-affinity with its replicas does.
+	keptOff := containsAny(message, "anti-affinity", "topology spread", "free ports") && !containsAny(message, "insufficient", "too many pods", "max volume count")
+	if down, up := x.candidateNodes(it); len(down) > 0 && (up == 0 || keptOff) {
 		prefix := it.title() + " can run only on " + x.nodeTitle(down[0].Name) + ", which"
 		if x.forTenant {
 			prefix = it.title() + " can run only on a node that"
 		}
 		if len(down) > 1 {
 			prefix = it.title() + " can run only on " + text.Count(len(down), "node") + " that are down; the first"
+		}
+		if at := slices.IndexFunc(down[0].Taints, isPressureTaint); at >= 0 && !down[0].NotReady {
+			return &fault{code: reason.NodeUnderPressure, rank: rankNode, fix: "Ask an administrator to relieve the node.",
+				headline: prefix + " takes no pods: it has taint " + down[0].Taints[at].Key + "."}
 		}
 		return nodeFault(x, prefix, x.nodes[down[0].Name])
 	}
@@ -67,10 +75,10 @@ func downNodesFault(x *explainer, it *item, message string) *fault {
 	return f
 }
 
-// onlyUnreadyNodes returns the nodes that a pod is confined to, if none of them is ready.
-func (e *Evidence) onlyUnreadyNodes(it *item) []*cluster.Node {
+// candidateNodes returns the nodes that could take a pod if they were empty: those that are down, and the number of the others.
+func (e *Evidence) candidateNodes(it *item) (down []*cluster.Node, up int) {
 	if !e.knows(cluster.NodeKind) {
-		return nil
+		return nil, 0
 	}
 	pod := it.pod()
 	var volumes []*corev1.PersistentVolume
@@ -80,21 +88,43 @@ func (e *Evidence) onlyUnreadyNodes(it *item) []*cluster.Node {
 		}
 	}
 	affinity := nodeaffinity.GetRequiredNodeAffinity(pod)
-	var down []*cluster.Node
+	requests := resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{})
 	for node := range e.view.Nodes() {
 		if matches, _ := affinity.Match(node.API); !matches || slices.ContainsFunc(volumes, func(v *corev1.PersistentVolume) bool {
 			return volume.CheckNodeAffinity(v, node.Labels) != nil
 		}) {
 			continue
 		}
-		if !node.NotReady && !slices.ContainsFunc(node.Taints, isNodeDownTaint) {
-			return nil
+		isDown := node.NotReady || slices.ContainsFunc(node.Taints, isNodeDownTaint) || slices.ContainsFunc(node.Taints, isPressureTaint)
+		switch {
+		case tooSmall(node, requests) || slices.ContainsFunc(node.Taints, func(taint corev1.Taint) bool { return repels(pod, taint, isDown) }):
+		case isDown:
+			down = append(down, node)
+		case !node.Unschedulable:
+			up++
 		}
-		down = append(down, node)
 	}
-	return down
+	return down, up
+}
+
+// tooSmall is false for what a node does not report, as one that has not joined may not.
+func tooSmall(node *cluster.Node, requests corev1.ResourceList) bool {
+	exceeds := func(need, have int64) bool { return have > 0 && need > have }
+	return exceeds(requests.Cpu().MilliValue(), node.Allocatable.CPU) || exceeds(requests.Memory().Value(), node.Allocatable.Memory)
+}
+
+// repels says whether a taint keeps a pod off a node, other than one that the node has because it is down.
+func repels(pod *corev1.Pod, taint corev1.Taint, nodeIsDown bool) bool {
+	passing := isNodeDownTaint(taint) || strings.HasPrefix(taint.Key, "node.kubernetes.io/") || strings.HasPrefix(taint.Key, "drbd.linbit.com/")
+	return taint.Effect != corev1.TaintEffectPreferNoSchedule && (!nodeIsDown || !passing) &&
+		!slices.ContainsFunc(pod.Spec.Tolerations, func(t corev1.Toleration) bool { return t.ToleratesTaint(logr.Discard(), &taint, true) })
 }
 
 func isNodeDownTaint(taint corev1.Taint) bool {
-	return slices.Contains([]string{corev1.TaintNodeUnreachable, corev1.TaintNodeNotReady, uninitializedTaint, "node.cilium.io/agent-not-ready"}, taint.Key)
+	return slices.Contains([]string{corev1.TaintNodeUnreachable, corev1.TaintNodeNotReady, corev1.TaintNodeNetworkUnavailable, corev1.TaintNodeOutOfService,
+		uninitializedTaint, "node.cloudprovider.kubernetes.io/shutdown", "node.cilium.io/agent-not-ready"}, taint.Key)
+}
+
+func isPressureTaint(taint corev1.Taint) bool {
+	return slices.Contains([]string{corev1.TaintNodeDiskPressure, corev1.TaintNodeMemoryPressure, corev1.TaintNodePIDPressure}, taint.Key)
 }

@@ -27,8 +27,14 @@ func containerStartFailed(x *explainer, it *item, c container) *fault {
 	if f := configFault(c.title(it), message); f != nil {
 		return f.with(evidence...)
 	}
+	if f := memoryTooLow(c.title(it), message, c.spec.Resources.Limits); f != nil {
+		return f.with(evidence...)
+	}
 	f := &fault{code: reason.StartFailed, rank: rankCrash, edit: true, evidence: evidence,
-		headline: c.title(it) + " cannot be started" + because(message), fix: "Correct the container's command, user or mounts."}
+		headline: c.title(it) + " cannot be started" + because(message), fix: processFix(x, it, message, startAdvice, startFix)}
+	if waiting.Reason == "PostStartHookError" {
+		f.code, f.fix = reason.PostStartFailed, postStartFix
+	}
 	if c.init {
 		f.code, f.rank = reason.InitExitedWithError, rankInit
 	}

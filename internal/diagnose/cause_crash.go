@@ -24,6 +24,12 @@ const (
 	limitRangeAnnotation = "kubernetes.io/limit-ranger"
 )
 
+const (
+	exitFix      = "Read its log to see why it exits."
+	postStartFix = "Correct or remove the container's PostStart hook, under lifecycle."
+	probeFix     = "Give the container more time or CPU to answer, or correct the probe's port and path."
+)
+
 var exitMeanings = map[int32]string{
 	126: "its command cannot be run", 127: "its command was not found", 132: "an instruction that the CPU lacks",
 	134: "aborted", 137: "killed", 139: "a segmentation fault", 143: "told to stop",
@@ -33,6 +39,7 @@ var exitMeanings = map[int32]string{
 func failedRun(x *explainer, it *item, c container) *corev1.ContainerStateTerminated {
 	last, pod := c.LastTerminationState.Terminated, it.pod()
 	switch {
+	case interrupted(c.State.Terminated) && !finished(pod) && x.withinGrace(c.State.Terminated.FinishedAt.Time):
 	case c.State.Terminated != nil:
 		restarts := c.RestartCount > 0 && !finished(pod) && (!c.init || c.sidecar()) && !ownedByJob(pod) &&
 			cmp.Or(pod.Spec.RestartPolicy, corev1.RestartPolicyAlways) == corev1.RestartPolicyAlways
@@ -42,18 +49,28 @@ func failedRun(x *explainer, it *item, c container) *corev1.ContainerStateTermin
 		}
 	case c.waiting().Reason == "CrashLoopBackOff":
 		return cmp.Or(last, &corev1.ContainerStateTerminated{ExitCode: -1})
-	case last == nil || c.State.Running == nil:
+	case last == nil || c.State.Running == nil || interrupted(last):
 	case c.Ready:
 		lasted := min(last.FinishedAt.Sub(cmp.Or(last.StartedAt, last.FinishedAt).Time), recoveredAfter)
 		if c.RestartCount >= 3 && x.now.Sub(latest(c.State.Running.StartedAt.Time, last.FinishedAt.Time)) < min(lasted+recoveryMargin, recoveredAfter, x.grace) {
 			return last
 		}
-	case c.RestartCount >= 2 || last.Reason == "OOMKilled" || killingProbe(x, it, c) != nil:
+	case c.RestartCount >= 2 && !ranLong(last) || last.Reason == "OOMKilled" || killingProbe(x, it, c) != nil:
 		if ended := latest(last.FinishedAt.Time); ended.IsZero() || x.now.Sub(ended) < crashLoopWindow {
 			return last
 		}
 	}
 	return nil
+}
+
+// interrupted says whether a run ended because its node or runtime restarted.
+func interrupted(run *corev1.ContainerStateTerminated) bool {
+	return run != nil && (run.Reason == "Unknown" || run.Reason == "ContainerStatusUnknown")
+}
+
+// ranLong says whether a run lasted so long that the kubelet does not count its end as part of a loop.
+func ranLong(run *corev1.ContainerStateTerminated) bool {
+	return run.StartedAt.Unix() > 0 && run.FinishedAt.Sub(run.StartedAt.Time) > crashLoopWindow
 }
 
 func containerCrashed(x *explainer, it *item, c container) *fault {
@@ -88,6 +105,14 @@ func exitFault(x *explainer, it *item, c container, run *corev1.ContainerStateTe
 	if run.Reason == "OOMKilled" {
 		return outOfMemory(it, c)
 	}
+	if f := memoryTooLow(c.title(it), run.Message, c.spec.Resources.Limits); f != nil {
+		return f
+	}
+	// A hook also fails in a container that has crashed by itself.
+	if e := it.lastEvent(func(e *event) bool { return e.reason == "FailedPostStartHook" && c.concerns(e) }); e != nil && stoppedFromOutside(run) && !ranLong(run) {
+		return &fault{code: reason.PostStartFailed, rank: rankCrash, evidence: []string{e.evidence(it)}, fix: postStartFix,
+			headline: c.title(it) + " is stopped after each start" + because(e.message)}
+	}
 	if e := killingProbe(x, it, c); e != nil && !containsAny(run.Message, "no space left") {
 		probe := it.lastEvent(func(e *event) bool {
 			return c.concerns(e) && e.reason == "Unhealthy" && !strings.HasPrefix(e.message, "Readiness")
@@ -95,13 +120,13 @@ func exitFault(x *explainer, it *item, c container, run *corev1.ContainerStateTe
 		e = cmp.Or(probe, e)
 		return &fault{code: reason.ProbeKilled, rank: rankCrash, evidence: []string{e.evidence(it)},
 			headline: c.title(it) + " is restarted because a probe fails" + because(e.message),
-			fix:      "Give the container more time or CPU to answer, or correct the probe's port and path."}
+			fix:      probeFix}
 	}
 	exit := fmt.Sprintf("exits with code %d", run.ExitCode)
 	if meaning := exitMeanings[run.ExitCode]; meaning != "" {
 		exit += " (" + meaning + ")"
 	}
-	f := &fault{code: reason.ExitedWithError, rank: rankCrash, fix: "Read its log, and correct the setting that it rejects."}
+	f := &fault{code: reason.ExitedWithError, rank: rankCrash, fix: processFix(x, it, run.Message, exitAdvice, exitFix)}
 	switch {
 	case containsAny(run.Message, "no space left", "disk full", "disk is full", "disk quota exceeded", "not enough disk space", "low-disk space"):
 		f.code, f.rank, f.fix = reason.DiskFull, rankKilled, "Raise the volume's size, or delete data from it."
@@ -110,7 +135,7 @@ func exitFault(x *explainer, it *item, c container, run *corev1.ContainerStateTe
 			f.details = []string{"It mounts claim " + strings.Join(claims, ", ") + "."}
 		}
 	case run.Reason == "StartError" || run.Reason == "ContainerCannotRun":
-		f.code, exit, f.fix = reason.StartFailed, "cannot be started", "Correct the container's command, user or mounts."
+		f.code, exit, f.fix = reason.StartFailed, "cannot be started", processFix(x, it, run.Message, startAdvice, startFix)
 	case run.ExitCode == 0:
 		f.code, exit, f.fix = reason.ExitedEarly, "exits with code 0 where it should keep running", "Give it a command that stays in the foreground."
 	case run.ExitCode < 0:
@@ -122,6 +147,11 @@ func exitFault(x *explainer, it *item, c container, run *corev1.ContainerStateTe
 	return f
 }
 
+// stoppedFromOutside says whether a run may have ended on a signal. A Go program then exits with 2.
+func stoppedFromOutside(run *corev1.ContainerStateTerminated) bool {
+	return slices.Contains([]int32{0, 2, 137, 143}, run.ExitCode) && run.Message == ""
+}
+
 // killingProbe returns the event that shows a liveness or startup probe ending a container.
 func killingProbe(x *explainer, it *item, c container) *event {
 	run := cmp.Or(c.State.Terminated, c.LastTerminationState.Terminated, &corev1.ContainerStateTerminated{})
@@ -129,7 +159,7 @@ func killingProbe(x *explainer, it *item, c container) *event {
 		return c.concerns(e) && e.reason == "Killing" && containsAny(e.message, "failed liveness probe", "failed startup probe")
 	})
 	// A probe also fails against a container that has crashed by itself.
-	if killed == nil && slices.Contains([]int32{0, 2, 137, 143}, run.ExitCode) && run.Message == "" {
+	if killed == nil && stoppedFromOutside(run) {
 		return x.activeEvent(it, func(e *event) bool {
 			return c.concerns(e) && e.reason == "Unhealthy" && containsAny(e.message, "liveness probe", "startup probe")
 		})

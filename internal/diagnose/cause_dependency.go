@@ -3,6 +3,7 @@ package diagnose
 import (
 	"slices"
 
+	"github.com/headroom-k8s/headroom/internal/ownership"
 	"github.com/headroom-k8s/headroom/internal/reason"
 )
 
@@ -38,7 +39,10 @@ func dependencyFault(x *explainer, it *item) *fault {
 	}
 	dependency := it.dependencies[at]
 	prefix := it.title() + " waits for HelmRelease " + dependency.Meta.Namespace + "/" + dependency.Meta.Name
-	f.command = kubectl(dependency, "headroom", "diagnose", "helmrelease/"+dependency.Meta.Name)
+	// A tenant can diagnose only the releases that have a Diagnosis.
+	if !x.forTenant || ownership.IsApplication(dependency.Object) {
+		f.command = kubectl(dependency, "headroom", "diagnose", "helmrelease/"+dependency.Meta.Name)
+	}
 	var deeper []*fault
 	if dependency.parent == it {
 		deeper = x.rootCauses(dependency)

@@ -3,6 +3,7 @@ package diagnose
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
@@ -15,28 +16,6 @@ import (
 // only timed out, the cause is in one of the objects that it waited for.
 
 var helmPreamble = regexp.MustCompile(`^Helm \w+ failed for release \S+ with chart \S+: `)
-
-// helmFaults are tried in order, after the API server's refusals.
-var helmFaults = []struct {
-	code    reason.Code
-	rank    rank
-	phrases []string
-	fix     string
-}{
-	{reason.RefusedBySchema, rankHelm, []string{"don't meet the specifications of the schema"}, "Correct the value that the message names."},
-	{reason.HelmRenderFailed, rankHelm, []string{" template: ", "execution error at", "parse error", "error converting yaml", "error calling ", "nil pointer evaluating", "error while running post render", "wrong type for value"},
-		"Correct the value that the chart rejects, or report the error to the chart's author."},
-	{reason.KindNotServed, rankHelm, []string{"no matches for kind", "ensure crds are installed", "could not find the requested resource"}, "Ask an administrator to install the operator that serves that kind."},
-	{reason.OwnershipConflict, rankHelm, []string{"invalid ownership metadata", "cannot be imported", "conflict occurred while applying", "conflict with \"", "conflicts with \"", "already exists"},
-		"Choose another name, or remove the other owner's object or field."},
-	{reason.FieldImmutable, rankHelm, []string{"immutable", "updates to statefulset spec for fields", "can not be less than", "only dynamically provisioned pvc can be resized"},
-		"Put the old value back, or delete the object so that it is made anew."},
-	{reason.RefusedAsInvalid, rankHelm, []string{" is invalid", "error validating data", "quantities must match", "failed to create typed patch object", "cannot be handled as a", "strict decoding error"},
-		"Correct the value that the message names."},
-	{reason.ReleaseLocked, rankHelm, []string{"another operation (install/upgrade/rollback) is in progress", "has no deployed releases", "cannot re-use a name", "cannot reuse a name"},
-		"Ask an administrator to remove Helm's unfinished record of the release."},
-	{reason.HookFailed, rankUnspecific, []string{"backofflimitexceeded", "test failed"}, "Read the hook's log while it runs again."},
-}
 
 // helmFailure is the last error of a Helm action.
 type helmFailure struct {
@@ -70,10 +49,6 @@ func lastHelmFailure(x *explainer, it *item) *helmFailure {
 		evidence: it.String() + ": " + reason + ": " + quoteInFull(message)}
 }
 
-func timedOut(message string) bool {
-	return containsAny(message, "deadline exceeded", "timed out waiting", "timeout waiting", "stalled resources", "not ready. status: inprogress")
-}
-
 func helmFailed(x *explainer, it *item) *fault {
 	failed := lastHelmFailure(x, it)
 	if failed == nil || it.ready.Reason == reasonDependencyNotReady || it.ready.Reason == reasonValuesError ||
@@ -88,12 +63,19 @@ func helmFailed(x *explainer, it *item) *fault {
 	}
 	switch {
 	case f != nil:
-	case timedOut(message):
+	case timedOut(message) && !failedJob.MatchString(message):
 		return nil
-	case containsAny(message, "failed pre-", "failed post-", "upgrade hooks failed", "hook "):
-		f = &fault{code: reason.HookFailed, rank: rankUnspecific, headline: prefix + because(message), fix: "Read the hook's log while it runs again."}
+	case inHook(message) || failedJob.MatchString(message):
+		f = &fault{code: reason.HookFailed, rank: rankUnspecific, headline: prefix + because(message), fix: hookFix}
 	default:
-		f = &fault{code: reason.HelmFailed, rank: rankUnspecific, edit: true, headline: prefix + because(cmp.Or(message, it.ready.Reason)), fix: "Correct what the message names."}
+		f = &fault{code: reason.HelmFailed, rank: rankUnspecific, edit: true, headline: prefix + because(cmp.Or(message, it.ready.Reason)),
+			fix: adviceFor(message, helmAdvice, "Correct what the message names.")}
+	}
+	if f.code == reason.HookFailed {
+		if failed.retried && jobsPassed(it, message) {
+			return nil
+		}
+		f = cmp.Or(removedFault(x, it), f)
 	}
 	// These errors occur within seconds of an attempt's start, so one that is still running may not have them.
 	if failed.retried && f.rank == rankHelm {
@@ -107,23 +89,12 @@ func helmFailed(x *explainer, it *item) *fault {
 	return f.with(failed.evidence).withLogs(logs)
 }
 
-func helmError(prefix string, it *item, message string) *fault {
-	// A message from a chart's fail or required can contain anything, so it is not matched as a refusal.
-	if !containsAny(message, "execution error at") {
-		if f := refusal(prefix, it.title(), message); f != nil {
-			f.rank = rankHelm
-			if timedOut(message) && f.code != reason.WebhookUnreachable {
-				f.rank = rankUnspecific
-			}
-			return f
-		}
-	}
-	for _, pattern := range helmFaults {
-		if containsAny(" "+message, pattern.phrases...) {
-			return &fault{code: pattern.code, rank: pattern.rank, edit: true, headline: prefix + because(message), fix: pattern.fix}
-		}
-	}
-	return nil
+// jobsPassed says whether the Jobs that a message names have completed since.
+func jobsPassed(release *item, message string) bool {
+	names := awaited(message)
+	return len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool {
+		return !slices.ContainsFunc(release.children, func(job *item) bool { return job.String() == name && job.jobComplete() })
+	})
 }
 
 func (f *fault) withLogs(logs string) *fault {

@@ -27,11 +27,19 @@ var pullFaults = []struct {
 		"the registry is limiting pulls", "Wait for the limit to pass, pull with credentials, or use a mirror."},
 	{reason.PullDiskFull, []string{"no space left"},
 		"its node's disk is full", "Ask an administrator to free space on the node."},
+	{reason.PullWrongPlatform, []string{"no match for platform", "no matching manifest", "no image found in manifest list", "no image found in image index"},
+		"it is not built for the node's platform", "Use an image that is built for the nodes' architecture."},
+	{reason.PullNotFound, []string{"errimageneverpull"},
+		"it is not on the node and its pull policy is Never", "Set imagePullPolicy to IfNotPresent, or load the image on the node."},
+	{reason.ImageNameInvalid, []string{"short name mode is enforcing", "short-name "},
+		"its name has no registry", "Write the image's full name, with its registry."},
+	{reason.PullFailed, []string{"schema 1", "schema1", "manifest.v1+", "signaturevalidationfailed", "source image rejected"},
+		"the runtime does not accept it", "Use an image in a current format, with the signature that the node asks for."},
 	{reason.PullDenied, []string{"unauthorized", "denied", "forbidden", "authentication required", "authorization failed", "no basic auth", "insufficient_scope"},
 		"the registry denied access", "Give the pod a pull secret that the registry accepts, and check the image's name."},
 	{reason.PullUnreachable, []string{"no such host", "i/o timeout", "connection refused", "connection reset", "x509", "tls", "unreachable", "deadline exceeded", "server misbehaving", "registryunavailable", "service unavailable", "bad gateway", "http response to https"},
 		"the registry cannot be reached", "Check the registry's name, or ask an administrator to check that nodes reach and trust it."},
-	{reason.PullNotFound, []string{"not found", "notfound", "manifest unknown", "name unknown", "no match for platform", "no matching manifest", "does not exist", "errimageneverpull"},
+	{reason.PullNotFound, []string{"not found", "notfound", "manifest unknown", "name unknown", "does not exist"},
 		"it was not found", "Correct the image's name or tag, or push the image."},
 }
 
@@ -40,8 +48,7 @@ func imagePullFailed(x *explainer, it *item, c container) *fault {
 	if !slices.Contains(pullReasons, waiting.Reason) {
 		return nil
 	}
-	f := &fault{code: reason.PullFailed, rank: rankImage, edit: true, evidence: []string{c.waitingEvidence(it)},
-		fix: "Check the image's name and tag, and the pod's pull secrets."}
+	evidence := []string{c.waitingEvidence(it)}
 	message := waiting.Message
 	if rest, backingOff := strings.CutPrefix(message, "Back-off pulling image"); backingOff {
 		_, message, _ = strings.Cut(rest, `": `)
@@ -50,24 +57,34 @@ func imagePullFailed(x *explainer, it *item, c container) *fault {
 		return e.warning && c.concerns(e) && containsAny(e.message, "failed to pull") && (e.fieldPath != "" || !namesOtherImage(it, c, e.message))
 	})
 	if failed != nil {
-		f.evidence = append(f.evidence, failed.evidence(it))
+		evidence = append(evidence, failed.evidence(it))
 		if message == "" {
 			message = strings.TrimPrefix(failed.message, fmt.Sprintf("Failed to pull image %q: ", c.image()))
 		}
 	}
+	f := pullFault(c.title(it), c.image(), waiting.Reason, message).with(evidence...)
+	if f.code == reason.PullWrongPlatform {
+		f.fix = architectureFix(x, it)
+	}
+	if e := x.activeEvent(it, withReason("FailedToRetrieveImagePullSecret")); e != nil {
+		f.details, f.evidence = append(f.details, quote(e.message)+"."), append(f.evidence, e.evidence(it))
+	}
+	return f
+}
+
+// pullFault words a failed pull from the kubelet's reason and the registry's answer.
+func pullFault(subject, image, kubeletReason, message string) *fault {
+	f := &fault{code: reason.PullFailed, rank: rankImage, edit: true, fix: "Check the image's name and tag, and the pod's pull secrets."}
 	why := ""
 	// The image's name is removed, since it may contain a word such as tls.
-	words := waiting.Reason + " " + withoutImage(message, c.image())
+	words := kubeletReason + " " + withoutImage(message, image)
 	for _, pattern := range pullFaults {
 		if containsAny(words, pattern.phrases...) {
 			f.code, f.fix, why = pattern.code, pattern.fix, ", as "+pattern.why
 			break
 		}
 	}
-	f.headline = fmt.Sprintf("%s cannot pull image %s%s%s", c.title(it), c.image(), why, because(strings.TrimPrefix(message, "ErrImagePull: ")))
-	if e := x.activeEvent(it, withReason("FailedToRetrieveImagePullSecret")); e != nil {
-		f.details, f.evidence = append(f.details, quote(e.message)+"."), append(f.evidence, e.evidence(it))
-	}
+	f.headline = fmt.Sprintf("%s cannot pull image %s%s%s", subject, image, why, because(strings.TrimPrefix(message, "ErrImagePull: ")))
 	return f
 }
 

@@ -11,7 +11,7 @@ import (
 
 func machineNotJoined(x *explainer, it *item) *fault {
 	status := decode[operatorObject](it.Object).Status
-	if it.kind != machineKind || status == nil || it.terminating() {
+	if it.kind != machineKind || status == nil {
 		return nil
 	}
 	node := findCondition(status.Conditions.value, "NodeReady", "NodeHealthy")

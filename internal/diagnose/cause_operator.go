@@ -10,7 +10,7 @@ import (
 
 func operatorNotReady(x *explainer, it *item) *fault {
 	report := readOperator(it)
-	if it.terminating() || report.state == operatorReady || report.state == operatorIdle {
+	if report.state == operatorReady || report.state == operatorIdle {
 		return nil
 	}
 	message, evidence := report.text(), it.String()+": "+quoteInFull(report.text())
@@ -21,10 +21,14 @@ func operatorNotReady(x *explainer, it *item) *fault {
 	switch {
 	case report.state == operatorFailing:
 		return operatorError(x, it, message, f)
-	case !it.notReady() || x.notYetStuck(report.since) || makesProgress(x, it):
+	case !it.notReady() || x.notYetStuck(latest(report.since, it.since)) || makesProgress(x, it):
 		return nil
+	case report.state == operatorUnreported && len(it.children) > 0:
+		f.code, f.rank, f.inferred = reason.OperatorNotReady, rankNoError, true
+		f.headline, f.fix = it.title()+" is not ready, and the cause is unknown: it has no status.", "Ask an administrator to read its operator's log."
+		f.evidence = []string{it.String() + " has no status"}
 	case report.state == operatorUnreported:
-		f.code, f.rank, f.inferred = reason.OperatorSilent, rankNoError, true
+		f.code, f.rank, f.inferred = reason.OperatorSilent, rankUnspecific, true
 		f.headline, f.fix = it.title()+" has no status: its operator has not acted on it.", "Ask an administrator whether the operator for "+it.kind.String()+" runs."
 		f.evidence = []string{it.String() + " has no status"}
 	case it.kind.Group == machineKind.Group && it.Kind == "MachineDeployment":
@@ -48,7 +52,7 @@ func operatorError(x *explainer, it *item, message string, f *fault) *fault {
 		return nil
 	}
 	f.code, f.rank, f.headline, f.fix = reason.OperatorFailed, rankOperator, prefix+because(message), "Correct what the operator names."
-	f.command, f.edit = "", true
+	f.command, f.edit = nil, true
 	switch class := classNotFound.FindStringSubmatch(message); {
 	case containsAny(message, "not enough disk space", "insufficient disk space", "no space left"):
 		f.code, f.rank, f.fix = reason.VolumeFull, rankStorage, "Raise the volume's size."

@@ -1,16 +1,11 @@
 package diagnose
 
 import (
-	"context"
 	"fmt"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
-
-	"github.com/headroom-k8s/headroom/internal/capacity"
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/finding"
-	"github.com/headroom-k8s/headroom/internal/footprint"
 	"github.com/headroom-k8s/headroom/internal/reason"
 )
 
@@ -42,7 +37,7 @@ func podsMissing(x *explainer, it *item) *fault {
 		f.code, f.fix = reason.PodSlowToStart, "Look at its pods."
 	default:
 		if found := nextPodRefused(x, it); found != nil {
-			f.code, f.rank, f.edit, f.command = found.Code, rankRefused, true, ""
+			f.code, f.rank, f.edit, f.command = found.Code, rankRefused, true, nil
 			f.headline = fmt.Sprintf("%s %s: the next one %s.", it.title(), have, found.Statement())
 			f.details, f.fix = found.Lines(), wayOut(found, "Ask for less.")
 		}
@@ -50,20 +45,18 @@ func podsMissing(x *explainer, it *item) *fault {
 	return f
 }
 
-// nextPodRefused asks whether a quota or LimitRange would refuse one more pod of a workload.
+// nextPodRefused asks whether a quota or LimitRange would refuse one more pod of a workload, or a claim for it.
 func nextPodRefused(x *explainer, it *item) *finding.Finding {
-	if x.view == nil || len(it.asWorkload().Spec.Template.Spec.Containers) == 0 {
+	spec := it.asWorkload().Spec
+	if x.view == nil || len(spec.Template.Spec.Containers) == 0 {
 		return nil
 	}
-	set := footprint.PodSet{
-		Source:    footprint.Ref{Group: it.kind.Group, Kind: it.Kind, Namespace: it.Meta.Namespace, Name: it.Meta.Name},
-		Component: it.Meta.Name, Count: 1, Template: corev1.PodTemplateSpec{Spec: it.asWorkload().Spec.Template.Spec},
-	}
-	order := capacity.Order{Namespace: it.Meta.Namespace, New: &footprint.Footprint{PodSets: []footprint.PodSet{set}}, Options: x.capacity}
-	for _, found := range capacity.Check(context.Background(), x.view, order) {
-		if r := found.Code.Reason(); r == reason.QuotaExceeded || r == reason.LimitRangeViolated {
-			return &found
+	for _, template := range spec.VolumeClaimTemplates {
+		if name := fmt.Sprintf("%s-%s-%d", template.Name, it.Meta.Name, len(it.pods())); x.view.Claim(it.Meta.Namespace, name) == nil {
+			if found := claimRefusal(x, it, template.Spec); found != nil {
+				return found
+			}
 		}
 	}
-	return nil
+	return podRefusal(x, it, it.Meta.Name, spec.Template.Spec)
 }

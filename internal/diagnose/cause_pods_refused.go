@@ -9,6 +9,9 @@ import (
 
 // A workload's controller reports in a condition or an event that the API server refused a pod or claim.
 
+// maxStatefulSetName leaves room for the revision's hash in a label's 63 characters.
+const maxStatefulSetName = 52
+
 func podsRefused(x *explainer, it *item) *fault {
 	var message, evidence string
 	var since time.Time
@@ -63,6 +66,9 @@ func otherRefusal(prefix, message string, it *item) *fault {
 	f := &fault{code: reason.CreateFailed, rank: rankRefused, edit: true, headline: prefix + because(message), fix: "Correct what the message names."}
 	if containsAny(message, " is invalid") {
 		f.code = reason.RefusedAsInvalid
+	}
+	if it.kind == statefulSetKind && len(it.Meta.Name) > maxStatefulSetName && containsAny(message, "no more than 63") {
+		f.fix = fmt.Sprintf("Shorten the name from %d characters to %d: its pods get a label that adds a hash to it.", len(it.Meta.Name), maxStatefulSetName)
 	}
 	// The template passed validation, so a request above its limit got that limit on admission.
 	if containsAny(message, "must be less than or equal to") && containsAny(message, ".resources.requests") && (it.isWorkload() || it.kind == jobKind) {

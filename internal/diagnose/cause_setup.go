@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"slices"
 
+	resourcehelper "k8s.io/component-helpers/resource"
+
+	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/reason"
 )
 
@@ -32,30 +35,75 @@ func podSetupFailed(x *explainer, it *item) *fault {
 	if attach == nil && mount == nil {
 		// Multi-Attach is reported once, however long it lasts.
 		attach = it.lastEvent(withReason(append([]string{"FailedAttachVolume", "SuccessfulAttachVolume"}, setupDone...)...))
-		if attach != nil && !containsAny(attach.message, "multi-attach") {
+		if attach != nil && !heldElsewhere(attach.message) {
 			attach = nil
 		}
 	}
 	mount = cmp.Or(mount, x.activeEvent(it, withReason("FailedMount"), setupDone...))
-	sandbox := x.activeEvent(it, withReason("FailedCreatePodSandBox", "NetworkNotReady", "FailedCreatePodContainer"), setupDone...)
+	sandbox := x.activeEvent(it, withReason("FailedCreatePodSandBox", "NetworkNotReady", "FailedCreatePodContainer", "FailedPrepareDynamicResources"), setupDone...)
+	if sandbox != nil {
+		if f := memoryTooLow(it.title(), sandbox.message, resourcehelper.PodLimits(pod, resourcehelper.PodResourcesOptions{})); f != nil {
+			return f.with(sandbox.evidence(it))
+		}
+	}
 	// All three fail once or twice in an ordinary start, as when the old pod still holds the volume.
 	switch {
 	case x.stillStarting(it, it.Created()):
 		return nil
 	case attach != nil:
-		return &fault{code: reason.VolumeAttachFailed, rank: rankSetup, evidence: []string{attach.evidence(it)}, command: describe(it),
-			headline: it.title() + " cannot attach a volume" + because(attach.message),
-			fix:      "Stop the pod that still holds the volume, or ask an administrator to check the storage driver."}
+		return attachFault(it, attach)
 	case mount != nil && (sandbox == nil || !sandbox.last.After(mount.last)):
-		return &fault{code: reason.VolumeMountFailed, rank: rankSetup, evidence: []string{mount.evidence(it)}, command: describe(it),
-			headline: it.title() + " cannot mount a volume" + because(mount.message),
-			fix:      "Ask an administrator to check the volume and its storage driver."}
+		return mountFault(it, mount)
 	case sandbox != nil:
-		return &fault{code: reason.SandboxFailed, rank: rankSetup, evidence: []string{sandbox.evidence(it)}, command: describe(it),
-			headline: it.title() + " cannot be set up on " + x.nodeTitle(pod.Spec.NodeName) + because(sandbox.message),
-			fix:      "Ask an administrator to check the node's network plugin and container runtime."}
+		return sandboxFault(x, it, sandbox)
 	}
 	return nil
+}
+
+// heldElsewhere says whether another node has a volume. Newer versions of Kubernetes do not call that Multi-Attach.
+func heldElsewhere(message string) bool {
+	return containsAny(message, "multi-attach", "waiting for detach")
+}
+
+func attachFault(pod *item, e *event) *fault {
+	f := &fault{code: reason.VolumeAttachFailed, rank: rankSetup, evidence: []string{e.evidence(pod)}, command: describe(pod),
+		headline: pod.title() + " cannot attach a volume" + because(e.message), fix: "Ask an administrator to check the volume and its storage driver."}
+	if !heldElsewhere(e.message) {
+		return f
+	}
+	f.fix = "Stop the pod that still holds the volume, or ask an administrator to detach it from its node."
+	for other := range pod.workload().all() {
+		if other == pod || other.kind != cluster.PodKind || other.terminating() || !podReady(other.pod()) ||
+			!slices.ContainsFunc(claimsOf(other), func(claim string) bool { return slices.Contains(claimsOf(pod), claim) }) {
+			continue
+		}
+		if f.command, f.edit = nil, true; !other.superseded {
+			f.fix = "The replicas share a claim that one node can mount: run one replica, or use a ReadWriteMany claim."
+			return f
+		}
+		f.fix = "Set the Deployment's strategy to Recreate: a rolling update keeps pod " + other.Meta.Name + ", and its volume, until the new pod is ready."
+	}
+	return f
+}
+
+var mountAdvice = []advice{
+	{[]string{"hostpath type check failed"}, "Correct the hostPath and its type, or ask an administrator to create it on the node."},
+	{[]string{"secretproviderclass"}, "Create the SecretProviderClass, or correct what it names."},
+	{[]string{"registered csi drivers"}, "Ask an administrator to run that storage driver on the node."},
+	{[]string{"bad option", "helper program"}, "Ask an administrator to install the file system's mount helper on the node, and check the mount options."},
+	{[]string{"has volumemode"}, "Use volumeDevices for a Block claim, and volumeMounts for a Filesystem claim."},
+}
+
+func mountFault(pod *item, e *event) *fault {
+	return &fault{code: reason.VolumeMountFailed, rank: rankSetup, evidence: []string{e.evidence(pod)}, command: describe(pod),
+		headline: pod.title() + " cannot mount a volume" + because(e.message),
+		fix:      adviceFor(e.message, mountAdvice, "Ask an administrator to check the volume and its storage driver.")}
+}
+
+func sandboxFault(x *explainer, pod *item, e *event) *fault {
+	return &fault{code: reason.SandboxFailed, rank: rankSetup, evidence: []string{e.evidence(pod)}, command: describe(pod),
+		headline: pod.title() + " cannot be set up on " + x.nodeTitle(pod.pod().Spec.NodeName) + because(e.message),
+		fix:      adviceFor(e.message, sandboxAdvice, "Ask an administrator to check the node's network plugin and container runtime.")}
 }
 
 func pastSetup(c container) bool {

@@ -1,6 +1,8 @@
 package diagnose
 
 import (
+	"slices"
+
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 
 	"github.com/headroom-k8s/headroom/internal/reason"
@@ -18,8 +20,16 @@ func sourceNotReady(x *explainer, it *item) *fault {
 	f := &fault{code: reason.ChartSourceNotReady, rank: rankBlocked, headline: it.title() + " cannot get its chart" + because(it.ready.Message),
 		fix: "Ask an administrator to check the chart's source."}
 	if exists {
-		f.command = kubectl(source, "describe", source.Kind+"/"+source.Meta.Name)
+		f.command = describe(source)
+		// A HelmChart only says that its repository has no index, and the repository says why.
+		if at := slices.IndexFunc(source.children, func(repository *item) bool { return readOperator(repository).state == operatorFailing }); at >= 0 {
+			source = source.children[at]
+			f.command = describe(source)
+		}
 		if report := readOperator(source); report.state == operatorFailing {
+			if containsAny(report.text(), "invalid chart reference", "invalidchartreference", "manifest_unknown", "no match found for semver") {
+				f.fix = "Correct the chart's name or version, or publish that version."
+			}
 			f.headline = it.title() + " cannot get its chart from " + source.title() + because(report.text())
 			return f.with(source.String()+": "+quoteInFull(report.text()), readyEvidence(it))
 		}

@@ -14,7 +14,7 @@ func releaseSuspended(x *explainer, it *item) *fault {
 		return nil
 	}
 	f := &fault{code: reason.ReleaseSuspended, rank: rankBlocked, evidence: []string{it.String() + ": spec.suspend is true"},
-		headline: it.title() + " is suspended, so Flux applies no change to it.", fix: "Resume it, unless a backup or an administrator is at work on it.",
+		headline: it.title() + " is suspended, so Flux applies no change to it.", fix: "Resume it, unless a backup or a repair is under way.",
 		command: kubectl(it, "patch", "helmrelease/"+it.Meta.Name, "--type=merge", "-p", `{"spec":{"suspend":false}}`)}
 	if Unobserved(release) && it.ready != nil {
 		f.details = []string{fmt.Sprintf("Generation %d of its spec has not been applied.", release.Generation)}

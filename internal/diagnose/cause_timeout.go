@@ -24,6 +24,9 @@ func helmTimedOut(x *explainer, it *item) *fault {
 	}
 	switch {
 	case failed != nil && timedOut(failed.message):
+		if removed := removedFault(x, it); removed != nil {
+			return removed.with(failed.evidence)
+		}
 		f.code, f.rank = reason.HelmTimedOut, rankTimedOut
 		message := helmPreamble.ReplaceAllString(failed.message, "")
 		f.headline = fmt.Sprintf("Helm timed out, trying to %s %s%s", failed.action, it.Meta.Name, because(message))
@@ -31,6 +34,7 @@ func helmTimedOut(x *explainer, it *item) *fault {
 			f.headline = fmt.Sprintf("Helm timed out waiting for %s.", text.List(pending, 4))
 			f.details = []string{"Helm said" + because(message)}
 		}
+		explainSilence(f, it, first)
 		f.with(failed.evidence).withLogs(helmLogs(it))
 	case it.ready.Reason == ReasonProgressing && x.now.Sub(readyChanged(it)) > a.timeout+x.grace/2 && !readyChanged(it).IsZero() && !makesProgress(x, it):
 		f.code, f.rank, f.inferred = reason.HelmOverdue, rankOverdue, true
@@ -51,6 +55,30 @@ func helmTimedOut(x *explainer, it *item) *fault {
 		}
 	}
 	return f
+}
+
+// explainSilence says what is known when Helm timed out and no object reports an error. first may be nil.
+func explainSilence(f *fault, release, first *item) {
+	switch {
+	case remediated(release):
+		f.details = append(f.details, "The cause is unknown: Flux has undone the attempt, and no event of its pods is left.")
+		f.fix = "Have Flux try again, and diagnose it while the attempt runs."
+	case first == nil && slices.ContainsFunc(release.children, func(child *item) bool { return child.isWorkload() }):
+		f.details = append(f.details, "Its workloads are ready now.")
+	case first != nil && first.kind == deploymentKind && first.asWorkload().Spec.Paused:
+		f.fix, f.command = "Resume "+first.title()+", which is paused.", kubectl(first, "rollout", "resume", "deployment/"+first.Meta.Name)
+	default:
+		f.details = append(f.details, "The cause is unknown: nothing below the release reports an error.")
+	}
+	if first == nil || first.kind != jobKind {
+		return
+	}
+	for _, pod := range first.pods() {
+		if at := slices.IndexFunc(containersOf(pod.pod()), func(c container) bool { return !c.init && c.State.Running != nil }); at >= 0 {
+			f.container = containersOf(pod.pod())[at].log(pod, false)
+			f.fix = "Read the log of pod " + pod.Meta.Name + ", which still runs, to see what it waits for."
+		}
+	}
 }
 
 // unreadyObjects lists the release's own objects that are not ready, and returns the first of them.

@@ -31,7 +31,7 @@ func schedulingFault(x *explainer, it *item, message string) *fault {
 	pod := it.pod()
 	f := &fault{code: reason.PodUnschedulable, rank: rankScheduling, edit: true,
 		headline: it.title() + " cannot be scheduled" + because(message),
-		fix:      "Lower its requests or loosen its placement rules, or ask an administrator for a node that fits."}
+		fix:      schedulerFix(message)}
 	if requests := requestsOf(pod); requests != "" {
 		f.evidence = []string{it.String() + " requests " + requests}
 		f.details = []string{"It requests " + requests + "."}
@@ -44,10 +44,34 @@ func schedulingFault(x *explainer, it *item, message string) *fault {
 		f.code, f.fix = reason.PodHostPortTaken, "Choose another host port, run fewer replicas, or stop the pod that holds it."
 		f.details = append(slices.Clip(f.details), "Host port "+cmp.Or(text.List(ports, 5), "(unknown)")+" is taken.")
 	}
+	if down, _ := x.candidateNodes(it); len(down) > 0 {
+		f.details = append(slices.Clip(f.details), "It could also run on "+text.Count(len(down), "node")+" that an administrator must first bring back.")
+	}
 	if e := x.activeEvent(it, withReason("TriggeredScaleUp"), "NotTriggerScaleUp", "FailedScaleUp"); e != nil {
 		f.details = append(slices.Clip(f.details), "The autoscaler is adding a node for it.")
 	}
 	return f
+}
+
+// schedulerAdvice has the scheduler's filters, last first: the nodes that got furthest say most.
+var schedulerAdvice = []advice{
+	{[]string{"cannot allocate all claims", "resourceclaim"}, "Check its ResourceClaims, or ask an administrator for a node with a free device."},
+	{[]string{"anti-affinity"}, "Run fewer replicas or loosen the anti-affinity rules, or ask an administrator for another node."},
+	{[]string{"pod affinity"}, "Start the pods that its affinity rules ask for, or loosen those rules."},
+	{[]string{"missing required label"}, "Spread its pods by a label that the nodes have, or ask an administrator to label them."},
+	{[]string{"topology spread"}, "Loosen its topology spread constraints, or ask an administrator for a node in each domain."},
+	{[]string{"readwriteoncepod"}, "Stop the pod that uses its ReadWriteOncePod claim; a Deployment needs the Recreate strategy for that."},
+	{[]string{"max volume count"}, "Use fewer volumes, or ask an administrator for another node: these can attach no more."},
+	{[]string{"too many pods"}, "Ask an administrator for another node, or to raise the nodes' limit on pods."},
+	{[]string{"insufficient"}, "Lower its requests, or ask an administrator for a node that fits."},
+	{[]string{"volume node affinity", "persistentvolume's node affinity", "volume zone"}, "Ask an administrator whether the node or zone that has its volume can take pods."},
+	{[]string{"node affinity"}, "Correct its node selector or affinity, or ask an administrator for a node that matches."},
+	{[]string{"taint"}, "Ask an administrator whether the tainted nodes are down, or are reserved and need a toleration."},
+	{[]string{"were unschedulable"}, "Ask an administrator to uncordon a node."},
+}
+
+func schedulerFix(message string) string {
+	return adviceFor(message, schedulerAdvice, "Loosen its placement rules, or ask an administrator for a node that fits.")
 }
 
 func explainPod(x *explainer, pod *corev1.Pod) *finding.Finding {

@@ -24,7 +24,7 @@ func volumeComplaint(message string) reason.Code {
 	switch {
 	case claimNotFound.MatchString(message):
 		return reason.ClaimMissing
-	case containsAny(message, "unbound immediate persistentvolumeclaims", "unbound persistentvolumeclaims", "binding volumes", "non-existent persistentvolume"):
+	case containsAny(message, "unbound immediate persistentvolumeclaims", "unbound persistentvolumeclaims", "binding volumes", "non-existent persistentvolume", "non-existent pv"):
 		return reason.ClaimPending
 	case containsAny(message, "enough free storage"):
 		return reason.StoragePoolFull
@@ -57,6 +57,11 @@ func volumesUnavailable(x *explainer, it *item) *fault {
 		}
 		f.headline = fmt.Sprintf("%s mounts claim %s, which %s.", it.title(), match[1], strings.Replace(match[2], "not found", "does not exist", 1))
 		f.fix = "Create the claim, or name one that exists."
+		for above := range it.ancestors() {
+			if above.parts != nil && partRefused(x, above) != nil {
+				return nil
+			}
+		}
 	case reason.ClaimPending:
 		if x.stillStarting(it, it.Created()) {
 			return nil

@@ -22,12 +22,15 @@ var causes = []cause{
 	{onRelease, helmFailed},
 	{onRelease, helmTimedOut},
 
+	{onPod, podEvicted},
+	{onPod | onTerminatingPod, nodeDown},
+	{onTerminatingPod | onTerminatingObject, deletionBlocked},
+
 	{onWorkload | onJob, podsRefused},
+	{onWorkload, podsKeepFailing},
 	{onJob, jobFailed},
 	{onWorkload | onJob, podsMissing},
 
-	{onPod, podEvicted},
-	{onPod | onTerminatingPod, nodeDown},
 	{onPod, podGated},
 	{onPod, podNotConsidered},
 	{onPod, volumesUnavailable},
@@ -35,6 +38,7 @@ var causes = []cause{
 	{onPod, podUnschedulable},
 	{onPod, podSetupFailed},
 	{onPod, worstContainerFault},
+	{onPod, jobHeldBySidecar},
 	{onPod, probeFailed},
 	{onPod, readinessGateClosed},
 	{onPod, podSlowToStart},
@@ -46,6 +50,7 @@ var causes = []cause{
 	{onServiceOrIngress, addressPending},
 
 	{onCustomResource, machineNotJoined},
+	{onCustomResource, partRefused},
 	{onCustomResource, operatorNotReady},
 }
 
@@ -66,6 +71,7 @@ const (
 	onJob
 	onPod
 	onTerminatingPod
+	onTerminatingObject
 	onClaim
 	onServiceOrIngress
 	onCustomResource
@@ -74,12 +80,17 @@ const (
 // subjectOf returns the empty set for an object that the application's health does not depend on.
 func subjectOf(x *explainer, it *item) subject {
 	switch {
-	case it.superseded || it.parent != nil && it.parent.source == it:
+	case it.kind == cluster.PodKind && it.terminating() && it.superseded && len(it.workload().pods()) == 0:
+		// Under the Recreate strategy, an old pod that stays keeps the new ones from being made.
+		return onTerminatingPod
+	case it.superseded || it.kind.Group == cluster.HelmChartKind.Group && it.external:
 		return 0
 	case it.absent:
 		return onAbsentObject
 	case it.isRelease():
 		return onRelease
+	case it.terminating() && it.kind != cluster.PodKind:
+		return onTerminatingObject
 	case it.isWorkload():
 		return onWorkload
 	}
@@ -94,9 +105,7 @@ func subjectOf(x *explainer, it *item) subject {
 			return onPod
 		}
 	case cluster.ClaimKind:
-		if !it.terminating() {
-			return onClaim
-		}
+		return onClaim
 	case cluster.ServiceKind, ingressKind:
 		return onServiceOrIngress
 	case cronJobKind:
@@ -116,6 +125,9 @@ func (x *explainer) examine(it *item) *fault {
 		if f := c.find(x, it); f != nil {
 			if class == onPod && f.rank == rankConfig && x.now.Sub(it.Created()) < min(configGrace, x.grace) {
 				return nil
+			}
+			if f.missingSecret != "" {
+				return awaitSecret(x, it, f)
 			}
 			return f
 		}

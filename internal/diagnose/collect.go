@@ -12,8 +12,10 @@ import (
 	"github.com/headroom-k8s/headroom/internal/application"
 	"github.com/headroom-k8s/headroom/internal/capacity"
 	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/footprint"
 	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/ownership"
+	"github.com/headroom-k8s/headroom/internal/policy"
 	"github.com/headroom-k8s/headroom/internal/text"
 )
 
@@ -45,6 +47,8 @@ type Collector struct {
 	catalogue []*application.Definition
 	nested    map[ownership.Ref][]*manifest.Object
 	views     map[viewScope]*cluster.View
+	rules     *footprint.Rules
+	policies  *policy.Set
 }
 
 // NewCollector returns a Collector that has read nothing yet.
@@ -80,7 +84,9 @@ func (c *Collector) Collect(ctx context.Context, release *manifest.Object) *Evid
 	// The controller looks at every application, and must not ask for the events of healthy ones.
 	if !b.forTenant || b.anyNotReady() {
 		addEvents(ctx, b)
+		addRemoved(ctx, b)
 		addNodes(ctx, b)
+		addParts(ctx, b)
 		addView(ctx, b)
 	}
 	if len(b.unread) > 0 {
@@ -150,6 +156,7 @@ func (b *builder) addReleaseObjects(ctx context.Context, release *item) {
 	for _, namespace := range b.namespacesOf(release) {
 		b.addNamespaceObjects(ctx, release, namespace)
 	}
+	addTerminatingNamespaces(ctx, b, release)
 }
 
 // namespacesOf lists where a release puts objects.
@@ -173,6 +180,12 @@ func (b *builder) addNamespaceObjects(ctx context.Context, release *item, namesp
 			slices.ContainsFunc(inventory, func(at ownership.Ref) bool { return at.Kind == kind })
 		if err != nil && needed {
 			b.couldNotRead(kind)
+		}
+	}
+	if slices.Contains(custom, certificateKind) {
+		certificates, _ := b.store.list(ctx, certificateKind, namespace)
+		if slices.ContainsFunc(certificates, func(object *manifest.Object) bool { return readOperator(&item{Object: object}).state != operatorReady }) {
+			b.graph(ctx, namespace, issuanceKinds)
 		}
 	}
 	owner := ownership.NewRelease(release.release())

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
@@ -91,6 +92,22 @@ func addSource(ctx context.Context, b *builder, release *item) {
 	}
 	if release.source = b.items[at]; release.source != nil {
 		release.source.external = true
+		addRepository(ctx, b, release.source)
+	}
+}
+
+// addRepository adds the repository that a failing HelmChart is built from.
+func addRepository(ctx context.Context, b *builder, chart *item) {
+	if chart.kind != cluster.HelmChartKind || chart.absent || !b.mayRead(chart.Meta.Namespace) || readOperator(chart).state == operatorReady {
+		return
+	}
+	named := decode[struct {
+		Spec struct {
+			SourceRef corev1.TypedLocalObjectReference `json:"sourceRef"`
+		} `json:"spec"`
+	}](chart.Object).Spec.SourceRef
+	if repository, _ := b.store.get(ctx, schema.GroupKind{Group: chart.kind.Group, Kind: named.Kind}, chart.Meta.Namespace, named.Name); repository != nil {
+		b.add(chart, repository)
 	}
 }
 

@@ -1,15 +1,20 @@
 package diagnose
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/headroom-k8s/headroom/internal/capacity"
 	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/footprint"
 	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/ownership"
+	"github.com/headroom-k8s/headroom/internal/policy"
 )
 
 // viewScope is how much of a live cluster a view is listed from.
@@ -25,14 +30,16 @@ func addView(ctx context.Context, b *builder) {
 	for it := range b.root.all() {
 		if it.notReady() && !it.superseded {
 			placement = placement || it.kind == cluster.PodKind && !hasNode(it.pod()) && !finished(it.pod())
-			needed = needed || placement || it.kind == cluster.ClaimKind || lacksPods(it)
+			needed = needed || placement || it.kind == cluster.ClaimKind || lacksPods(it) || it.parts != nil
 		}
 	}
 	if !needed {
 		return
 	}
-	if b.options.Capacity != nil {
-		b.capacity = b.options.Capacity(ctx, b.root.Meta.Namespace, b.root.Meta.Labels[ownership.ApplicationKindLabel])
+	if kind := b.root.Meta.Labels[ownership.ApplicationKindLabel]; b.options.Capacity != nil {
+		b.capacity = b.options.Capacity(ctx, b.root.Meta.Namespace, kind)
+	} else if placement {
+		b.capacity = b.capacityOptions(ctx, b.root.Meta.Namespace, cmp.Or(kind, b.root.Kind))
 	}
 	if b.options.View != nil {
 		b.view = b.options.View(ctx)
@@ -46,13 +53,49 @@ func addView(ctx context.Context, b *builder) {
 	}
 }
 
+// capacityOptions returns the node pools and passing taints of the policies that the reader may see.
+func (c *Collector) capacityOptions(ctx context.Context, namespace, kind string) capacity.Options {
+	if c.policies == nil {
+		stored, _ := c.store.list(ctx, cluster.PolicyKind, "")
+		c.policies = policy.NewSet(stored)
+	}
+	selectable := labels.Set{corev1.LabelMetadataName: namespace}
+	if object, _ := c.store.get(ctx, cluster.NamespaceKind, "", namespace); object != nil {
+		selectable = labels.Merge(selectable, object.Meta.Labels)
+	}
+	return c.policies.For(selectable, kind).Capacity
+}
+
+// addParts asks the footprint rules what each operator's object that is not ready should have.
+func addParts(ctx context.Context, b *builder) {
+	for it := range b.root.all() {
+		if !isCustom(it.kind) || !it.notReady() || it.superseded || it.terminating() {
+			continue
+		}
+		if b.rules == nil {
+			// A rule that does not compile is reported in its own status.
+			custom, _ := b.store.list(ctx, cluster.RuleKind, "")
+			b.rules, _ = footprint.NewRules(custom)
+		}
+		parts := b.rules.Of(ctx, []*manifest.Object{it.Object}, func(kind schema.GroupKind, namespace, name string) *manifest.Object {
+			if found := b.items[ownership.NewRef(kind, namespace, name)]; found != nil {
+				return found.Object
+			}
+			return nil
+		})
+		if len(parts.PodSets)+len(parts.Claims)+len(parts.Services) > 0 {
+			it.parts = parts
+		}
+	}
+}
+
 // addUnreadyNodes reads the conditions of the nodes that an unschedulable pod is tied to.
 func addUnreadyNodes(ctx context.Context, b *builder) {
 	for _, pod := range b.root.pods() {
 		if hasNode(pod.pod()) {
 			continue
 		}
-		if down := b.onlyUnreadyNodes(pod); len(down) > 0 {
+		if down, _ := b.candidateNodes(pod); len(down) > 0 {
 			if node, _ := b.store.get(ctx, cluster.NodeKind, "", down[0].Name); node != nil {
 				b.nodes[down[0].Name] = decode[corev1.Node](node)
 			}

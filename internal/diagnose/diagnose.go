@@ -35,10 +35,12 @@ type Options struct {
 	// View is called only when a pod or claim is stuck, and may return nil. When unset, the view is
 	// the reader's own if it is a cluster.Source, and else built from the nodes and pods that it lists.
 	View func(context.Context) *cluster.View
-	// Capacity gives the policy's options for an application.
+	// Capacity gives the policy's options for an application. When unset, the reader's policies are read.
 	Capacity func(ctx context.Context, namespace, kind string) capacity.Options
 	// ForTenant leaves out node names and whatever lies outside the application's tenant.
 	ForTenant bool
+	// KubectlFlags, such as --context, are added to the commands that One and All suggest.
+	KubectlFlags []string
 }
 
 func (o Options) withDefaults() Options {
@@ -53,14 +55,18 @@ func (o Options) withDefaults() Options {
 // or else what its pods and events show.
 func One(ctx context.Context, reader cluster.Reader, target Target, options Options) (*v1alpha1.DiagnosisStatus, error) {
 	collector := NewCollector(reader, options)
+	var status *v1alpha1.DiagnosisStatus
 	release, err := collector.find(ctx, target)
-	switch {
-	case errors.Is(err, cluster.ErrUnknown):
-		return collector.oneWithoutRelease(ctx, target, err)
-	case err != nil:
+	if errors.Is(err, cluster.ErrUnknown) {
+		status, err = collector.oneWithoutRelease(ctx, target, err)
+	} else if err == nil {
+		status = collector.Diagnose(ctx, release)
+	}
+	if err != nil {
 		return nil, err
 	}
-	return collector.Diagnose(ctx, release), ctx.Err()
+	addFlags(status, options.KubectlFlags)
+	return status, ctx.Err()
 }
 
 // All diagnoses every application of a namespace, or of the cluster when it is empty, worst first.
@@ -79,6 +85,9 @@ func All(ctx context.Context, reader cluster.Reader, namespace string, options O
 		if _, nested := ownership.AppliedBy(&release.Meta); ownership.IsApplication(release) || !nested {
 			all = append(all, *collector.Diagnose(ctx, release))
 		}
+	}
+	for i := range all {
+		addFlags(&all[i], options.KubectlFlags)
 	}
 	slices.SortFunc(all, func(a, b v1alpha1.DiagnosisStatus) int {
 		return cmp.Or(cmp.Compare(urgency(&b), urgency(&a)),

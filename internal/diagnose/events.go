@@ -10,6 +10,7 @@ import (
 	eventsv1 "k8s.io/api/events/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/manifest"
 )
 
@@ -19,6 +20,9 @@ const EventSource = "headroom"
 // maxEventAge is how long an event describes the present. Controllers retry, and report again, at least every 1000
 // seconds.
 const maxEventAge = 20 * time.Minute
+
+// routineTypes are the types of events that report no trouble. ClickHouse's operator uses Info.
+var routineTypes = []string{corev1.EventTypeNormal, "Info"}
 
 // event is an Event of the core API or of events.k8s.io.
 type event struct {
@@ -34,17 +38,20 @@ type eventTarget struct{ kind, name string }
 
 func addEvents(ctx context.Context, b *builder) {
 	for it := range b.root.all() {
-		if !b.mayRead(it.Meta.Namespace) || it.external && it.kind != b.root.kind && it.parent.source == it {
+		if it.kind == cluster.NamespaceKind || !b.mayRead(it.Meta.Namespace) || it.external && it.kind != b.root.kind && it.parent.source == it {
 			continue
 		}
 		for _, e := range eventsIn(ctx, b, it.Meta.Namespace)[eventTarget{it.Kind, it.Meta.Name}] {
-			// A StatefulSet's pods and claims reuse names, so an event may be about a predecessor.
-			if e.uid != "" && it.Meta.UID != "" && e.uid != it.Meta.UID || !e.last.IsZero() && e.last.Before(it.Created()) {
-				continue
+			if e.about(it) {
+				it.events = append(it.events, e)
 			}
-			it.events = append(it.events, e)
 		}
 	}
+}
+
+// about is false for an event of an earlier object of the same name, as a StatefulSet's pods and claims have.
+func (e *event) about(it *item) bool {
+	return (e.uid == "" || it.Meta.UID == "" || e.uid == it.Meta.UID) && (e.last.IsZero() || !e.last.Before(it.Created()))
 }
 
 // eventsIn returns a namespace's events by object, oldest first.
@@ -91,7 +98,7 @@ func readEvent(object *manifest.Object) (eventTarget, event, bool) {
 		core = *decode[corev1.Event](object)
 	}
 	e := event{
-		uid: core.InvolvedObject.UID, fieldPath: core.InvolvedObject.FieldPath, warning: core.Type != corev1.EventTypeNormal,
+		uid: core.InvolvedObject.UID, fieldPath: core.InvolvedObject.FieldPath, warning: !slices.Contains(routineTypes, core.Type),
 		reason: core.Reason, message: core.Message, count: max(core.Count, 1),
 		first: earliest(core.FirstTimestamp.Time, core.EventTime.Time), last: latest(core.LastTimestamp.Time, core.EventTime.Time),
 	}

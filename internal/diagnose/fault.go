@@ -32,6 +32,8 @@ const (
 	// The following ranks are symptoms, which are reported as the cause only when no earlier rank was found.
 	rankConnection // A container cannot reach something else.
 	rankProbe
+	rankWaiting    // The object waits for something that it does not name.
+	rankRemoved    // The object that failed is gone, so its fault may be too.
 	rankUnspecific // The error does not say what caused it.
 	rankTimedOut
 	rankNoError // The object is not ready, and reports no error.
@@ -54,11 +56,13 @@ type fault struct {
 	headline string
 	details  []string
 	fix      string
-	// command carries out or starts the fix. When it is empty and edit is set, it edits the application.
-	command   string
+	// command carries out or starts the fix. When it is nil and edit is set, it edits the application.
+	command   *command
 	edit      bool
 	evidence  []string
 	container *v1alpha1.ContainerRef
+	// missingSecret names the Secret whose absence is the fault.
+	missingSecret string
 	// since defaults to when the object stopped being ready.
 	since time.Time
 	// effects are faults that this one explains.
@@ -71,4 +75,20 @@ func (f *fault) with(evidence ...string) *fault {
 		f.evidence = append(f.evidence, evidence...)
 	}
 	return f
+}
+
+// advice is the way out of the errors that contain one of its phrases.
+type advice struct {
+	phrases []string
+	fix     string
+}
+
+// adviceFor returns the first advice that applies to a message.
+func adviceFor(message string, table []advice, otherwise string) string {
+	for _, a := range table {
+		if containsAny(message, a.phrases...) {
+			return a.fix
+		}
+	}
+	return otherwise
 }

@@ -166,13 +166,13 @@ func helmLogs(release *item) string {
 	return strings.TrimSpace(logs)
 }
 
-var awaitedPattern = regexp.MustCompile(`\b([A-Z]\w+)/(?:[a-z0-9-]+/)?([a-z0-9][a-z0-9.-]*)(?: status| not ready)`)
+var awaitedPattern = regexp.MustCompile(`\b([A-Z]\w+)/(?:[a-z0-9-]*/)?([a-z0-9][a-z0-9.-]*)(?: status| not ready| still exists)|name: ([a-z0-9][a-z0-9.-]*), kind: ([A-Z]\w+), status`)
 
 // awaited lists, as Kind/name, the objects that Helm's message says it waited for.
 func awaited(message string) []string {
 	var names []string
 	for _, match := range awaitedPattern.FindAllStringSubmatch(message, -1) {
-		names = append(names, match[1]+"/"+match[2])
+		names = append(names, match[1]+match[4]+"/"+match[2]+match[3])
 	}
 	return names
 }

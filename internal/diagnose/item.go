@@ -10,6 +10,7 @@ import (
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
 	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/footprint"
 	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/ownership"
 )
@@ -29,6 +30,10 @@ type item struct {
 	external bool
 	// superseded objects belong to an older revision, or to a run that a later one replaced.
 	superseded bool
+	// removed stand in for the objects that it made and that are gone. They have only a name and events.
+	removed []*item
+	// parts are what an operator makes for its object. They are set only when it is not ready.
+	parts *footprint.Footprint
 
 	// The rest is set for releases only.
 

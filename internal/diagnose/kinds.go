@@ -24,6 +24,7 @@ var (
 	ingressKind     = schema.GroupKind{Group: "networking.k8s.io", Kind: "Ingress"}
 	eventKind       = schema.GroupKind{Kind: "Event"}
 	newEventKind    = schema.GroupKind{Group: "events.k8s.io", Kind: "Event"}
+	certificateKind = schema.GroupKind{Group: "cert-manager.io", Kind: "Certificate"}
 	machineKind     = schema.GroupKind{Group: "cluster.x-k8s.io", Kind: "Machine"}
 )
 
@@ -52,6 +53,9 @@ var operatorKinds = parseKinds(
 	"VMAlert.operator.victoriametrics.com", "VMAlertmanager.operator.victoriametrics.com",
 	"Grafana.grafana.integreatly.org", "Certificate.cert-manager.io",
 )
+
+// issuanceKinds say why a Certificate is not issued. They are read only where one is not.
+var issuanceKinds = parseKinds("CertificateRequest.cert-manager.io", "Order.acme.cert-manager.io", "Challenge.acme.cert-manager.io")
 
 func parseKinds(names ...string) []schema.GroupKind {
 	kinds := make([]schema.GroupKind, len(names))

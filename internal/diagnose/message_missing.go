@@ -37,7 +37,7 @@ func configFault(subject, message string) *fault {
 		name = match[2][strings.LastIndex(match[2], "/")+1:]
 		switch strings.ToLower(match[1]) {
 		case "secret":
-			f.code, kind = reason.SecretMissing, "Secret"
+			f.code, f.missingSecret, kind = reason.SecretMissing, name, "Secret"
 		case "configmap":
 			f.code, kind = reason.ConfigMapMissing, "ConfigMap"
 		default:

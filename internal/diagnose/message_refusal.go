@@ -29,7 +29,7 @@ func refusal(prefix, subject, message string) *fault {
 	switch webhook := webhookName.FindStringSubmatch(message); {
 	case webhook != nil:
 		f.code, f.fix = reason.RefusedByWebhook, "Change the application so that "+webhook[1]+" accepts it, or ask an administrator for an exception."
-	case containsAny(message, "failed calling webhook"):
+	case containsAny(message, "failed calling webhook", "conversion webhook for"):
 		f.code, f.edit, f.fix = reason.WebhookUnreachable, false, "Ask an administrator to repair the webhook's own service."
 	case containsAny(message, "exceeded quota"):
 		f.code, f.fix = reason.RefusedByQuota, "Ask for less, or ask an administrator to raise the quota."
@@ -44,10 +44,12 @@ func refusal(prefix, subject, message string) *fault {
 		}
 	case containsAny(message, "failed quota") && containsAny(message, "must specify"):
 		f.code, f.fix = reason.RefusedWithoutLimits, "Give every container those values, or ask an administrator for a LimitRange with defaults."
+	case containsAny(message, "insufficient quota to match these scopes"):
+		f.code, f.fix = reason.RefusedWithoutQuota, "Choose another PriorityClass, or ask an administrator for a ResourceQuota with that scope in the namespace."
 	case limitRangePattern.MatchString(message):
 		f.code, f.fix = reason.RefusedByLimitRange, "Keep within the namespace's LimitRange, or ask an administrator to widen it."
-	case containsAny(message, "violates podsecurity"):
-		f.code, f.fix = reason.RefusedByPodSecurity, "Give the pod the security context that the message asks for."
+	case containsAny(message, "violates podsecurity", "against any security context constraint"):
+		f.code, f.fix = reason.RefusedByPodSecurity, "Give the pod the security context that the message asks for, or ask an administrator to relax the namespace's Pod Security level."
 	default:
 		return configFault(subject, message)
 	}

@@ -28,7 +28,12 @@ type operatorObject struct {
 		FailureMessage  lenient[string]      `json:"failureMessage"`
 		LastMessage     lenient[string]      `json:"lastMessage"`
 		Error           lenient[string]      `json:"error"`
-		NodeRef         json.RawMessage      `json:"nodeRef"`
+		Ready           lenient[*bool]       `json:"ready"`
+		// Generations is FoundationDB's, which has no conditions.
+		Generations lenient[*struct {
+			Reconciled int64 `json:"reconciled"`
+		}] `json:"generations"`
+		NodeRef json.RawMessage `json:"nodeRef"`
 	} `json:"status"`
 }
 
@@ -57,6 +62,8 @@ type operatorReport struct {
 	// phase is a phase or a condition's reason. message is the operator's sentence, if it has one.
 	phase, message string
 	since          time.Time
+	// timed is set when a condition says since when; otherwise since is the object's creation.
+	timed bool
 }
 
 var (
@@ -66,7 +73,9 @@ var (
 	restingPhases   = regexp.MustCompile(`(?i)^(stopped|stopping|halted|paused|suspended|hibernated|waitforfirstconsumer|pendingpopulation|uploadready)$`)
 	// faultConditions report an error when True. stepConditions may report one when False.
 	faultConditions = []string{"Failed", "Failure", "Error", "error", "Stalled", "ReconcileError", "NotReady", "Invalid"}
-	stepConditions  = []string{"ReconcileSuccess", "Reconciled", "Synced", "Synchronized", "Running", "PodScheduled"}
+	stepConditions  = append([]string{"Running", "PodScheduled"}, applyConditions...)
+	// applyConditions say whether the newest spec was applied, which an object that still serves may have refused.
+	applyConditions = []string{"ReconcileSuccess", "Reconciled", "Synced", "Synchronized"}
 )
 
 func looksLikeError(message string) bool {
@@ -82,26 +91,58 @@ func readOperator(it *item) operatorReport {
 	phase := cmp.Or(status.PrintableStatus.value, status.Phase.value, status.State.value, status.UpdateStatus.value, status.Status.value)
 	message := cmp.Or(status.FailureMessage.value, status.Error.value, status.PhaseReason.value, status.Message.value, status.LastMessage.value, status.Reason.value)
 	overall := findCondition(conditions, "Ready", "Available", "ClusterAvailable")
-	if restingPhases.MatchString(phase) || findCondition(conditions, "cnpg.io/hibernation").isTrue() {
+	if restingPhases.MatchString(phase) || overall != nil && restingPhases.MatchString(overall.Reason) || findCondition(conditions, "cnpg.io/hibernation").isTrue() {
 		return operatorReport{state: operatorIdle, phase: phase}
 	}
-	if overall.isTrue() || overall == nil && healthyPhases.MatchString(phase) {
-		return operatorReport{state: operatorReady, phase: phase}
-	}
 	report := operatorReport{state: operatorWaiting, phase: phase, message: message, since: it.Created()}
+	if overall.isTrue() || overall == nil && healthyPhases.MatchString(phase) {
+		return servingReport(conditions, report)
+	}
 	failed := faultCondition(conditions)
-	if best := cmp.Or(failed, overall); best != nil {
-		report.phase, report.since = cmp.Or(phase, best.Reason), latest(report.since, best.LastTransitionTime.Time)
-		if best.Message != "" && !strings.Contains(message, best.Message) {
-			report.message = strings.TrimSuffix(best.Message+"; "+message, "; ")
+	if progressing := findCondition(conditions, "Progressing"); overall == nil && progressing.isTrue() {
+		overall = progressing
+	}
+	switch best, generations := cmp.Or(failed, overall), status.Generations.value; {
+	case best != nil:
+		report.add(best)
+	case generations != nil && generations.Reconciled >= max(it.Meta.Generation, 1):
+		return operatorReport{state: operatorReady}
+	case generations != nil:
+		report.phase = "not reconciled"
+	case phase == "" && status.Ready.value != nil && !*status.Ready.value:
+		if at := slices.IndexFunc(conditions, func(c condition) bool { return c.Status == "False" }); at >= 0 {
+			report.add(&conditions[at])
 		}
-	} else if phase == "" && !looksLikeError(message) {
+	case phase == "" && !looksLikeError(message):
 		return operatorReport{state: operatorIdle}
 	}
 	if failed != nil || looksLikeError(report.phase+" "+report.message) || overall != nil && looksLikeError(overall.Reason) {
 		report.state = operatorFailing
 	}
 	return report
+}
+
+// servingReport judges an object that is available. It is ready unless it has refused its spec or lacks replicas.
+func servingReport(conditions []condition, report operatorReport) operatorReport {
+	if c := findCondition(conditions, applyConditions...); c != nil && c.Status == "False" && looksLikeError(c.Reason+" "+c.Message) {
+		report.state = operatorFailing
+		report.add(c)
+	} else if c := findCondition(conditions, "AllReplicasReady"); c != nil && c.Status == "False" {
+		report.add(c)
+	} else if c := findCondition(conditions, "Degraded"); c.isTrue() {
+		report.add(c)
+	} else {
+		return operatorReport{state: operatorReady, phase: report.phase}
+	}
+	return report
+}
+
+// add takes a condition's reason, message and time into a report.
+func (r *operatorReport) add(c *condition) {
+	r.phase, r.since, r.timed = cmp.Or(r.phase, c.Reason), latest(r.since, c.LastTransitionTime.Time), !c.LastTransitionTime.IsZero()
+	if c.Message != "" && !strings.Contains(r.message, c.Message) {
+		r.message = strings.TrimSuffix(c.Message+"; "+r.message, "; ")
+	}
 }
 
 func faultCondition(conditions []condition) *condition {
@@ -125,26 +166,36 @@ func (r operatorReport) text() string {
 	return r.phase + ": " + r.message
 }
 
-// operatorHealth judges an operator's object or a chart source. One that owns pods directly counts
-// towards the application's state as a workload does.
+// operatorHealth judges an operator's object or a chart source. It is ready only when both its pods and
+// its operator say so, and degraded when only the operator does not.
 func operatorHealth(it *item) health {
 	report := readOperator(it)
 	h := health{summary: text.Truncate(text.OneLine(report.phase), 80)}
+	known := slices.Contains(operatorKinds, it.kind)
+	running := slices.DeleteFunc(slices.Collect(it.all())[1:], func(below *item) bool { return !runsPods(below) && below.kind != cluster.PodKind })
 	switch report.state {
 	case operatorReady:
 		h.state = ready
 	case operatorWaiting, operatorFailing:
 		h.state, h.since, h.summary = unavailable, report.since, cmp.Or(h.summary, "not ready")
+		if slices.ContainsFunc(running, func(below *item) bool {
+			return (below.state == ready || below.state == degraded) && !finished(below.pod()) && !ownedByJob(below.pod())
+		}) {
+			h.state = degraded
+		}
+		// An old object is not ready for a while after each change, and a bare phase does not say since when.
+		if !report.timed && len(running) > 0 {
+			h.since = latest(lastChange(it), readyChanged(it.nearestRelease()))
+		}
 	case operatorUnreported:
-		if len(it.children) == 0 && (slices.Contains(operatorKinds, it.kind) || slices.Contains(awaited(fluxMessages(it.nearestRelease())), it.String())) {
+		if len(running) == 0 && (known || len(it.children) == 0 && slices.Contains(awaited(fluxMessages(it.nearestRelease())), it.String())) {
 			h.state, h.since, h.summary = missing, report.since, "nothing reported yet"
 		}
 	}
+	h.counts = known && h.notReady()
 	own := slices.DeleteFunc(slices.Clone(it.children), func(child *item) bool { return child.kind != cluster.PodKind })
 	if state, summary := podReadiness(own); state != "" {
-		h.state, h.counts, h.summary = state, true, strings.TrimSuffix(summary+", "+h.summary, ", ")
-	} else if h.notReady() && slices.Contains(operatorKinds, it.kind) && !slices.ContainsFunc(slices.Collect(it.all()), runsPods) {
-		h.counts = true
+		h.state, h.counts, h.summary = worse(h.state, state), true, strings.TrimSuffix(summary+", "+h.summary, ", ")
 	}
 	return h
 }

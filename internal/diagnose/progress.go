@@ -17,6 +17,7 @@ import (
 const (
 	maxHistory  = 10
 	maxHelmLogs = 4096
+	noRetry     = "Flux will not retry by itself"
 )
 
 var runningAction = regexp.MustCompile(`Running '(install|upgrade)' action with timeout of (\S+)`)
@@ -105,7 +106,7 @@ func (a attempt) sentence() string {
 	case a.forever():
 		then = "Flux retries for ever"
 	case a.stalled || left <= 0:
-		then = "Flux will not retry by itself"
+		then = noRetry
 	default:
 		then = "Flux will try " + text.Count(left, "more time")
 	}

@@ -1,11 +1,12 @@
 package diagnose
 
 import (
+	"io"
 	"regexp"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
+	"github.com/headroom-k8s/headroom/internal/terminal"
 	"github.com/headroom-k8s/headroom/internal/text"
 )
 
@@ -45,16 +46,14 @@ func tail(s string, limit int) string {
 	return "…" + s[start:]
 }
 
-var colourCodes = regexp.MustCompile(`\x1b\[[0-9;?]*[a-zA-Z]`)
+var decoration = regexp.MustCompile(`\x1b\[[0-9;?]*[a-zA-Z]|\r`)
 
-// printable keeps a log's lines and tabs, and drops what could steer a terminal.
+// printable drops a log's colours and carriage returns, and escapes what else could steer a terminal.
 func printable(s string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
-			return -1
-		}
-		return r
-	}, colourCodes.ReplaceAllString(strings.ToValidUTF8(s, "?"), ""))
+	var escaped strings.Builder
+	// A Builder takes every write.
+	_, _ = io.WriteString(terminal.NewWriter(&escaped), decoration.ReplaceAllString(strings.ToValidUTF8(s, "?"), ""))
+	return escaped.String()
 }
 
 // because joins a quote to its sentence, or ends the sentence when there is none.

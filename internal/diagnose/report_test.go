@@ -49,14 +49,14 @@ func TestOneCauseWithItsEffectsAndActions(t *testing.T) {
 		podOf("client", MadeBy("app"), onNode, unready))
 	want := []v1alpha1.Cause{{
 		Reason: "ContainerCrashing", Code: "ExitedWithError", Confidence: "high", Object: "Pod/web-0",
-		Message: "Container app in pod web-0 exits with code 2: bad flag.\n  Read its log, and correct the setting that it rejects.",
+		Message: "Container app in pod web-0 exits with code 2: bad flag.\n  Read its log to see why it exits.",
 		Evidence: []string{"Pod/web-0, container app: Error, exit code 2, restart count 7", "Termination message: bad flag",
 			"HelmRelease/app: InstallFailed: Helm install failed for release tenant-a/app with chart app@1.0.0: context deadline exceeded"},
 		Effects: []string{"The same fault stops Pod/web-1.", "Container app in pod client runs, and its readiness probe does not pass.",
 			"Deployment web is not ready: 0/2 ready.", "HelmRelease app is not ready: InstallFailed."},
 		Container: &v1alpha1.ContainerRef{Namespace: Namespace, Pod: "web-0", Name: "app", Previous: true},
 		Actions: []v1alpha1.CauseAction{
-			{Type: "fix", Label: "Read its log, and correct the setting that it rejects", Command: "kubectl edit postgres.apps.cozystack.io/db -n tenant-a"},
+			{Type: "fix", Label: "Read its log to see why it exits", Command: "kubectl edit postgres.apps.cozystack.io/db -n tenant-a"},
 			{Type: "logs", Label: "Read the log of container app", Command: "kubectl logs web-0 -c app --previous -n tenant-a"},
 			{Type: "retry", Label: "Then have Flux try again", Command: "kubectl annotate helmrelease/app --overwrite reconcile.fluxcd.io/requestedAt=retry-00000000 reconcile.fluxcd.io/resetAt=retry-00000000 -n tenant-a"},
 			{Type: "recheck", Label: "Watch it recover", Command: "kubectl headroom diagnose postgres/db --watch -n tenant-a"},

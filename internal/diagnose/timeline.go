@@ -16,6 +16,7 @@ const (
 	maxMoments = 30
 	maxEvents  = 30
 	maxLine    = 400
+	created    = "Created"
 )
 
 // buildTimeline lists what happened to the release and to the objects between it and each cause.
@@ -37,7 +38,7 @@ func buildTimeline(x *explainer, roots []*fault) []v1alpha1.Moment {
 		if it.placeholder {
 			continue
 		}
-		add(it.Created(), it, "Created")
+		add(it.Created(), it, created)
 		if !it.isRelease() {
 			for _, e := range it.events {
 				if e.warning && x.recent(e.last) {

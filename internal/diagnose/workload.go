@@ -174,6 +174,9 @@ func replaced(parent, child *item) bool {
 		return slices.ContainsFunc(parent.children, func(other *item) bool {
 			return other.kind == child.kind && cmp.Or(cmp.Compare(revision(other.Object), revision(child.Object)), other.Created().Compare(child.Created())) > 0
 		})
+	case parent.kind == certificateKind:
+		return readOperator(parent).state == operatorReady ||
+			slices.ContainsFunc(parent.children, func(other *item) bool { return other.kind == child.kind && other.Created().After(child.Created()) })
 	case parent.kind == jobKind:
 		return parent.jobComplete()
 	case child.Meta.Annotations[ownership.HookAnnotation] != "":
@@ -211,7 +214,7 @@ func failureMatters(x *explainer, it *item) bool {
 		})
 	}
 	if owner.state == ready || owner.kind == jobKind && operatorRecovered(owner) {
-		return false
+		return evictedAgain(x, it)
 	}
 	var failed int
 	var retrying, starting bool
@@ -224,6 +227,9 @@ func failureMatters(x *explainer, it *item) bool {
 		} else if !finished(other.pod()) {
 			retrying, starting = true, starting || x.withinGrace(other.Created())
 		}
+	}
+	if retrying && slices.Contains(shutdownReasons, it.pod().Status.Reason) {
+		return false
 	}
 	if owner.kind == jobKind {
 		return !retrying || failed > 1

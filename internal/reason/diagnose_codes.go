@@ -15,6 +15,7 @@ var (
 	ClaimWithoutVolume = define(StorageNotAvailable, "ClaimWithoutVolume", "No volume matches a pending claim, and nothing will make one.")
 	ClaimMissing       = define(StorageNotAvailable, "ClaimMissing", "A pod mounts a claim that does not exist, or is being deleted.")
 	ClaimPending       = define(StorageNotAvailable, "ClaimPending", "A claim stays pending, and its provisioner reports nothing.")
+	ClaimUnused        = define(StorageNotAvailable, "ClaimUnused", "Helm waits for a claim that binds only once a pod mounts it, and no pod does.")
 	ProvisioningFailed = define(StorageNotAvailable, "ProvisioningFailed", "The provisioner could not make a claim's volume.")
 	StoragePoolFull    = define(StorageNotAvailable, "StoragePoolFull", "No node has enough free storage for a pod's new volumes.")
 	VolumeLost         = define(StorageNotAvailable, "VolumeLost", "The volume behind a claim is gone.")
@@ -28,23 +29,27 @@ var (
 var (
 	RefusedByQuota       = define(QuotaExceeded, "RefusedByQuota", "A ResourceQuota refused one of a stored application's objects.")
 	RefusedWithoutLimits = define(QuotaExceeded, "RefusedWithoutLimits", "A ResourceQuota refused a pod that lacks a request or limit which the quota counts.")
+	RefusedWithoutQuota  = define(QuotaExceeded, "RefusedWithoutQuota", "A pod's PriorityClass may be used only in a namespace that has a quota for it.")
 	RefusedByLimitRange  = define(LimitRangeViolated, "RefusedByLimitRange", "A LimitRange refused one of a stored application's pods or claims.")
 	RefusedByWebhook     = define(ValidationFailed, "RefusedByWebhook", "Another admission webhook or policy refused one of the application's objects.")
 	RefusedByPodSecurity = define(ValidationFailed, "RefusedByPodSecurity", "A pod breaks its namespace's Pod Security level.")
 	RefusedAsInvalid     = define(ValidationFailed, "RefusedAsInvalid", "The API server found one of the application's objects invalid.")
 	RefusedBySchema      = define(ValidationFailed, "RefusedBySchema", "Helm found that a stored release's values break its chart's schema.")
+	APIVersionNotServed  = define(ValidationFailed, "APIVersionNotServed", "The chart uses a version of one of Kubernetes' own APIs that the cluster does not serve.")
+	ReleaseRecordRefused      = define(ValidationFailed, "ReleaseRecordRefused", "Helm's record of the release does not fit in a Secret.")
 	HelmRenderFailed     = define(ChartRenderFailed, "HelmRenderFailed", "Helm could not render a stored release's chart.")
 )
 
 // Faults of an image.
 var (
-	PullDenied       = define(ImagePullFailed, "PullDenied", "The registry wants credentials, or refused those given.")
-	PullNotFound     = define(ImagePullFailed, "PullNotFound", "The registry has no such image or tag, or none for the node's platform.")
-	PullRateLimited  = define(ImagePullFailed, "PullRateLimited", "The registry is limiting the rate of pulls.")
-	PullUnreachable  = define(ImagePullFailed, "PullUnreachable", "The node cannot reach the registry, or does not trust its certificate.")
-	PullDiskFull     = define(ImagePullFailed, "PullDiskFull", "The node has no room to unpack the image.")
-	PullFailed       = define(ImagePullFailed, "PullFailed", "The pull failed for another reason, or the reason was not recorded.")
-	ImageNameInvalid = define(ImagePullFailed, "ImageNameInvalid", "The image's name cannot be parsed.")
+	PullDenied        = define(ImagePullFailed, "PullDenied", "The registry wants credentials, or refused those given.")
+	PullNotFound      = define(ImagePullFailed, "PullNotFound", "The registry has no such image or tag.")
+	PullWrongPlatform = define(ImagePullFailed, "PullWrongPlatform", "The image is not built for the node's platform.")
+	PullRateLimited   = define(ImagePullFailed, "PullRateLimited", "The registry is limiting the rate of pulls.")
+	PullUnreachable   = define(ImagePullFailed, "PullUnreachable", "The node cannot reach the registry, or does not trust its certificate.")
+	PullDiskFull      = define(ImagePullFailed, "PullDiskFull", "The node has no room to unpack the image.")
+	PullFailed        = define(ImagePullFailed, "PullFailed", "The pull failed for another reason, or the reason was not recorded.")
+	ImageNameInvalid  = define(ImagePullFailed, "ImageNameInvalid", "The image's name cannot be parsed.")
 )
 
 // Faults of a container that runs.
@@ -55,11 +60,13 @@ var (
 	ExitedEarly          = define(ContainerCrashing, "ExitedEarly", "A container that should keep running ends with exit code 0.")
 	StartFailed          = define(ContainerCrashing, "StartFailed", "A container cannot be created or started: a wrong command, user or hook.")
 	ProbeKilled          = define(ContainerCrashing, "ProbeKilled", "A container is restarted because its liveness or startup probe fails.")
+	PostStartFailed      = define(ContainerCrashing, "PostStartFailed", "A container is stopped because its postStart hook fails.")
 	DiskFull             = define(ContainerCrashing, "DiskFull", "A container ends because a disk has no space left.")
 	EvictedAtLimit       = define(ContainerCrashing, "EvictedAtLimit", "A pod was evicted for writing more than its own ephemeral storage limit.")
 	JobFailed            = define(ContainerCrashing, "JobFailed", "A Job ran out of attempts, and its pods are gone.")
 	InitExitedWithError  = define(InitContainerFailed, "InitExitedWithError", "An init container fails, or cannot be started.")
 	InitOOMKilled        = define(InitContainerFailed, "InitOOMKilled", "An init container was killed for using too much memory.")
+	InitNotFinished      = define(InitContainerFailed, "InitNotFinished", "An init container keeps running, so the pod's other containers do not start.")
 	ReadinessProbeFailed = define(ReadinessFailing, "ReadinessProbeFailed", "A container runs, and its readiness probe fails.")
 	StartupProbeFailed   = define(ReadinessFailing, "StartupProbeFailed", "A container runs, and its startup probe has not passed in the time it allows.")
 	ReadinessGateClosed  = define(ReadinessFailing, "ReadinessGateClosed", "A pod's containers are ready, and one of its readiness gates is not.")
@@ -68,6 +75,7 @@ var (
 // Objects that something refers to and that are not there.
 var (
 	SecretMissing         = define(ConfigMissing, "SecretMissing", "A Secret that the application needs does not exist.")
+	SecretNotIssued       = define(ConfigMissing, "SecretNotIssued", "A Secret does not exist because the object that makes it, such as a Certificate, is not ready.")
 	ConfigMapMissing      = define(ConfigMissing, "ConfigMapMissing", "A ConfigMap that the application needs does not exist.")
 	ConfigKeyMissing      = define(ConfigMissing, "ConfigKeyMissing", "A Secret or ConfigMap lacks a key that the application needs.")
 	ServiceAccountMissing = define(ConfigMissing, "ServiceAccountMissing", "A pod's ServiceAccount does not exist.")
@@ -82,6 +90,7 @@ var (
 	DependencyCycle     = define(DependencyNotReady, "DependencyCycle", "Releases wait for each other through dependsOn.")
 	KindNotServed       = define(DependencyNotReady, "KindNotServed", "The cluster does not serve a kind that the chart uses; its operator is not installed.")
 	WebhookUnreachable  = define(DependencyNotReady, "WebhookUnreachable", "An admission webhook that must approve an object does not answer.")
+	APIUnavailable      = define(DependencyNotReady, "APIUnavailable", "An API server that Helm needs does not answer.")
 	LoadBalancerPending = define(DependencyNotReady, "LoadBalancerPending", "A LoadBalancer Service has no address.")
 	IngressPending      = define(DependencyNotReady, "IngressPending", "No controller has given an Ingress an address.")
 	OperatorNotReady    = define(DependencyNotReady, "OperatorNotReady", "An operator's object stays not ready, without an error.")
@@ -89,10 +98,11 @@ var (
 
 // Faults of a node.
 var (
-	NodeOffline   = define(NodeUnavailable, "NodeOffline", "A node that a pod runs on, or is tied to, has stopped reporting or is not ready.")
-	NodeNotJoined = define(NodeUnavailable, "NodeNotJoined", "A node or machine has not finished joining its cluster.")
-	NodeEvicted   = define(NodeUnavailable, "NodeEvicted", "A node that was short of disk, memory or process IDs evicted a pod.")
-	SandboxFailed = define(NodeUnavailable, "SandboxFailed", "A node cannot set up a pod's sandbox or network.")
+	NodeOffline       = define(NodeUnavailable, "NodeOffline", "A node that a pod runs on, or is tied to, has stopped reporting or is not ready.")
+	NodeNotJoined     = define(NodeUnavailable, "NodeNotJoined", "A node or machine has not finished joining its cluster.")
+	NodeEvicted       = define(NodeUnavailable, "NodeEvicted", "A node that was short of disk, memory or process IDs evicted a pod.")
+	NodeUnderPressure = define(NodeUnavailable, "NodeUnderPressure", "The nodes that could take a pod are short of disk, memory or process IDs.")
+	SandboxFailed     = define(NodeUnavailable, "SandboxFailed", "A node cannot set up a pod's sandbox or network.")
 )
 
 // Operations that failed, that nobody started, or that did not end.
@@ -102,6 +112,8 @@ var (
 	FieldImmutable    = define(OperationFailed, "FieldImmutable", "An upgrade changes a field that cannot be changed.")
 	OwnershipConflict = define(OperationFailed, "OwnershipConflict", "An object or field that the chart writes belongs to someone else.")
 	ReleaseLocked     = define(OperationFailed, "ReleaseLocked", "Helm's record of the release is stuck after an interrupted or failed action.")
+	HelmForbidden     = define(OperationFailed, "HelmForbidden", "The account that Flux installs the release as lacks a permission.")
+	JobHeldBySidecar  = define(OperationFailed, "JobHeldBySidecar", "A Job has done its work, and a sidecar keeps its pod from ending.")
 	CreateFailed      = define(OperationFailed, "CreateFailed", "A controller cannot create its pods, for a reason that the message quotes.")
 	OperatorFailed    = define(OperationFailed, "OperatorFailed", "An operator reports an error on its object.")
 	ReleaseSuspended  = define(NotReconciled, "ReleaseSuspended", "The release is suspended, so Flux applies nothing.")
@@ -110,6 +122,7 @@ var (
 	OperatorSilent    = define(NotReconciled, "OperatorSilent", "No operator has acted on one of the application's objects.")
 	PodsNotCreated    = define(NotReconciled, "PodsNotCreated", "A workload lacks pods, and nothing says why.")
 	ObjectMissing     = define(NotReconciled, "ObjectMissing", "An object that the release should have is not there.")
+	DeletionBlocked   = define(NotReconciled, "DeletionBlocked", "An object is not deleted, usually because nothing removes its finalizer.")
 	HelmTimedOut      = define(Timeout, "HelmTimedOut", "Helm gave up waiting, and nothing below the release shows why.")
 	HelmOverdue       = define(Timeout, "HelmOverdue", "A Helm action has run past its own timeout without a result.")
 	PodSlowToStart    = define(Timeout, "PodSlowToStart", "A pod has been starting for a long time, without an error.")

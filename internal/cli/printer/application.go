@@ -24,7 +24,9 @@ func (p *page) application(status *v1alpha1.DiagnosisStatus, now time.Time) {
 	if status.Release != nil && status.Release.Progress != "" {
 		p.line(span{plain, status.Release.Progress})
 	}
-	if len(status.Causes) == 0 && status.NotReadySince != "" {
+	if len(status.Causes) == 0 && status.Stuck {
+		p.line(span{plain, "The cause is unknown: nothing reports an error. -o wide shows the events."})
+	} else if len(status.Causes) == 0 && status.NotReadySince != "" {
 		p.line(span{plain, "No fault was found: it may merely be starting."})
 	}
 	p.line()
