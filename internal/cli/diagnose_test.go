@@ -112,6 +112,8 @@ func TestDiagnoseRefusesUnusableInput(t *testing.T) {
 		"postgres/other":   "postgres/other not found in namespace tenant-a",
 		"postgres/db -A":   "-A lists every application: to diagnose one, give its namespace with -n",
 		"--watch":          "--watch follows a live cluster, so it takes neither --cluster nor --now",
+		"--wait":           "--wait follows a live cluster, so it takes none of --cluster, --now and --watch",
+		"--timeout 1m":     "--timeout limits --wait, which is not given",
 		"--now yesterday":  `--now: "yesterday" is not an RFC 3339 time such as 2026-01-10T10:28:00Z`,
 		"-o xml":           `--output: "xml" is not one of text, wide, json, yaml`,
 		"--stuck-after 0s": "--stuck-after must be above 0",
@@ -119,6 +121,13 @@ func TestDiagnoseRefusesUnusableInput(t *testing.T) {
 		if got, status := diagnoseShop(t, strings.Fields(args)...); got != "error: "+want+"\n" || status != exitUnusable {
 			t.Errorf("%s: exit %d, %s", args, status, got)
 		}
+	}
+}
+
+func TestDiagnoseSuggestsCommandsForTheSameContextWithoutItsToken(t *testing.T) {
+	got, _ := diagnoseShop(t, "postgres/db", "--context", "prod", "--token", "s3cret")
+	if !strings.Contains(got, "kubectl edit postgres.apps.cozystack.io/db -n tenant-a --context=prod\n") || strings.Contains(got, "s3cret") {
+		t.Error(got)
 	}
 }
 

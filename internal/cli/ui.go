@@ -56,7 +56,7 @@ func newUI(s *session) *cobra.Command {
 }
 
 func (c *uiCommand) run(ctx context.Context) error {
-	shown := &web.Cluster{Namespace: c.namespace(), AllNamespaces: *c.kube.Namespace == ""}
+	shown := &web.Cluster{Namespace: c.namespace(), AllNamespaces: *c.kube.Namespace == "", KubectlFlags: c.connectionFlags()}
 	if c.snapshot == "" {
 		if err := c.showLive(shown); err != nil {
 			return err

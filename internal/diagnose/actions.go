@@ -11,9 +11,11 @@ import (
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
 	"github.com/headroom-k8s/headroom/internal/application"
 	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/finding"
 	"github.com/headroom-k8s/headroom/internal/ownership"
 	"github.com/headroom-k8s/headroom/internal/reason"
 	"github.com/headroom-k8s/headroom/internal/text"
+	"github.com/headroom-k8s/headroom/internal/values"
 )
 
 // command is a kubectl command. Its namespace is empty for a cluster-scoped object.
@@ -78,6 +80,10 @@ func (x *explainer) mayRun(c *command) bool {
 
 // fixFor words a fault's way out for its reader, who may have to ask for it.
 func fixFor(x *explainer, f *fault) string {
+	// Cozystack writes these quotas from a Tenant's spec, and undoes any edit of them.
+	if s := f.shortage; s != nil && s.Limit == finding.Quota && ownership.IsApplication(x.root.Object) && (s.Name == "tenant-quota" || s.Name == "tenant-quota-allocated") {
+		return "Ask for less, or ask an administrator to raise " + values.Keys(string(s.Resource)).Under("spec.resourceQuotas") + " of the Tenant that sets quota " + s.Name + "."
+	}
 	if f.command == nil || x.mayRun(f.command) || containsAny(f.fix, "ask an administrator") {
 		return f.fix
 	}

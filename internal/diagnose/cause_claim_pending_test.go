@@ -21,3 +21,17 @@ func TestClaimPending(t *testing.T) {
 		{"it has no pod yet", of(installed, late, local), ""},
 	})
 }
+
+func TestAClaimsWayOutFitsItsFault(t *testing.T) {
+	late, local := claim("storageClassName: local", "phase: Pending"), class("local", "WaitForFirstConsumer")
+	set := func(name, revision string) string {
+		return Object("ReplicaSet/"+name, `annotations: {deployment.kubernetes.io/revision: "`+revision+`"}, `+OwnedBy("Deployment/web"), "")
+	}
+	checkAdvice(t, []advised{
+		{"Helm waits for a claim that nothing mounts", of(gaveUp, late, local), "ClaimUnused", "WaitForFirstConsumer"},
+		{"an access mode", of(installing, late, Event("PersistentVolumeClaim/data", "ProvisioningFailed", "Volume capabilities not supported", "1m")), "ProvisioningFailed", "ReadWriteOnce"},
+		{"the old pod holds the volume", of(installing, deployment, set("old", "1"), set("new", "2"), podOf("a", OwnedBy("ReplicaSet/old"), onNode+mounts, running),
+			podOf("b", OwnedBy("ReplicaSet/new"), onNode+mounts, creating), Event("Pod/b", "FailedAttachVolume", "Waiting for detach for volume pv Volume is already used by pod(s) a", "27m")),
+			"VolumeAttachFailed", "Recreate"},
+	})
+}

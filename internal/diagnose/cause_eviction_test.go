@@ -20,3 +20,15 @@ func TestPodEvicted(t *testing.T) {
 		{"evicted long ago, and starting now", of(installed, deployment, evicted("The node was low on resource: memory."), newPod(onNode, creating)), ""},
 	})
 }
+
+func TestDeadPodsBesideALiveOne(t *testing.T) {
+	dead := func(name, ago, why string) string {
+		return podOf(name, "creationTimestamp: @-"+ago+", labels: {app: web}", onNode, "phase: Failed, "+why)
+	}
+	const full, shutdown = "reason: Evicted, message: Usage of EmptyDir volume exceeds the limit", "reason: Terminated, message: node shutdown"
+	checkAdvice(t, []advised{
+		{"evicted again and again", of(installed, workload("Deployment/web", 1, 1), dead("a", "3m", full), dead("b", "2m", full), newPod(onNode, running)), "EvictedAtLimit", "sizeLimit"},
+		{"evicted once", of(installed, workload("Deployment/web", 1, 1), dead("b", "2m", full), newPod(onNode, running)), "", ""},
+		{"a node's shutdown", of(installed, deployment, dead("a", "3m", shutdown), dead("b", "2m", shutdown), newPod(onNode, creating)), "", ""},
+	})
+}

@@ -25,3 +25,31 @@ func TestOperatorNotReady(t *testing.T) {
 		{"a stopped machine", of(installed, operated("VirtualMachine/vm", `status: {printableStatus: Stopped, conditions: [{type: Ready, status: "False", reason: VMINotExists}]}`)), ""},
 	})
 }
+
+func TestAnOperatorsObjectIsReadyByItsOwnMeaning(t *testing.T) {
+	serving := func(name, status string, more ...string) []string {
+		return append(of(installed, Object(name, "generation: 2, "+MadeBy("app"), "status: {"+status+"}"), podOf("a", OwnedBy(name), onNode, running)), more...)
+	}
+	const available = `conditions: [{type: ClusterAvailable, status: "True"}, {type: AllReplicasReady, status: "True"}, `
+	routine := Object("Event/e", "", "type: Info, reason: UpdateCompleted, message: Update ConfigMap, lastTimestamp: @-1m, involvedObject: {kind: ClickHouseInstallation, name: c}")
+	for name, c := range map[string]struct {
+		objects     []string
+		state, code string
+	}{
+		"one of two instances":  {serving("Cluster/db", "phase: Upgrading cluster, conditions: ["+NotReady("ClusterIsNotReady", "Cluster Is Not Ready")+"]"), "Degraded", "OperatorNotReady"},
+		"a refused scale-down":  {serving("RabbitmqCluster/r", available+`{type: ReconcileSuccess, status: "False", reason: UnsupportedOperation, message: Scale down not supported}]`), "Degraded", "OperatorFailed"},
+		"a healthy RabbitMQ":    {serving("RabbitmqCluster/r", available+`{type: ReconcileSuccess, status: "True"}]`), "Ready", ""},
+		"an unreconciled spec":  {serving("FoundationDBCluster/f", "generations: {reconciled: 1, needsGrow: 2}"), "Degraded", "OperatorNotReady"},
+		"a reconciled spec":     {serving("FoundationDBCluster/f", "generations: {reconciled: 2}"), "Ready", ""},
+		"a routine event":       {serving("ClickHouseInstallation/c", "status: InProgress", routine), "Degraded", ""},
+		"a paused etcd cluster": {of(installed, Object("EtcdCluster/e", MadeBy("app"), `status: {conditions: [{type: Available, status: "False", reason: Paused}]}`)), "Ready", ""},
+	} {
+		status, code := diagnosed(t, c.objects...), ""
+		if len(status.Causes) > 0 {
+			code = status.Causes[0].Code
+		}
+		if string(status.State) != c.state || code != c.code {
+			t.Errorf("%s: got %s %s, want %s %s", name, status.State, code, c.state, c.code)
+		}
+	}
+}

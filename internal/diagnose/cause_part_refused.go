@@ -35,7 +35,7 @@ func partRefused(x *explainer, it *item) *fault {
 	if found == nil {
 		return nil
 	}
-	f := &fault{code: found.Code, rank: rankRefused, inferred: true, edit: true, details: found.Lines(), fix: wayOut(found, "Ask for less."),
+	f := &fault{code: found.Code, rank: rankRefused, inferred: true, edit: true, details: found.Lines(), fix: wayOut(found, "Ask for less."), shortage: found.Shortage,
 		headline: fmt.Sprintf("%s lacks %s, which %s.", it.title(), part, found.Statement())}
 	if need := found.Need(); need != "" {
 		f.headline = fmt.Sprintf("%s lacks %s, which needs %s and %s.", it.title(), part, need, found.Statement())

@@ -39,7 +39,7 @@ func podsMissing(x *explainer, it *item) *fault {
 		if found := nextPodRefused(x, it); found != nil {
 			f.code, f.rank, f.edit, f.command = found.Code, rankRefused, true, nil
 			f.headline = fmt.Sprintf("%s %s: the next one %s.", it.title(), have, found.Statement())
-			f.details, f.fix = found.Lines(), wayOut(found, "Ask for less.")
+			f.details, f.fix, f.shortage = found.Lines(), wayOut(found, "Ask for less."), found.Shortage
 		}
 	}
 	return f

@@ -1,7 +1,10 @@
 package diagnose_test
 
 import (
+	"strings"
 	"testing"
+
+	. "github.com/headroom-k8s/headroom/internal/diagnose/diagnosetest"
 )
 
 func TestPodUnschedulable(t *testing.T) {
@@ -10,5 +13,14 @@ func TestPodUnschedulable(t *testing.T) {
 			"PodUnschedulable: Pod web-0 cannot be scheduled: 0/3 nodes are available: 3 Insufficient cpu."},
 		{"host port", of(installing, deployment, pod("containers: [{name: app, ports: [{containerPort: 80, hostPort: 8080}]}]", unschedulable("0/1 nodes are available: 1 node(s) didn't have free ports for the requested pod ports."))),
 			"PodHostPortTaken: Pod web-0 cannot be scheduled: 0/1 nodes are available: 1 node(s) didn't have free ports for the requested pod ports."},
+	})
+}
+
+func TestAPolicysNodePoolIsKnown(t *testing.T) {
+	large := of(installing, deployment, upNode, pod(strings.ReplaceAll(container, "1Gi", "16Gi"), unschedulable("0/1 nodes are available: 1 Insufficient memory.")))
+	pool := Object("HeadroomPolicy/p", `namespace: ""`, "spec: {nodePools: [{name: big, maxNodes: 3, allocatable: {cpu: 8, memory: 64Gi, pods: 110}}]}")
+	checkAdvice(t, []advised{
+		{"without it", large, "NoNodeFits", "16Gi"},
+		{"with it", append(large, pool), "NoRoomNow", "wait for the autoscaler"},
 	})
 }

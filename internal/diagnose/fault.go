@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
+	"github.com/headroom-k8s/headroom/internal/finding"
 	"github.com/headroom-k8s/headroom/internal/reason"
 )
 
@@ -61,6 +62,8 @@ type fault struct {
 	edit      bool
 	evidence  []string
 	container *v1alpha1.ContainerRef
+	// shortage is set when a limit leaves too little.
+	shortage *finding.Shortage
 	// missingSecret names the Secret whose absence is the fault.
 	missingSecret string
 	// since defaults to when the object stopped being ready.

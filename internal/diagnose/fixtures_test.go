@@ -121,3 +121,22 @@ func check(t *testing.T, situations []situation) {
 		})
 	}
 }
+
+// advised is a cluster with the code of its best cause, and words that the cause's message must have.
+type advised struct {
+	name        string
+	objects     []string
+	code, words string
+}
+
+func checkAdvice(t *testing.T, cases []advised) {
+	t.Helper()
+	for _, c := range cases {
+		t.Run(c.name, func(t *testing.T) {
+			best := append(diagnosed(t, c.objects...).Causes, v1alpha1.Cause{})[0]
+			if best.Code != c.code || !strings.Contains(best.Message, c.words) {
+				t.Errorf("\n got %s: %s\nwant %s with %q", best.Code, best.Message, c.code, c.words)
+			}
+		})
+	}
+}

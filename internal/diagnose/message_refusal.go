@@ -40,6 +40,7 @@ func refusal(prefix, subject, message string) *fault {
 			}
 			exceeded := finding.Finding{Shortage: &first, AlsoShort: shortages[1:]}
 			f.headline = fmt.Sprintf("%s: it needs %s and %s.", prefix, finding.Needed(first.Resource, first.Need), exceeded.Statement())
+			f.shortage = &first
 			f.details, f.fix = exceeded.Lines(), "Ask for less, or "+finding.RaiseQuota(first.Name, keys...)+"."
 		}
 	case containsAny(message, "failed quota") && containsAny(message, "must specify"):

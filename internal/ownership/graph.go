@@ -19,6 +19,9 @@ type Graph struct {
 	byRef      map[Ref]*manifest.Object
 	owner      map[*manifest.Object]*manifest.Object
 	dependents map[*manifest.Object][]*manifest.Object
+	// named are the topmost owners that name their release. unnamed are the objects at or below the other ones.
+	named   map[Ref][]*manifest.Object
+	unnamed []*manifest.Object
 }
 
 // Load adds the objects of some kinds, then those of the kinds that own them, and so on. It asks
@@ -62,19 +65,20 @@ func (g *Graph) Dependents(object *manifest.Object) []*manifest.Object { return 
 // Roots returns the topmost owner of each object that a release owns, unless that owner names
 // another release. An operator's object is thus found through the labels on its pods.
 func (g *Graph) Roots(release *Release) []*manifest.Object {
-	var roots []*manifest.Object
-	for _, object := range g.objects {
-		if !release.Owns(object) {
-			continue
-		}
-		for depth := 0; depth < maxOwnerDepth && g.owner[object] != nil; depth++ {
-			object = g.owner[object]
-		}
-		if named, ok := ReleaseOf(&object.Meta); (!ok || named == release.ref) && !slices.Contains(roots, object) {
-			roots = append(roots, object)
+	roots := slices.Clone(g.named[release.ref])
+	for _, object := range g.unnamed {
+		if release.Owns(object) && !slices.Contains(roots, g.top(object)) {
+			roots = append(roots, g.top(object))
 		}
 	}
 	return roots
+}
+
+func (g *Graph) top(object *manifest.Object) *manifest.Object {
+	for depth := 0; depth < maxOwnerDepth && g.owner[object] != nil; depth++ {
+		object = g.owner[object]
+	}
+	return object
 }
 
 // Objects returns a release's roots and everything below them. A nested release's objects are its own.
@@ -98,6 +102,15 @@ func (g *Graph) link() {
 		}
 		if owner != nil && owner != object {
 			g.owner[object], g.dependents[owner] = owner, append(g.dependents[owner], object)
+		}
+	}
+	g.named, g.unnamed = map[Ref][]*manifest.Object{}, nil
+	for _, object := range g.objects {
+		top := g.top(object)
+		if release, ok := ReleaseOf(&top.Meta); !ok {
+			g.unnamed = append(g.unnamed, object)
+		} else if !slices.Contains(g.named[release], top) {
+			g.named[release] = append(g.named[release], top)
 		}
 	}
 }

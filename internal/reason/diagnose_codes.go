@@ -36,7 +36,7 @@ var (
 	RefusedAsInvalid     = define(ValidationFailed, "RefusedAsInvalid", "The API server found one of the application's objects invalid.")
 	RefusedBySchema      = define(ValidationFailed, "RefusedBySchema", "Helm found that a stored release's values break its chart's schema.")
 	APIVersionNotServed  = define(ValidationFailed, "APIVersionNotServed", "The chart uses a version of one of Kubernetes' own APIs that the cluster does not serve.")
-	ReleaseRecordRefused      = define(ValidationFailed, "ReleaseRecordRefused", "Helm's record of the release does not fit in a Secret.")
+	ReleaseRecordRefused = define(ValidationFailed, "ReleaseRecordRefused", "Helm's record of the release does not fit in a Secret.")
 	HelmRenderFailed     = define(ChartRenderFailed, "HelmRenderFailed", "Helm could not render a stored release's chart.")
 )
 

@@ -3,10 +3,12 @@
 package e2e
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
 
+	"github.com/headroom-k8s/headroom/api/v1alpha1"
 	"github.com/headroom-k8s/headroom/test/sandbox"
 	"github.com/headroom-k8s/headroom/test/sandbox/kubelet"
 )
@@ -93,8 +95,22 @@ var faults = []struct {
 		p.order("{}")
 		p.awaitRecovery()
 		sandbox.Must(p.T, sb.Kubectl("", "patch", "helmrelease", p.release(), "-n", p.tenant.Namespace, "--type=merge", "-p", `{"spec":{"suspend":true}}`).Err())
-		return func() { p.paste(p.awaitDiagnosis("NotReconciled").Status.Causes[0].Actions[0].Command) }
+		return func() { p.paste(p.administratorsActions()[0].Command) }
 	}},
+}
+
+// administratorsActions are those of the plugin. The stored Diagnosis has only what a tenant may do.
+func (p *patient) administratorsActions() []v1alpha1.CauseAction {
+	p.Helper()
+	var status v1alpha1.DiagnosisStatus
+	sandbox.Eventually(p.T, func() error {
+		out := sb.Run(plugin, "", "diagnose", p.target(), "-n", p.tenant.Namespace, "-o", "json")
+		if err := json.Unmarshal([]byte(out.Stdout), &status); err != nil || len(status.Causes) == 0 {
+			return fmt.Errorf("no cause: %s", out)
+		}
+		return nil
+	})
+	return status.Causes[0].Actions
 }
 
 // paste runs a suggested command in a shell, as an administrator.

@@ -105,8 +105,8 @@ func TestDiagnoseShowsALogAndWatchesTheRecovery(t *testing.T) {
 	t.Parallel()
 	p := newPatient(t, "Patient")
 	heal := injected(kubelet.Fault{ExitCode: 2, Logs: "starting\npanic: no such model\n"})(p)
-	logs := p.awaitDiagnosis("ContainerCrashing").Status.Causes[0].Actions[1]
-	p.paste(logs.Command)
+	p.awaitDiagnosis("ContainerCrashing")
+	p.paste(p.administratorsActions()[1].Command)
 
 	watch := sb.Command(plugin, "diagnose", p.target(), "-n", p.tenant.Namespace, "--watch")
 	stdout, err := watch.StdoutPipe()

@@ -54,7 +54,7 @@ type containerLog struct {
 
 func (c *Cluster) applications(r *http.Request) (applicationList, error) {
 	list := applicationList{Now: c.Now(), Applications: []applicationRow{}}
-	namespace, options := r.URL.Query().Get("namespace"), diagnose.Options{Now: list.Now}
+	namespace, options := r.URL.Query().Get("namespace"), diagnose.Options{Now: list.Now, KubectlFlags: c.KubectlFlags}
 	all, err := diagnose.All(r.Context(), c.Reader, namespace, options)
 	if namespace == "" && apierrors.IsForbidden(err) {
 		var readable []string
@@ -113,7 +113,7 @@ func (c *Cluster) application(r *http.Request) (*applicationDetail, error) {
 	if target.Kind == "" || target.Namespace == "" || target.Name == "" {
 		return nil, badInput("the address must name a kind, a namespace and a name")
 	}
-	diagnosis, err := diagnose.One(r.Context(), c.Reader, target, diagnose.Options{Now: now})
+	diagnosis, err := diagnose.One(r.Context(), c.Reader, target, diagnose.Options{Now: now, KubectlFlags: c.KubectlFlags})
 	if err != nil {
 		return nil, err
 	}

@@ -35,6 +35,8 @@ type Cluster struct {
 	// Namespace is the user's current one. With AllNamespaces, the list starts with every namespace that the user may read.
 	Namespace     string
 	AllNamespaces bool
+	// KubectlFlags are added to the commands that the page suggests.
+	KubectlFlags []string
 
 	Reader cluster.Reader
 	Now    func() time.Time

@@ -41,6 +41,9 @@ var apiVersions = map[string]string{
 	"ExternalArtifact": "source.toolkit.fluxcd.io/v1", "ApplicationDefinition": "cozystack.io/v1alpha1", "Diagnosis": "headroom.cozystack.io/v1alpha1",
 	"HeadroomPolicy": "headroom.cozystack.io/v1alpha1", "FootprintRule": "headroom.cozystack.io/v1alpha1", "Postgres": "apps.cozystack.io/v1alpha1",
 	"Cluster": "postgresql.cnpg.io/v1", "Kafka": "kafka.strimzi.io/v1beta2", "VirtualMachine": "kubevirt.io/v1", "Machine": "cluster.x-k8s.io/v1beta1",
+	"Certificate": "cert-manager.io/v1", "CertificateRequest": "cert-manager.io/v1", "HelmChart": "source.toolkit.fluxcd.io/v1", "HelmRepository": "source.toolkit.fluxcd.io/v1",
+	"RabbitmqCluster": "rabbitmq.com/v1beta1", "EtcdCluster": "etcd-operator.cozystack.io/v1alpha2", "RedisFailover": "databases.spotahome.com/v1",
+	"FoundationDBCluster": "apps.foundationdb.org/v1beta2", "ClickHouseInstallation": "clickhouse.altinity.com/v1",
 	"Widget": "example.org/v1",
 }
 

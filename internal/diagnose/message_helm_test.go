@@ -1,0 +1,35 @@
+package diagnose_test
+
+import (
+	"testing"
+
+	. "github.com/headroom-k8s/headroom/internal/diagnose/diagnosetest"
+)
+
+func TestHelmsErrorsGetTheirOwnWayOut(t *testing.T) {
+	said := func(message string) []string { return of(Release("app", "", "", Failed(message))) }
+	checkAdvice(t, []advised{
+		{"a template in Helm 4", said("app/templates/a.yaml:3:4\n  executing \"app/templates/a.yaml\" at <.Values.x.y>:\n    can't evaluate field y in type string"), "HelmRenderFailed", "chart rejects"},
+		{"a template that mentions a Secret", said(`app/templates/a.yaml:3:4 executing "a" at <index>: secret "x" not found`), "HelmRenderFailed", "chart rejects"},
+		{"kubeVersion", said("chart requires kubeVersion: >=1.40.0 which is incompatible with Kubernetes v1.34.3"), "HelmRenderFailed", "version of the chart"},
+		{"a removed API", said(`no matches for kind "CronJob" in version "batch/v1beta1"`), "APIVersionNotServed", "no CronJob in batch/v1beta1"},
+		{"an operator's API under k8s.io", said(`no matches for kind "VerticalPodAutoscaler" in version "autoscaling.k8s.io/v1"`), "KindNotServed", "install the operator"},
+		{"a large record", said(`create: failed to create: Secret "sh.helm.release.v1.app.v1" is invalid: data: Too long`), "ReleaseRecordRefused", ".helmignore"},
+		{"a StatefulSet", said(`StatefulSet.apps "db" is invalid: spec: Forbidden: updates to statefulset spec for fields other than 'replicas'`), "FieldImmutable", "--cascade=orphan"},
+		{"a claim is never deleted", said(`PersistentVolumeClaim "data" is invalid: spec: Forbidden: spec is immutable after creation`), "FieldImmutable", "copy the data"},
+		{"a cluster IP", said(`Service "web" is invalid: spec.clusterIPs[0]: Invalid value: ["None"]: may not change once set`), "FieldImmutable", "old value"},
+		{"RBAC", said(`clusterroles "x" is forbidden: User "system:serviceaccount:a:b" cannot get resource "clusterroles"`), "HelmForbidden", "grant"},
+		{"an aggregated API", said("unable to retrieve the complete list of server APIs: metrics.k8s.io/v1beta1"), "APIUnavailable", "metrics.k8s.io"},
+		{"a priority without a quota", said("insufficient quota to match these scopes: [{PriorityClass In [system-node-critical]}]"), "RefusedWithoutQuota", "PriorityClass"},
+		{"a hook in Helm 4", said("pre-upgrade hooks failed: failed early due to stalled resources: [Job/tenant-a/migrate status: 'Failed']"), "HookFailed", "migrate"},
+		{"the rate limiter meets the deadline", said("client rate limiter Wait returned an error: rate: Wait(n=1) would exceed context deadline"), "HelmTimedOut", "The cause is unknown"},
+		{"Helm 4.1's wait", said("resource not ready, name: b, kind: Bucket, status: InProgress"), "HelmTimedOut", "waiting for Bucket b"},
+	})
+}
+
+func TestAChartsRepositorySaysWhyItFails(t *testing.T) {
+	release := Object("HelmRelease/app", "", "spec: {chart: {spec: {chart: app, sourceRef: {kind: HelmRepository, name: r}}}}, status: {conditions: ["+NotReady("SourceNotReady", "not ready")+"]}")
+	chart := Object("HelmChart/tenant-a-app", "", "spec: {sourceRef: {kind: HelmRepository, name: r}}, status: {conditions: ["+NotReady("NoSourceArtifact", "no artifact available")+"]}")
+	repository := Object("HelmRepository/r", "", "status: {conditions: ["+NotReady("Failed", "401 Unauthorized")+"]}")
+	check(t, []situation{{"credentials", of(release, chart, repository), "ChartSourceNotReady: HelmRelease app cannot get its chart from HelmRepository r: Failed: 401 Unauthorized."}})
+}
