@@ -25,6 +25,8 @@ const (
 	helmNameAnnotation      = "meta.helm.sh/release-name"
 	helmNamespaceAnnotation = "meta.helm.sh/release-namespace"
 
+	resourcePolicyAnnotation = "helm.sh/resource-policy"
+
 	// HookAnnotation marks a Helm hook, and lists the events that run it.
 	HookAnnotation = "helm.sh/hook"
 )
@@ -71,6 +73,16 @@ func ReleaseOf(meta *metav1.ObjectMeta) (Ref, bool) {
 		}
 	}
 	return Ref{}, false
+}
+
+// OutlivesRelease says whether Helm leaves an object in place when its release no longer has it.
+func OutlivesRelease(object *manifest.Object) bool {
+	return object.Meta.Annotations[resourcePolicyAnnotation] == "keep"
+}
+
+// ProvesHelmRelease says whether an object was installed by Helm and would have gone with its release.
+func ProvesHelmRelease(object *manifest.Object) bool {
+	return object.Meta.Annotations[helmNameAnnotation] != "" && !OutlivesRelease(object)
 }
 
 // Application names a Cozystack application within a namespace.

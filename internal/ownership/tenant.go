@@ -23,3 +23,15 @@ func TenantNamespace(home, tenant string) string {
 	}
 	return home + "-" + tenant
 }
+
+// ParentTenant is the namespace of the tenant above a namespace's own. It is empty for the root
+// tenant, and for a namespace that is no tenant's.
+func ParentTenant(namespace string) string {
+	switch {
+	case namespace == rootTenant || !strings.HasPrefix(namespace, tenantPrefix):
+		return ""
+	case strings.Count(namespace, "-") == 1:
+		return rootTenant
+	}
+	return namespace[:strings.LastIndex(namespace, "-")]
+}

@@ -24,6 +24,20 @@ var (
 // Controller names a pod's controller in the pod's namespace. It is empty for a bare pod.
 type Controller struct{ Kind, Name string }
 
+// WorkloadKind is the kind of built-in workload that keeps the controller's pods running. A pod in
+// a file may name no controller, and is then taken for a Deployment's.
+func (c Controller) WorkloadKind() (schema.GroupKind, bool) {
+	switch c.Kind {
+	case replicaSetKind.Kind, "":
+		return deploymentKind, true
+	case statefulSetKind.Kind:
+		return statefulSetKind, true
+	case daemonSetKind.Kind:
+		return daemonSetKind, true
+	}
+	return schema.GroupKind{}, false
+}
+
 // Workload recognises the pods of a pod, a built-in workload or an operator's object, for callers
 // that have the pods but not the objects in between.
 type Workload struct {

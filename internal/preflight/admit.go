@@ -103,7 +103,7 @@ func (env *environment) admit(ctx context.Context, p proposal, order Order) *eva
 			defer cancel()
 			defer env.reservations.lock(step, p.namespace)()
 		}
-		e := evaluate(ctx, env, p, env.pendingBeside(ctx, p.release))
+		e := evaluate(ctx, env, p, env.pendingBeside(ctx, p.release, false))
 		return e, admitted(e)
 	}()
 	if ok {
@@ -142,19 +142,18 @@ func (env *environment) confirm(ctx context.Context, cached *evaluation) *evalua
 	if err != nil {
 		return cached.unconfirmed()
 	}
-	if fresh == env.source {
-		return cached
-	}
 	// Charts and values come from the cache unless the chart failed, so that trials cost no requests.
-	live, p, pending := env.withViewOf(fresh), cached.proposal, cached.order.Pending
+	live, p := env.withViewOf(fresh), cached.proposal
 	if p.built.refused() {
 		live = env.withSource(fresh)
 		p = p.rendered(step, live)
 	}
-	if len(pending) > 0 {
-		pending = live.pendingBeside(step, p.release)
+	// Releases are listed again only if one was pending, which may have started since.
+	releases := env
+	if len(cached.order.Pending) > 0 {
+		releases = live
 	}
-	return evaluate(ctx, live, p, pending)
+	return evaluate(ctx, live, p, releases.pendingBeside(step, p.release, true))
 }
 
 func (e evaluation) unconfirmed() *evaluation {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
 	"github.com/headroom-k8s/headroom/internal/application"
@@ -14,6 +15,7 @@ import (
 	"github.com/headroom-k8s/headroom/internal/footprint"
 	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/policy"
+	"github.com/headroom-k8s/headroom/internal/reason"
 )
 
 // Bundle is a set of objects that is judged together.
@@ -60,17 +62,45 @@ func (e *Engine) CheckBundle(ctx context.Context, bundle Bundle) (*v1alpha1.Repo
 	}
 	report := &v1alpha1.Report{Verdict: v1alpha1.VerdictAllow, Results: make([]v1alpha1.Result, len(entries))}
 	pending := env.storedPending(ctx, entries)
-	for _, i := range updatesFirst(entries) {
-		entry := entries[i]
+	queue := updatesFirst(entries)
+	for at := 0; at < len(queue); at++ {
+		entry := entries[queue[at]]
 		result, taken := env.checkEntry(ctx, entry, pending[entry.namespace], bundle.Nodes)
+		// A bundle is one change, so an entry that lacks room is tried again after those that may free some.
+		if at < len(entries) && lacksQuota(result) && slices.ContainsFunc(queue[at+1:], func(i int) bool { return entries[i].mayFreeRoomIn(entry.namespace) }) {
+			queue = append(queue, queue[at])
+			continue
+		}
 		if taken != nil && result.Verdict != v1alpha1.VerdictDeny {
 			taken.Bundled = true
-			pending[entry.namespace] = append(pending[entry.namespace], *taken)
+			for _, namespace := range namespacesOf(taken) {
+				pending[namespace] = append(pending[namespace], *taken)
+			}
 		}
 		locate(&result, entry.objects...)
-		report.Results[i], report.Verdict = result, report.Verdict.Worse(result.Verdict)
+		report.Results[queue[at]], report.Verdict = result, report.Verdict.Worse(result.Verdict)
 	}
 	return report, nil
+}
+
+func lacksQuota(result v1alpha1.Result) bool {
+	return slices.ContainsFunc(result.Findings, func(f v1alpha1.Finding) bool {
+		return f.Code == reason.OverQuota.String() || f.Code == reason.SurgeOverQuota.String()
+	})
+}
+
+// mayFreeRoomIn holds for an update, and for plain manifests, which may be one.
+func (e *entry) mayFreeRoomIn(namespace string) bool {
+	return e.namespace == namespace && e.malformed == nil && (e.release == nil || (e.prior.built != nil && !e.unchanged()))
+}
+
+// namespacesOf lists where an order is stored and where it makes pods, claims or Services.
+func namespacesOf(order *capacity.Pending) []string {
+	namespaces := sets.New(order.Namespace)
+	for source := range sourcesOf(order.Footprint) {
+		namespaces.Insert(source.Namespace)
+	}
+	return sets.List(namespaces)
 }
 
 // ValidateConfig says what is wrong with a HeadroomPolicy or a FootprintRule. Any other object passes.
@@ -165,7 +195,7 @@ func (env environment) renderAll(ctx context.Context, entries []*entry) (*enviro
 	for _, entry := range entries {
 		entry.proposal = entry.rendered(ctx, &env)
 	}
-	env.bundled = maps.Clone(env.bundled)
+	env.bundled, env.tenantBudgets = maps.Clone(env.bundled), tenantBudgetsOf(entries)
 	for _, entry := range entries {
 		for _, object := range slices.Concat(entry.built.lookupTargets, entry.built.constraints) {
 			env.bundled[keyOf(object)] = bundledObject{object: object, madeBy: entry.release.Stored, privileged: entry.built.trusted}
@@ -179,12 +209,14 @@ func (env environment) renderAll(ctx context.Context, entries []*entry) (*enviro
 		}
 		constraints = append(constraints, entry.built.constraints...)
 	}
+	shares, doubts := env.sharesInBundle(entries)
+	constraints = append(constraints, shares...)
 	// Only the checks see these, since a chart's lookup must not find what the chart itself makes.
 	source, err := cluster.Overlay(env.source, constraints)
 	if err != nil {
 		return nil, err
 	}
-	return env.withViewOf(source).withFixedView(), nil
+	return env.withViewOf(source).withDoubts(doubts...).withFixedView(), nil
 }
 
 // storedPending finds each namespace's pending use, except for the releases that the bundle changes.
@@ -199,7 +231,7 @@ func (env *environment) storedPending(ctx context.Context, entries []*entry) map
 	}
 	pending := map[string][]capacity.Pending{}
 	for namespace, names := range changed {
-		pending[namespace] = env.pendingIn(ctx, namespace, names)
+		pending[namespace] = env.pendingIn(ctx, namespace, names, true)
 	}
 	return pending
 }
@@ -208,7 +240,7 @@ func (env *environment) storedPending(ctx context.Context, entries []*entry) map
 func updatesFirst(entries []*entry) []int {
 	var updates, others []int
 	for i, entry := range entries {
-		if entry.prior.release != nil {
+		if entry.prior.release != nil || entry.prior.adopted {
 			updates = append(updates, i)
 		} else {
 			others = append(others, i)

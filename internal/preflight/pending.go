@@ -20,7 +20,8 @@ const readyCondition = "Ready"
 // pendingIn returns the footprints of a namespace's releases that were admitted and may not run yet.
 // It leaves out those named in except, and the releases nested in them. Only quotas count pending
 // releases, so nothing is rendered in a namespace without one.
-func (env *environment) pendingIn(ctx context.Context, namespace string, except []string) []capacity.Pending {
+// With freeing it also tells the room that releases are giving up, which takes reading their live objects.
+func (env *environment) pendingIn(ctx context.Context, namespace string, except []string, freeing bool) []capacity.Pending {
 	if !env.hasQuota(namespace) {
 		return nil
 	}
@@ -30,39 +31,61 @@ func (env *environment) pendingIn(ctx context.Context, namespace string, except 
 		return nil
 	}
 	stored := make(map[string]*application.Release, len(objects))
-	var starting []*application.Release
+	var changing []*application.Release
 	now := env.config.Now()
 	for _, object := range objects {
 		if release, err := application.FromHelmRelease(object, env.definitions); err == nil {
 			stored[release.Name] = release
-			if isStarting(release.Stored, now) {
-				starting = append(starting, release)
+			if isStarting(release.Stored, now) || (freeing && isUninstalling(release.Stored)) {
+				changing = append(changing, release)
 			}
 		}
 	}
-	if len(starting) == 0 {
+	if len(changing) == 0 {
 		return nil
 	}
 	step, cancel := withTimeShare(ctx, 0.3)
 	defer cancel()
 	var pending []capacity.Pending
-	for _, release := range starting {
+	for _, release := range changing {
 		countedElsewhere := slices.Contains(except, release.Name) || slices.ContainsFunc(ancestors(release, stored), func(name string) bool {
-			return slices.Contains(except, name) || slices.Contains(starting, stored[name])
+			return slices.Contains(except, name) || slices.Contains(changing, stored[name])
 		})
 		if countedElsewhere {
 			continue
 		}
-		built := (&builder{environment: env, upgrade: release.Stored.Generation > 1, pending: true}).build(step, release)
-		if built.refused() || built.doubt != "" {
-			continue
+		if use, known := env.pendingUse(step, release, except, freeing); known {
+			pending = append(pending, use)
 		}
-		if workloadsReady(release.Stored) {
-			built.footprint = madeByOperators(built.footprint)
-		}
-		pending = append(pending, pendingOf(release, built))
 	}
 	return pending
+}
+
+func (env *environment) pendingUse(ctx context.Context, release *application.Release, except []string, freeing bool) (capacity.Pending, bool) {
+	upgrade := release.Stored.Generation > 1 && isInstalled(release.Stored)
+	built := (&builder{environment: env, upgrade: upgrade, pending: true}).build(ctx, release).withoutNested(release.Namespace, except)
+	pending := pendingOf(release, built)
+	if isUninstalling(release.Stored) {
+		if len(built.releases) == 0 {
+			// Its chart may have been deleted with it.
+			built.releases = []renderedRelease{{release: release, trusted: built.trusted, footprint: built.footprint}}
+		}
+		pending.Deleted, pending.Footprint = true, &footprint.Footprint{}
+		pending.Old = baselineSearch{env: env, next: built, stored: built, exists: true, applied: true}.run(ctx).footprint
+		return pending, true
+	}
+	if built.refused() || built.doubt != "" {
+		return pending, false
+	}
+	if freeing && upgrade && !built.skipped() {
+		pending.Old = baselineSearch{env: env, next: built, stored: built, exists: true}.run(ctx).footprint
+	}
+	if workloadsReady(release.Stored) {
+		pending.Footprint, pending.Old = madeByOperators(pending.Footprint), madeByOperators(pending.Old)
+	}
+	ready := meta.FindStatusCondition(release.Stored.Status.Conditions, readyCondition)
+	pending.Waiting = ready != nil && ready.Status == metav1.ConditionFalse
+	return pending, true
 }
 
 func (env *environment) hasQuota(namespace string) bool {
@@ -79,28 +102,52 @@ func isStarting(release *helmv2.HelmRelease, now time.Time) bool {
 		return false
 	}
 	ready := meta.FindStatusCondition(release.Status.Conditions, readyCondition)
-	if release.Generation <= 1 || ready == nil {
+	switch {
+	case ready != nil && isEdited(release, ready):
+		return true
+	case hasFailed(release, ready):
+		// What it has made is in use already, and a retry gets only the room that is left by then.
+		return false
+	case release.Generation <= 1 || ready == nil:
 		return now.Before(release.CreationTimestamp.Add(release.GetInstall().GetTimeout(release.GetTimeout()).Duration))
 	}
-	if ready.Status == metav1.ConditionTrue && release.Status.ObservedGeneration < release.Generation {
-		// Flux has not picked up the last edit yet.
-		return true
+	return now.Before(ready.LastTransitionTime.Add(release.GetUpgrade().GetTimeout(release.GetTimeout()).Duration))
+}
+
+// isEdited says whether Flux has yet to pick up the last edit of a release that was Ready.
+func isEdited(release *helmv2.HelmRelease, ready *metav1.Condition) bool {
+	return release.Generation > 1 && ready.Status == metav1.ConditionTrue && release.Status.ObservedGeneration < release.Generation
+}
+
+func hasFailed(release *helmv2.HelmRelease, ready *metav1.Condition) bool {
+	if ready == nil || ready.Status == metav1.ConditionTrue {
+		return false
 	}
-	// Every retry resets Ready's transition time, so the first failure also ends the wait.
-	return release.Status.UpgradeFailures+release.Status.InstallFailures == 0 &&
-		now.Before(ready.LastTransitionTime.Add(release.GetUpgrade().GetTimeout(release.GetTimeout()).Duration))
+	released := meta.FindStatusCondition(release.Status.Conditions, helmv2.ReleasedCondition)
+	return release.Status.UpgradeFailures+release.Status.InstallFailures > 0 || ready.Reason == helmv2.InstallFailedReason || ready.Reason == helmv2.UpgradeFailedReason ||
+		(ready.Status == metav1.ConditionFalse && released != nil && released.Status == metav1.ConditionFalse)
+}
+
+// isUninstalling is false for a suspended release, whose objects Flux leaves behind.
+func isUninstalling(release *helmv2.HelmRelease) bool {
+	return release.DeletionTimestamp != nil && !release.Spec.Suspend
+}
+
+func isReady(release *helmv2.HelmRelease) bool {
+	return meta.IsStatusConditionTrue(release.Status.Conditions, readyCondition) && release.Status.ObservedGeneration >= release.Generation
 }
 
 // workloadsReady says whether Helm has seen the release's own workloads ready.
 func workloadsReady(release *helmv2.HelmRelease) bool {
-	ready := meta.FindStatusCondition(release.Status.Conditions, readyCondition)
-	return ready != nil && ready.Status == metav1.ConditionTrue && release.Status.ObservedGeneration >= release.Generation &&
-		!release.GetInstall().DisableWait
+	return isReady(release) && !release.GetInstall().DisableWait
 }
 
 // madeByOperators keeps the pods that a Ready release may still lack: Helm considers a custom
 // resource ready before its operator has made any.
 func madeByOperators(whole *footprint.Footprint) *footprint.Footprint {
+	if whole == nil {
+		return nil
+	}
 	part := &footprint.Footprint{}
 	for _, set := range whole.PodSets {
 		if !slices.Contains([]string{"", "apps", "batch"}, set.Source.Group) {

@@ -2,12 +2,14 @@ package preflight
 
 import (
 	"context"
+	"slices"
 
 	"github.com/headroom-k8s/headroom/internal/application"
 	"github.com/headroom-k8s/headroom/internal/capacity"
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/policy"
+	"github.com/headroom-k8s/headroom/internal/reason"
 )
 
 // A proposal is a release, or a namespace's plain manifests, together with what it replaces.
@@ -23,14 +25,6 @@ type proposal struct {
 	installs bool
 }
 
-// A prior is what was there before a proposal.
-type prior struct {
-	state capacity.PriorState
-	// release is the stored release, and built what it makes. Both are nil if there is nothing to compare with.
-	release *application.Release
-	built   *build
-}
-
 func (env *environment) propose(ctx context.Context, release *application.Release, before prior) proposal {
 	settings := env.settings(ctx, release.Namespace, release.AsApplication().Kind)
 	return proposal{namespace: release.Namespace, release: release, settings: settings, prior: before}
@@ -38,30 +32,58 @@ func (env *environment) propose(ctx context.Context, release *application.Releas
 
 // unchanged says whether an update leaves the chart and its values as they were.
 func (p proposal) unchanged() bool {
-	return p.prior.release != nil && p.release.InstallsAs(p.prior.release)
+	return p.prior.release != nil && !p.prior.inputsChange && p.release.InstallsAs(p.prior.release)
 }
 
-// rendered returns the proposal with its release and the prior one built.
+// rendered returns the proposal with its release built, and with what that is compared with.
 func (p proposal) rendered(ctx context.Context, env *environment) proposal {
-	step, cancel := withTimeShare(ctx, 0.5)
-	defer cancel()
-	if p = p.withRelease(step, env, p.release); p.prior.release == nil {
-		return p
+	p.installs = !p.prior.upgradedBy(p.release)
+	p.built = env.buildWithin(ctx, 0.5, p.release, !p.installs)
+	if old := p.prior.release; old != nil && (p.prior.installed() || !old.Stored.Spec.Suspend) {
+		p.prior.rendered = env.withStoredInputs(ctx, old).buildWithin(ctx, 0.4, unsuspended(old), p.prior.installed())
 	}
-	step, cancel = withTimeShare(ctx, 0.4)
-	defer cancel()
-	p.prior.built, p.prior.state = env.build(step, p.prior.release, true), capacity.PriorLive
-	if p.prior.built.refused() {
-		// Its chart refuses the stored values, so they were never installed. Earlier ones may still run.
-		p.prior.state = capacity.PriorStored
+	compared, found := p.comparedWithLive(ctx, env)
+	if p.installs && found.released && (p.prior.release == nil || !p.prior.installed()) {
+		// Flux upgrades a release that was installed without it.
+		p.installs, p.built = false, env.buildWithin(ctx, 0.4, p.release, true)
+		compared, _ = p.comparedWithLive(ctx, env)
 	}
-	return p
+	return compared
+}
+
+func (env *environment) buildWithin(ctx context.Context, share float64, release *application.Release, upgrade bool) *build {
+	step, cancel := withTimeShare(ctx, share)
+	defer cancel()
+	return env.build(step, release, upgrade)
 }
 
 // withRelease builds another variant of the release against the same prior.
 func (p proposal) withRelease(ctx context.Context, env *environment, release *application.Release) proposal {
-	p.release, p.built = release, env.build(ctx, release, p.prior.release != nil)
-	return p
+	p.release, p.built = release, env.build(ctx, release, !p.installs)
+	compared, _ := p.comparedWithLive(ctx, env)
+	return compared
+}
+
+// comparedWithLive completes a built proposal with what its release has in the cluster.
+func (p proposal) comparedWithLive(ctx context.Context, env *environment) (proposal, baseline) {
+	p.built = env.withEffects(p)
+	if p.prior.unreadable {
+		p.built.caveats = append(slices.Clip(p.built.caveats), unchecked(reason.InputUnanswered, subjectOf(p.release), "its stored release could not be read"))
+	}
+	if p.prior.audited() {
+		return p, baseline{}
+	}
+	before := p.prior.rendered
+	search := baselineSearch{env: env, next: p.built, exists: p.prior.state != capacity.PriorNone, applied: p.prior.applied()}
+	if before != nil && !before.refused() {
+		search.stored = before
+	}
+	found := search.run(ctx)
+	if !p.installs && !p.built.skipped() {
+		found.footprint = withoutRenamed(found.footprint, p.built.footprint)
+	}
+	p.prior = p.prior.with(found)
+	return p, found
 }
 
 func isRelease(object *manifest.Object) bool {
@@ -74,26 +96,4 @@ func releaseOf(object *manifest.Object, definitions []*application.Definition) (
 		return application.FromHelmRelease(object, definitions)
 	}
 	return application.FromApplication(object, application.Find(definitions, object.Kind))
-}
-
-// priorOf finds what a release replaces: old, or else the HelmRelease that is stored under its name.
-func (env *environment) priorOf(ctx context.Context, release *application.Release, old *manifest.Object) prior {
-	lookedUp := old == nil && (release.Definition != nil || !release.IsApplication())
-	if lookedUp {
-		old, _ = env.reader.Get(ctx, cluster.HelmReleaseKind, release.Namespace, release.Stored.Name)
-	}
-	if old == nil || old.Meta.DeletionTimestamp != nil {
-		return prior{state: capacity.PriorNone}
-	}
-	if lookedUp && !env.mayCompareWith(ctx, old) {
-		return prior{state: capacity.PriorUnknown}
-	}
-	stored, err := releaseOf(old, env.definitions)
-	if err != nil {
-		return prior{state: capacity.PriorNone}
-	}
-	if release.Kind != cluster.HelmReleaseKind.Kind {
-		stored = release.WithValues(stored.Values)
-	}
-	return prior{state: capacity.PriorLive, release: stored}
 }

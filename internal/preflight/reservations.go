@@ -36,6 +36,7 @@ type reservation struct {
 	values  values.Digest
 	until   time.Time
 	pending capacity.Pending
+	built   *build
 }
 
 func newReservations() *reservations {
@@ -120,15 +121,20 @@ func (e *Engine) Changed(change cluster.Change) {
 
 // pendingBeside finds the other orders that a release's quota does not show yet. It reads the
 // reservations first, so that one that ends meanwhile is found as its stored release.
-func (env *environment) pendingBeside(ctx context.Context, release *application.Release) []capacity.Pending {
+func (env *environment) pendingBeside(ctx context.Context, release *application.Release, freeing bool) []capacity.Pending {
 	var pending []capacity.Pending
 	except := []string{release.Stored.Name}
-	for _, reserved := range env.reservations.in(release.Namespace, env.config.Now()) {
-		if reserved.release != release.Stored.Name {
-			pending, except = append(pending, reserved.pending), append(except, reserved.release)
-		}
+	others := slices.DeleteFunc(env.reservations.in(release.Namespace, env.config.Now()), func(r reservation) bool { return r.release == release.Stored.Name })
+	for _, reserved := range others {
+		except = append(except, reserved.release)
 	}
-	return append(pending, env.pendingIn(ctx, release.Namespace, except)...)
+	for _, reserved := range others {
+		if rest := reserved.built.withoutNested(release.Namespace, except); rest != reserved.built {
+			reserved.pending.Footprint, reserved.pending.Old = rest.footprint, nil
+		}
+		pending = append(pending, reserved.pending)
+	}
+	return append(pending, env.pendingIn(ctx, release.Namespace, except, freeing)...)
 }
 
 func (e *Engine) reserve(admitted *evaluation) {
@@ -137,6 +143,6 @@ func (e *Engine) reserve(admitted *evaluation) {
 	}
 	now, release := e.config.Now(), admitted.release
 	e.reservations.add(release.Namespace, reservation{
-		release: release.Stored.Name, values: release.Values.Digest(), until: now.Add(e.config.Hold), pending: admitted.asPending(),
+		release: release.Stored.Name, values: release.Values.Digest(), until: now.Add(e.config.Hold), pending: admitted.asPending(), built: admitted.built,
 	}, now)
 }

@@ -1,0 +1,224 @@
+package preflight_test
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/headroom-k8s/headroom/internal/preflight"
+	pt "github.com/headroom-k8s/headroom/internal/preflight/preflighttest"
+)
+
+const (
+	installedStatus = `{observedGeneration: 1, conditions: [{type: Ready, status: "True", reason: InstallSucceeded}]}`
+	failedStatus    = `{observedGeneration: 1, conditions: [{type: Ready, status: "False", reason: InstallFailed}]}`
+	waitingStatus   = `{observedGeneration: 1, conditions: [{type: Ready, status: "False", reason: DependencyNotReady}]}`
+)
+
+// serverRelease is a HelmRelease of the chart server.
+func serverRelease(name, values, more string) string {
+	return fmt.Sprintf(`{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: %s, namespace: tenant-a, generation: 1, creationTimestamp: %q},
+  spec: {chartRef: {kind: ExternalArtifact, namespace: cozy-system, name: server}, values: %s, %s}}`, name, pt.Now.Add(-time.Minute).Format(time.RFC3339), values, more)
+}
+
+func withFluxStatus(release, status string) string {
+	return strings.TrimSuffix(release, "}") + ", status: " + status + "}"
+}
+
+func helmMarks(release string) string {
+	return fmt.Sprintf("annotations: {meta.helm.sh/release-name: %s, meta.helm.sh/release-namespace: tenant-a}", release)
+}
+
+// liveServer is a Deployment of a release with its pods, of 1Gi each.
+func liveServer(release, name string, replicas int) []string {
+	const spec = `containers: [{name: server, image: server, resources: {limits: {cpu: 100m, memory: 1Gi}}}]`
+	objects := []string{fmt.Sprintf(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: %s, namespace: tenant-a, %s},
+  spec: {replicas: %d, strategy: {type: Recreate}, selector: {matchLabels: {app: %[1]s}}, template: {metadata: {labels: {app: %[1]s}}, spec: {%[4]s}}}}`,
+		name, helmMarks(release), replicas, spec)}
+	for i := range replicas {
+		objects = append(objects, fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: %s-abc-%d, namespace: tenant-a, labels: {app: %[1]s},
+  ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: %[1]s-abc, controller: true}]}, spec: {nodeName: n1, %[3]s}}`, name, i, spec))
+	}
+	return objects
+}
+
+func usingOf8Gi(used string) string { return pt.Quota("limits.memory: 8Gi", "limits.memory: "+used) }
+
+func TestLiveObjectsAreTheBaseline(t *testing.T) {
+	six := append(liveServer("a", "a", 6), usingOf8Gi("6Gi"))
+	stored := func(values, more, status string) string {
+		return withFluxStatus(serverRelease("a", values, more), status)
+	}
+	for name, c := range map[string]struct {
+		live                 []string
+		stored, values, want string
+	}{
+		"resumed":                        {six, stored("{replicas: 6}", "suspend: true", installedStatus), "{replicas: 6}", "allow"},
+		"resumed after growing too much": {six, stored("{replicas: 9}", "suspend: true", installedStatus), "{replicas: 9}", "deny OverQuota"},
+		"resumed and never installed":    {nil, stored("{replicas: 9}", "suspend: true", "{}"), "{replicas: 9}", "deny OverQuota"},
+		"adopted":                        {six, "", "{replicas: 8}", "allow"},
+		"adopted and grown too much":     {six, "", "{replicas: 9}", "deny OverQuota"},
+		"the chart has grown since":      {six, stored("{replicas: 9}", "", installedStatus), "{replicas: 9, port: 1}", "deny OverQuota"},
+		"the chart has shrunk since":     {six, stored("{replicas: 1}", "", installedStatus), "{replicas: 7}", "allow"},
+		"its chart refuses what is kept": {six, stored("{replicas: x}", "", installedStatus), "{replicas: 8}", "allow"},
+		"the chart renamed its workload": {append(liveServer("a", "was", 6), usingOf8Gi("6Gi")), stored("{replicas: 6}", "", installedStatus), "{replicas: 7}", "allow"},
+		"another release's workload":     {append(liveServer("b", "was", 6), usingOf8Gi("6Gi")), stored("{replicas: 6}", "", installedStatus), "{replicas: 7}", "deny OverQuota"},
+		"half installed":                 {append(liveServer("a", "a", 2), usingOf8Gi("2Gi")), stored("{replicas: 6}", "", failedStatus), "{replicas: 8}", "allow"},
+		"a file with pods alone":         {six[1:], "", "{replicas: 8}", "allow"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := tenant(t, c.live...).Add(c.stored)
+			expectCodes(t, check(t, w, serverRelease("a", c.values, "")).Results[0], c.want)
+			expectCodes(t, w.Engine().Admit(t.Context(), orderOf(t, serverRelease("a", c.values, ""))).Result, c.want)
+		})
+	}
+}
+
+func TestHelmsRecordDecidesBetweenInstallAndUpgrade(t *testing.T) {
+	chart := pt.ServerChart(`{{ if and .Release.IsUpgrade (eq (int .Values.port) 1) }}{{ fail "the port is chosen at install" }}{{ end }}`)
+	for name, c := range map[string]struct {
+		objects []string
+		want    string
+	}{
+		"waiting for a dependency": {[]string{withFluxStatus(serverRelease("a", "{}", ""), waitingStatus)}, "allow"},
+		"failed without a record":  {[]string{withFluxStatus(serverRelease("a", "{}", ""), failedStatus)}, "allow"},
+		"installed":                {[]string{withFluxStatus(serverRelease("a", "{}", ""), installedStatus)}, "deny TemplateFailed"},
+		"installed under a name":   {[]string{withFluxStatus(serverRelease("a", "{}", "releaseName: other"), installedStatus)}, "allow"},
+		"installed without Flux":   {liveServer("a", "a", 1), "deny TemplateFailed"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			expectCodes(t, check(t, tenant(t, c.objects...).Chart("server", chart), serverRelease("a", "{port: 1}", "")).Results[0], c.want)
+		})
+	}
+}
+
+func TestARenamedObjectNeedsRoomBesideTheOldOne(t *testing.T) {
+	w := tenant(t, pt.Quota("services.loadbalancers: 1", "services.loadbalancers: 1"), withFluxStatus(serverRelease("a", "{port: 1}", ""), installedStatus),
+		"{apiVersion: v1, kind: Service, metadata: {name: s1, namespace: tenant-a, "+helmMarks("a")+"}, spec: {type: LoadBalancer, ports: [{port: 80}]}}").
+		Chart("server", pt.ServerChart(`{apiVersion: v1, kind: Service, metadata: {name: s{{ .Values.port }} }, spec: {type: LoadBalancer, ports: [{port: 80}]}}`))
+	expectCodes(t, check(t, w, serverRelease("a", "{port: 2}", "")).Results[0], "deny OverQuota")
+	expectCodes(t, check(t, w, serverRelease("a", "{port: 1, replicas: 2}", "")).Results[0], "allow")
+}
+
+func TestAnUnreadableStoredReleaseIsUnchecked(t *testing.T) {
+	w := tenant(t, usingOf8Gi("6Gi"), `{apiVersion: headroom.cozystack.io/v1alpha1, kind: Snapshot, metadata: {name: cluster}, formatVersion: 2,
+  unreadable: [HelmRelease.helm.toolkit.fluxcd.io]}`)
+	expectCodes(t, check(t, w, serverRelease("a", "{replicas: 7}", "")).Results[0], "warn InputUnanswered")
+}
+
+func TestALiveObjectIsReadWithTheCallersRights(t *testing.T) {
+	chartsOnly := func(_ context.Context, _ string, kind schema.GroupKind, _, _ string) bool {
+		return kind.Kind == "ExternalArtifact"
+	}
+	differs := func(may preflight.Access) bool {
+		var answers [2]string
+		for i, replicas := range []int{1, 9} {
+			w := tenant(t, liveServer("a", "a", replicas)[0])
+			answers[i] = said(review(t, w.Engine(), may, serverRelease("a", "{replicas: 9}", "")).Results[0])
+		}
+		return answers[0] != answers[1]
+	}
+	if admin, other := differs(administrator), differs(chartsOnly); !admin || other {
+		t.Errorf("the answers differ for the administrator: %t, for a caller without rights: %t", admin, other)
+	}
+}
+
+func TestRoomThatMayComeFreeOnlyWarns(t *testing.T) {
+	six := append(liveServer("b", "b", 6), usingOf8Gi("6Gi"))
+	b := func(values, more, status string) string {
+		return withFluxStatus(serverRelease("b", values, more), status)
+	}
+	deleted := func(release string) string {
+		return strings.Replace(release, "generation: 1", `generation: 1, deletionTimestamp: "2026-01-10T09:59:00Z"`, 1)
+	}
+	edited := func(release string) string { return strings.Replace(release, "generation: 1", "generation: 2", 1) }
+	for name, c := range map[string]struct {
+		live               []string
+		stored, want, says string
+	}{
+		"deleted":                {six, deleted(b("{replicas: 6}", "", installedStatus)), "warn OverQuota", "HelmRelease/b is being deleted, and still holds 6Gi"},
+		"deleted with its chart": {six, strings.Replace(deleted(b("{}", "", installedStatus)), "name: server", "name: gone", 1), "warn OverQuota", "is being deleted"},
+		"deleted when suspended": {six, deleted(b("{replicas: 6}", "suspend: true", installedStatus)), "deny OverQuota", ""},
+		"shrinking":              {six, edited(b("{replicas: 2}", "", installedStatus)), "warn OverQuota", "HelmRelease/b is being changed, and will give up 4Gi"},
+		"shrinking too little":   {six, edited(b("{replicas: 5}", "", installedStatus)), "deny OverQuota", ""},
+		"waiting":                {nil, b("{replicas: 6}", "", waitingStatus), "warn OverQuota", "HelmRelease/b waits to be installed"},
+		"failed":                 {nil, b("{replicas: 6}", "", failedStatus), "allow", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			result := create(t, tenant(t, c.live...).Add(c.stored), "Server", fourGi)
+			if expectCodes(t, result, c.want); !strings.Contains(said(result), c.says) {
+				t.Errorf("%q is not in %s", c.says, said(result))
+			}
+		})
+	}
+}
+
+func TestANestedReleaseDoesNotCountAgainstItsParent(t *testing.T) {
+	nested := serverRelease("inner", "{replicas: 5}", "")
+	w := tenant(t).Kind("Outer", "", pt.ServerChart(nested))
+	config := w.Config()
+	config.Hold = time.Minute
+	reserved := preflight.New(config)
+	expectCodes(t, reserved.Admit(t.Context(), orderOf(t, pt.Application("Outer", "a", "{}"))).Result, "allow")
+	for _, engine := range []*preflight.Engine{reserved, w.Add(pt.Stored("Outer", "a", "{}", time.Minute, "")).Engine()} {
+		// The parent's own pod still counts.
+		expectCodes(t, engine.Admit(t.Context(), orderOf(t, serverRelease("inner", "{replicas: 8}", ""))).Result, "deny OverQuota")
+		expectCodes(t, engine.Admit(t.Context(), orderOf(t, nested)).Result, "allow")
+	}
+}
+
+func TestABundleFreesRoomInAnyOrder(t *testing.T) {
+	w := tenant(t, slices.Concat(liveServer("a", "a", 6), liveServer("b", "b", 2))...).Add(usingOf8Gi("8Gi"),
+		withFluxStatus(serverRelease("a", "{replicas: 6}", ""), installedStatus), withFluxStatus(serverRelease("b", "{replicas: 2}", ""), installedStatus))
+	for _, shrink := range []string{serverRelease("a", "{replicas: 2}", ""), liveServer("a", "a", 2)[0]} {
+		bundle := []string{serverRelease("new", "{replicas: 2}", ""), serverRelease("b", "{replicas: 4}", ""), shrink}
+		for range 2 {
+			if report := check(t, w, bundle...); report.Verdict != "allow" {
+				t.Errorf("%s\n%+v", verdicts(report), report)
+			}
+			slices.Reverse(bundle)
+		}
+		if report := check(t, w, serverRelease("b", "{replicas: 7}", ""), shrink); report.Verdict != "deny" {
+			t.Errorf("growth beyond what is freed: %s", verdicts(report))
+		}
+	}
+}
+
+func TestAnEditedValuesConfigMapIsAnUpdate(t *testing.T) {
+	values := func(replicas int) string {
+		return fmt.Sprintf(`{apiVersion: v1, kind: ConfigMap, metadata: {name: sizes, namespace: tenant-a}, data: {values.yaml: "replicas: %d"}}`, replicas)
+	}
+	release := serverRelease("a", "{}", "valuesFrom: [{kind: ConfigMap, name: sizes}]")
+	w := tenant(t, values(6), usingOf8Gi("6Gi"), withFluxStatus(release, installedStatus))
+	expectCodes(t, check(t, w, release, values(9)).Results[0], "deny OverQuota")
+	expectCodes(t, check(t, w, release, values(8)).Results[0], "allow")
+}
+
+func TestAHookThatResizesAClaimIsCharged(t *testing.T) {
+	w := tenant(t, pt.Quota("requests.storage: 50Gi", "requests.storage: 10Gi"),
+		`{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: local}, provisioner: csi.example.org, allowVolumeExpansion: true}`,
+		`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: d, namespace: tenant-a}, spec: {storageClassName: local, resources: {requests: {storage: 10Gi}}}}`).
+		Kind("Disk", "", map[string]string{"templates/disk.yaml": `
+{apiVersion: cdi.kubevirt.io/v1beta1, kind: DataVolume, metadata: {name: d}, spec: {storage: {storageClassName: local, resources: {requests: {storage: 10Gi}}}}}
+---
+apiVersion: batch/v1
+kind: Job
+metadata: {name: resize, annotations: {helm.sh/hook: pre-upgrade}}
+spec:
+  template:
+    spec:
+      restartPolicy: Never
+      containers:
+        - name: resize
+          image: kubectl
+          args:
+            - |
+              kubectl patch pvc d -p '{"spec":{"resources":{"requests":{"storage":"{{ .Values.size }}"}}}}'`})
+	expectCodes(t, update(t, w, "Disk", "{size: 10Gi}", "{size: 50Gi}"), "allow")
+	expectCodes(t, update(t, w, "Disk", "{size: 10Gi}", "{size: 51Gi}"), "deny OverQuota")
+}
