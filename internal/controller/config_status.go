@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -20,7 +21,10 @@ import (
 	"github.com/headroom-k8s/headroom/internal/text"
 )
 
-const maxConfigMessage = 2048
+const (
+	maxConfigMessage  = 2048
+	shadowedCondition = "Shadowed"
+)
 
 // configObject is what a policy and a rule have in common, and the patch that sets its status.
 type configObject struct {
@@ -39,8 +43,12 @@ func (r *reconciler) reconcileConfig(ctx context.Context) error {
 	} {
 		objects, err := r.reader.List(ctx, kind, "")
 		errs = append(errs, err)
+		policies := &policy.Set{}
+		if kind == cluster.PolicyKind {
+			policies = policy.NewSet(objects)
+		}
 		for _, object := range objects {
-			if err := r.setInForce(ctx, object, validate(object)); err != nil {
+			if err := r.setInForce(ctx, object, validate(object), policies.Shadows(object.Meta.Name)); err != nil {
 				errs = append(errs, fmt.Errorf("%s: %w", object, err))
 			}
 		}
@@ -48,7 +56,7 @@ func (r *reconciler) reconcileConfig(ctx context.Context) error {
 	return errors.Join(errs...)
 }
 
-func (r *reconciler) setInForce(ctx context.Context, object *manifest.Object, fault error) error {
+func (r *reconciler) setInForce(ctx context.Context, object *manifest.Object, fault error, shadows []policy.Shadow) error {
 	config, err := manifest.Decode[configObject](object)
 	if err != nil {
 		return err
@@ -58,7 +66,16 @@ func (r *reconciler) setInForce(ctx context.Context, object *manifest.Object, fa
 		ready.Status, ready.Reason = metav1.ConditionFalse, "Invalid"
 		ready.Message = text.Truncate("Ignored: "+text.OneLine(fault.Error()), maxConfigMessage)
 	}
-	if !meta.SetStatusCondition(&config.Status.Conditions, ready) {
+	var changed bool
+	if len(shadows) == 0 {
+		changed = meta.RemoveStatusCondition(&config.Status.Conditions, shadowedCondition)
+	} else {
+		shadowed := conditionOfShadows(shadows, object.Meta.Generation)
+		changed = meta.SetStatusCondition(&config.Status.Conditions, shadowed)
+		// kubectl get shows the message of Ready alone.
+		ready.Message = "In force, but shadowed. " + shadowed.Message
+	}
+	if !meta.SetStatusCondition(&config.Status.Conditions, ready) && !changed {
 		return nil
 	}
 	patch, err := json.Marshal(config)
@@ -71,4 +88,16 @@ func (r *reconciler) setInForce(ctx context.Context, object *manifest.Object, fa
 	}
 	target.SetName(object.Meta.Name)
 	return client.IgnoreNotFound(r.client.Status().Patch(ctx, target, client.RawPatch(types.MergePatchType, patch)))
+}
+
+func conditionOfShadows(shadows []policy.Shadow, generation int64) metav1.Condition {
+	condition := metav1.Condition{Type: shadowedCondition, Status: metav1.ConditionTrue, Reason: "PartlyOverridden", ObservedGeneration: generation}
+	lines := make([]string, len(shadows))
+	for i, shadow := range shadows {
+		if lines[i] = shadow.String(); shadow.Whole {
+			condition.Reason = "Overridden"
+		}
+	}
+	condition.Message = text.Truncate(strings.Join(lines, " "), maxConfigMessage)
+	return condition
 }

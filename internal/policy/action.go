@@ -19,9 +19,14 @@ func Milder(a, b v1alpha1.Action) v1alpha1.Action {
 	return b
 }
 
-// ActionFor says what a finding does. No finding is treated more strictly than its check, and one
-// that is not proved never denies.
+// ActionFor says what a finding does. An action for its code wins; without one, no finding is treated
+// more strictly than its check. One that is unproved never denies.
 func (s Settings) ActionFor(f *finding.Finding) v1alpha1.Action {
+	if action, set := s.codeActions[f.Code.String()]; set && f.Outlook == finding.Unproved {
+		return Milder(action, v1alpha1.ActionWarn)
+	} else if set {
+		return action
+	}
 	check := cmp.Or(s.actionOfCheck(f.Code.Reason()), v1alpha1.ActionDeny)
 	switch f.Outlook {
 	case finding.Never:
@@ -65,5 +70,12 @@ func firstSet(a, b v1alpha1.Actions) v1alpha1.Actions {
 		Render:       cmp.Or(a.Render, b.Render),
 		NotNow:       cmp.Or(a.NotNow, b.NotNow),
 		Unchecked:    cmp.Or(a.Unchecked, b.Unchecked),
+	}
+}
+
+func actionsByKey(a v1alpha1.Actions) map[string]v1alpha1.Action {
+	return map[string]v1alpha1.Action{
+		"quota": a.Quota, "limitRange": a.LimitRange, "storage": a.Storage, "placement": a.Placement, "requirements": a.Requirements,
+		"validation": a.Validation, "render": a.Render, "notNow": a.NotNow, "unchecked": a.Unchecked,
 	}
 }

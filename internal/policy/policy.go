@@ -3,6 +3,7 @@ package policy
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -57,11 +58,14 @@ func (p selective) specificity() int {
 
 // Settings is what the policies say together about one namespace and kind.
 type Settings struct {
-	Actions v1alpha1.Actions
+	Actions     v1alpha1.Actions
+	codeActions map[string]v1alpha1.Action
 	// Requirements is nil when the definition's own hold.
 	Requirements []v1alpha1.Requirement
-	Capacity     capacity.Options
-	exempt       v1alpha1.Exemptions
+	// AdditionalRequirements hold besides those.
+	AdditionalRequirements []v1alpha1.Requirement
+	Capacity               capacity.Options
+	exempt                 v1alpha1.Exemptions
 }
 
 // For resolves the settings of a kind in a namespace with these labels.
@@ -76,6 +80,12 @@ func (s *Set) For(namespaceLabels map[string]string, kind string) Settings {
 		settings.Actions = firstSet(settings.Actions, spec.Actions)
 		if settings.Requirements == nil {
 			settings.Requirements = spec.Requirements
+		}
+		settings.AdditionalRequirements = append(settings.AdditionalRequirements, spec.AdditionalRequirements...)
+		if len(spec.CodeActions) > 0 {
+			earlier := settings.codeActions
+			settings.codeActions = maps.Clone(spec.CodeActions)
+			maps.Copy(settings.codeActions, earlier)
 		}
 		reserve = cmp.Or(reserve, spec.NodeReservePercent)
 		settings.Capacity.PassingTaints = append(settings.Capacity.PassingTaints, spec.PassingTaints...)

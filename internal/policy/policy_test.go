@@ -2,6 +2,7 @@ package policy_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
@@ -81,6 +82,70 @@ func TestValidateNamesTheField(t *testing.T) {
 	} {
 		if err := policy.Validate(policies(t, spec)[0]); err == nil || err.Error() != want {
 			t.Errorf("%s: got %v, want %s", spec, err, want)
+		}
+	}
+}
+
+func TestAdditionalRequirementsAddUp(t *testing.T) {
+	got := settings(t, "{additionalRequirements: [{rule: spec.a}]}", "{additionalRequirements: [{rule: spec.b}], requirements: []}",
+		"{additionalRequirements: [{rule: spec.c}], kinds: [Kafka]}")
+	if len(got.AdditionalRequirements) != 2 || got.AdditionalRequirements[1].Rule != "spec.b" || got.Requirements == nil {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestAnActionForACodeWins(t *testing.T) {
+	got := settings(t, `{codeActions: {QuotaValueMissing: "off"}}`,
+		"{actions: {storage: audit}, codeActions: {QuotaValueMissing: warn, SurgeOverQuota: deny, VolumeTooLarge: deny}}")
+	for _, c := range []struct {
+		code    reason.Code
+		outlook finding.Outlook
+		want    v1alpha1.Action
+	}{
+		{reason.QuotaValueMissing, finding.Never, v1alpha1.ActionOff},
+		{reason.OverQuota, finding.Never, v1alpha1.ActionDeny},
+		{reason.SurgeOverQuota, finding.NotNow, v1alpha1.ActionDeny},
+		{reason.VolumeTooLarge, finding.Never, v1alpha1.ActionDeny},
+		{reason.VolumeTooLarge, finding.Unproved, v1alpha1.ActionWarn},
+		{reason.NoFreeVolume, finding.Never, v1alpha1.ActionAudit},
+	} {
+		if action := got.ActionFor(&finding.Finding{Code: c.code, Outlook: c.outlook}); action != c.want {
+			t.Errorf("%s with outlook %d: got %s, want %s", c.code, c.outlook, action, c.want)
+		}
+	}
+}
+
+func TestBrokenCodeActionsAndAdditionalRequirements(t *testing.T) {
+	for spec, want := range map[string]string{
+		"{codeActions: {OverQouta: warn}}":        "spec.codeActions[OverQouta]: is not a finding's code; the nearest is OverQuota",
+		"{codeActions: {OverQuota: never}}":       `spec.codeActions[OverQuota]: Unsupported value: "never"`,
+		"{codeActions: {OverQuota: false}}":       `spec.codeActions: YAML reads a bare off as false; write "off" in quotes`,
+		"{additionalRequirements: [{rule: '('}]}": "spec.additionalRequirements[0]",
+	} {
+		if got := fmt.Sprint(policy.Validate(policies(t, spec)[0])); !strings.HasPrefix(got, want) {
+			t.Errorf("%s: got %s", spec, got)
+		}
+	}
+}
+
+func TestShadows(t *testing.T) {
+	const free, paid = "namespaceSelector: {matchLabels: {tier: free}}", "namespaceSelector: {matchLabels: {tier: paid}}"
+	const notFree = "namespaceSelector: {matchExpressions: [{key: tier, operator: NotIn, values: [free]}]}"
+	for name, c := range map[string]struct{ first, second, want string }{
+		"requirements": {"kinds: [Redis], requirements: [{rule: spec.a}]", "kinds: [redis], requirements: [{rule: spec.b}]",
+			"[Policy p0 overrides spec.requirements. Use spec.additionalRequirements to have both hold.]"},
+		"in part": {free + ", actions: {quota: warn}, codeActions: {OverQuota: warn}", "actions: {quota: deny, storage: warn}, codeActions: {OverQuota: audit}",
+			"[Policy p0 overrides spec.actions.quota and spec.codeActions.OverQuota where both apply.]"},
+		"overlapping selectors":   {paid + ", nodeReservePercent: 1", notFree + ", nodeReservePercent: 2", "[Policy p0 overrides spec.nodeReservePercent where both apply.]"},
+		"the same value":          {"actions: {quota: warn}", "actions: {quota: warn}", "[]"},
+		"additional requirements": {"additionalRequirements: [{rule: spec.a}]", "additionalRequirements: [{rule: spec.b}]", "[]"},
+		"other kinds":             {"kinds: [Kafka], requirements: []", "kinds: [Redis], requirements: [{rule: spec.b}]", "[]"},
+		"other namespaces":        {free + ", nodeReservePercent: 1", paid + ", nodeReservePercent: 2", "[]"},
+		"excluded namespaces":     {free + ", nodeReservePercent: 1", notFree + ", nodeReservePercent: 2", "[]"},
+	} {
+		set := policy.NewSet(policies(t, "{"+c.first+"}", "{"+c.second+"}"))
+		if got := fmt.Sprint(set.Shadows("p1")); got != c.want || set.Shadows("p0") != nil || set.Shadows("absent") != nil {
+			t.Errorf("%s: got %s", name, got)
 		}
 	}
 }

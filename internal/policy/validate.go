@@ -3,6 +3,7 @@ package policy
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -16,6 +17,8 @@ import (
 	"github.com/headroom-k8s/headroom/internal/application"
 	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/quantity"
+	"github.com/headroom-k8s/headroom/internal/reason"
+	"github.com/headroom-k8s/headroom/internal/text"
 )
 
 const (
@@ -32,6 +35,7 @@ func Validate(object *manifest.Object) error {
 	}
 	root := field.NewPath("spec")
 	problems := validateActions(root.Child("actions"), spec.Actions)
+	problems = append(problems, validateCodeActions(root.Child("codeActions"), spec.CodeActions)...)
 	if _, err := metav1.LabelSelectorAsSelector(spec.NamespaceSelector); err != nil {
 		problems = append(problems, fmt.Errorf("spec.namespaceSelector: %w", err))
 	}
@@ -45,7 +49,8 @@ func Validate(object *manifest.Object) error {
 		validatePatterns(root.Child("exempt", "namespaces"), spec.Exempt.Namespaces),
 		validatePatterns(root.Child("exempt", "users"), spec.Exempt.Users),
 		validatePatterns(root.Child("exempt", "groups"), spec.Exempt.Groups),
-		application.ValidateRequirements("spec.requirements", spec.Requirements))
+		application.ValidateRequirements("spec.requirements", spec.Requirements),
+		application.ValidateRequirements("spec.additionalRequirements", spec.AdditionalRequirements))
 	return errors.Join(problems...)
 }
 
@@ -56,8 +61,10 @@ func decodeSpec(object *manifest.Object) (*v1alpha1.PolicySpec, error) {
 			return nil, fmt.Errorf("spec: %w", err)
 		}
 		unknown, err := kjson.UnmarshalStrict(raw, &spec)
-		if err != nil && strings.Contains(err.Error(), "bool into Go struct field Actions") {
-			return nil, errors.New(`spec.actions: YAML reads a bare off as false; write "off" in quotes`)
+		for _, actions := range []struct{ goField, name string }{{"Actions", "actions"}, {"PolicySpec.codeActions", "codeActions"}} {
+			if err != nil && strings.Contains(err.Error(), "bool into Go struct field "+actions.goField) {
+				return nil, fmt.Errorf(`spec.%s: YAML reads a bare off as false; write "off" in quotes`, actions.name)
+			}
 		}
 		if err = errors.Join(append(unknown, err)...); err != nil {
 			return nil, fmt.Errorf("spec: %w", err)
@@ -69,12 +76,29 @@ func decodeSpec(object *manifest.Object) (*v1alpha1.PolicySpec, error) {
 
 func validateActions(path *field.Path, actions v1alpha1.Actions) []error {
 	var problems []error
-	for _, action := range []v1alpha1.Action{
-		actions.Quota, actions.LimitRange, actions.Storage, actions.Placement, actions.Requirements,
-		actions.Validation, actions.Render, actions.NotNow, actions.Unchecked,
-	} {
-		if action != "" && !slices.Contains(strictestFirst, action) {
+	byKey := actionsByKey(actions)
+	for _, key := range slices.Sorted(maps.Keys(byKey)) {
+		if action := byKey[key]; action != "" && !slices.Contains(strictestFirst, action) {
 			problems = append(problems, field.NotSupported(path, action, strictestFirst))
+		}
+	}
+	return problems
+}
+
+func validateCodeActions(path *field.Path, actions map[string]v1alpha1.Action) []error {
+	var codes []string
+	for _, r := range reason.All() {
+		for _, code := range r.Codes() {
+			codes = append(codes, code.String())
+		}
+	}
+	var problems []error
+	for _, code := range slices.Sorted(maps.Keys(actions)) {
+		if !slices.Contains(codes, code) {
+			problems = append(problems, fmt.Errorf("%s: is not a finding's code; the nearest is %s", path.Key(code), text.Nearest(code, codes)[0]))
+		}
+		if !slices.Contains(strictestFirst, actions[code]) {
+			problems = append(problems, field.NotSupported(path.Key(code), actions[code], strictestFirst))
 		}
 	}
 	return problems

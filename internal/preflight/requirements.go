@@ -2,6 +2,7 @@ package preflight
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
@@ -48,7 +49,7 @@ func requirementsOf(p proposal) (found requirements) {
 			found.findings = append(found.findings, unchecked(reason.BadRequirements, subjectOf(release), why))
 		}
 	}
-	if len(declared) == 0 {
+	if declared = slices.Concat(declared, p.settings.AdditionalRequirements); len(declared) == 0 {
 		return found
 	}
 	spec := defaulted(release, built.facts)
