@@ -50,6 +50,8 @@ type admitted struct {
 	// supplied names the LimitRange that gave each value. contested is set if another would have given a different one.
 	supplied  map[resourceField]string
 	contested bool
+	// selectedByNamespace is set if the pod has the node selector of its namespace.
+	selectedByNamespace bool
 }
 
 // defaulters is all that admit reads besides the set.
@@ -57,13 +59,19 @@ type defaulters struct {
 	ranges        []*corev1.LimitRange
 	priorityClass string
 	runtimeClass  *nodev1.RuntimeClass
+	namespace     *corev1.Namespace
+	quotas        []*corev1.ResourceQuota
+	kubeVersion   string
 	certain       bool
 }
 
 func defaultersOf(view *cluster.View, set *footprint.PodSet, how assumptions) defaulters {
 	d := defaulters{
 		ranges: view.LimitRanges(set.Source.Namespace), priorityClass: defaultPriorityClass(view),
-		certain: how.certain && len(set.EstimatedContainers) > 0,
+		namespace: view.Namespace(set.Source.Namespace), kubeVersion: view.KubeVersion(), certain: how.certain,
+	}
+	if set.Operator != nil && len(set.Operator.QuotaLimits) > 0 {
+		d.quotas = view.Quotas(set.Source.Namespace)
 	}
 	if how.lastRangeFirst {
 		slices.Reverse(d.ranges)
@@ -74,7 +82,8 @@ func defaultersOf(view *cluster.View, set *footprint.PodSet, how assumptions) de
 	return d
 }
 
-// admit follows the API server's order: defaulting, LimitRanger, DefaultTolerationSeconds, Priority, RuntimeClass.
+// admit follows the API server's order: defaulting, LimitRanger, DefaultTolerationSeconds, Priority, RuntimeClass,
+// and the plugins that may be off.
 func admit(set *footprint.PodSet, by defaulters) *admitted {
 	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: set.Source.Namespace, Labels: set.Template.Labels}, Spec: set.Template.Spec}
 	spec := &pod.Spec
@@ -84,8 +93,9 @@ func admit(set *footprint.PodSet, by defaulters) *admitted {
 	for _, c := range containersOf(spec) {
 		c.Resources.Limits = rounded(c.Resources.Limits)
 		c.Resources.Requests = fill(rounded(c.Resources.Requests), c.Resources.Limits)
+		addQuotaLimits(c, set.Operator, by.quotas)
 	}
-	defaultPodResources(pod)
+	defaultsLate := defaultPodResourcesEarly(pod, by.kubeVersion)
 
 	result := &admitted{pod: pod}
 	for _, limitRange := range by.ranges {
@@ -94,11 +104,29 @@ func admit(set *footprint.PodSet, by defaulters) *admitted {
 	tolerateOutages(spec)
 	spec.PriorityClassName = cmp.Or(spec.PriorityClassName, by.priorityClass)
 	applyRuntimeClass(by.runtimeClass, spec)
+	// The DaemonSet controller picks nodes by the template, before any plugin sees a pod.
+	if !set.PerNode {
+		result.applyOptionalPlugins(by)
+	}
+	if defaultsLate {
+		defaultPodResourcesLate(pod)
+	}
 
 	options := resourcehelper.PodResourcesOptions{}
 	result.use = podUse(resourcehelper.PodRequests(pod, options), resourcehelper.PodLimits(pod, options))
 	result.demand = cluster.ScopesOf(pod)
 	return result
+}
+
+// addQuotaLimits gives a container the limits that its operator sets for the sake of a quota.
+func addQuotaLimits(c *corev1.Container, operator *footprint.Operator, quotas []*corev1.ResourceQuota) {
+	for _, quota := range quotas {
+		for name, amount := range operator.QuotaLimits[c.Name] {
+			if _, counted := hardOf(quota)["limits."+name]; counted {
+				fill(c.Resources.Limits, corev1.ResourceList{name: amount})
+			}
+		}
+	}
 }
 
 // containersOf lists the containers and then the init containers.
@@ -134,27 +162,6 @@ func fill(list, fallback corev1.ResourceList) corev1.ResourceList {
 
 func isHugePages(name corev1.ResourceName) bool {
 	return strings.HasPrefix(string(name), corev1.ResourceHugePagesPrefix)
-}
-
-func defaultPodResources(pod *corev1.Pod) {
-	if !resourcehelper.IsPodLevelResourcesSet(pod) {
-		return
-	}
-	own := &corev1.ResourceRequirements{Requests: rounded(pod.Spec.Resources.Requests), Limits: rounded(pod.Spec.Resources.Limits)}
-	pod.Spec.Resources = own
-	pages := resourcehelper.AggregateContainerLimits(pod, resourcehelper.PodResourcesOptions{})
-	maps.DeleteFunc(pages, func(name corev1.ResourceName, _ resource.Quantity) bool {
-		_, requested := own.Requests[name]
-		return requested || !isHugePages(name)
-	})
-	if len(fill(own.Limits, pages)) == 0 {
-		return
-	}
-	asked := resourcehelper.AggregateContainerRequests(pod, resourcehelper.PodResourcesOptions{})
-	maps.DeleteFunc(asked, func(name corev1.ResourceName, _ resource.Quantity) bool {
-		return name != corev1.ResourceCPU && name != corev1.ResourceMemory
-	})
-	fill(fill(own.Requests, asked), own.Limits)
 }
 
 func (a *admitted) supplyDefaults(limitRange *corev1.LimitRange) {

@@ -4,6 +4,7 @@ package capacity
 
 import (
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
+	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/footprint"
 )
 
@@ -21,6 +22,12 @@ type Order struct {
 	// Owns, when not empty, are labels that the order's running pods and claims carry, besides
 	// those that its pod sets' selectors find.
 	Owns map[string]string
+	// Waits is set when Helm waits for the order's objects to be ready.
+	Waits bool
+	// EarlyHooks run before Helm applies the order's other objects. Before, when set, is the view that
+	// they meet, which lacks the order's own quotas, limit ranges and classes.
+	EarlyHooks []footprint.Ref
+	Before     *cluster.View
 	// Pending are other orders that were admitted and may not run yet.
 	Pending []Pending
 	// Requirements are those that apply: their `when` holds and their `rule` is judged elsewhere.

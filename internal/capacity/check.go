@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/finding"
+	"github.com/headroom-k8s/headroom/internal/footprint"
 )
 
 // A check is one rule that an order must meet. Each is in a file of its own, which states the rule.
@@ -29,12 +31,18 @@ var checks = []check{
 	quotaValuesCheck,
 	limitRangeCheck,
 	podCheck,
+	deviceCheck,
 	storageCheck,
 	resizeCheck,
 	mountCheck,
+	handoverCheck,
+	bindingCheck,
+	editCheck,
 	requirementsCheck,
 	nodesCheck,
+	attachCheck,
 	surgeNodesCheck,
+	idleCheck,
 }
 
 // Check returns every finding of an order, worst first. One that Old has just as badly is left out.
@@ -42,14 +50,37 @@ var checks = []check{
 // NotCounted are the caller's to report.
 func Check(ctx context.Context, view *cluster.View, order Order) []finding.Finding {
 	order.Memo = cmp.Or(order.Memo, &Memo{})
+	if order.Before == nil || len(order.EarlyHooks) == 0 {
+		return finding.WorstFirst(judge(ctx, view, order))
+	}
+	isEarly := func(source footprint.Ref) bool { return slices.Contains(order.EarlyHooks, source) }
+	only := func(early bool) Order {
+		part, narrowed := *order.New, order
+		part.PodSets = slices.DeleteFunc(slices.Clone(part.PodSets), func(set footprint.PodSet) bool { return isEarly(set.Source) != early })
+		narrowed.New = &part
+		return narrowed
+	}
+	hooks := slices.DeleteFunc(judge(ctx, order.Before, only(true)), func(f finding.Finding) bool { return !isEarly(f.Source) })
+	return finding.WorstFirst(append(hooks, judge(ctx, view, only(false))...))
+}
+
+// judge runs the checks on the likely plan. What it proves must also hold for the certain one.
+func judge(ctx context.Context, view *cluster.View, order Order) []finding.Finding {
 	likely := newEvaluation(ctx, view, order, assumptions{})
 	found := findingsOf(runChecks(likely))
-	if doubt := likely.next.doubt(); doubt != "" && slices.ContainsFunc(found, finding.Finding.Proved) {
-		order.ProvedOnly = true
-		certain := runChecks(newEvaluation(ctx, view, order, assumptions{certain: true, lastRangeFirst: true}))
-		finding.KeepProved(found, findingsOf(certain), finding.Assumed("the footprint", doubt))
+	order.ProvedOnly = true
+	certain := sync.OnceValue(func() []finding.Finding {
+		return findingsOf(runChecks(newEvaluation(ctx, view, order, assumptions{certain: true, lastRangeFirst: true})))
+	})
+	for i := range found {
+		if !found[i].Proved() {
+			continue
+		}
+		if doubts := likely.next.doubtsAbout(&found[i]); len(doubts) > 0 {
+			finding.KeepProved(found[i:i+1], certain(), doubts...)
+		}
 	}
-	return finding.WorstFirst(found)
+	return found
 }
 
 func runChecks(e *evaluation) []violation {

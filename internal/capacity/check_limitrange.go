@@ -57,7 +57,7 @@ func checkLimitRanges(e *evaluation) []violation {
 			}
 		}
 	}
-	for _, claims := range e.next.claims {
+	for _, claims := range slices.DeleteFunc(slices.Clone(e.next.claims), (*claimSet).isScratch) {
 		for _, limitRange := range e.view.LimitRanges(claims.namespace) {
 			for i := range limitRange.Spec.Limits {
 				found = append(found, claimBreaches(claims, limitRange.Name, &limitRange.Spec.Limits[i])...)

@@ -16,6 +16,7 @@ import (
 
 // A claim that a pod mounts by name must exist or come with the order, and a ReadWriteOncePod
 // claim serves one pod. A missing claim only warns, since something else may be about to make it.
+// A hook that runs before the release cannot use the release's claims.
 // This models the scheduler's VolumeBinding and VolumeRestrictions plugins.
 var mountCheck = check{
 	inputs: []schema.GroupKind{cluster.ClaimKind},
@@ -46,11 +47,15 @@ func (p *plan) mountsOf(set *podSet) []mount {
 	return mounts
 }
 
-func (m mount) accessModes() []corev1.PersistentVolumeAccessMode {
-	if m.stored != nil {
-		return m.stored.Spec.AccessModes
+// spec is nil for a claim that is missing.
+func (m mount) spec() *corev1.PersistentVolumeClaimSpec {
+	switch {
+	case m.stored != nil:
+		return new(specOf(m.stored))
+	case m.ordered != nil:
+		return &m.ordered.spec
 	}
-	return m.ordered.spec.AccessModes
+	return nil
 }
 
 func checkMounts(e *evaluation) []violation {
@@ -65,10 +70,18 @@ func checkMounts(e *evaluation) []violation {
 				}
 				problem.Code, problem.Outlook, problem.Got = reason.ClaimNotOrdered, finding.NotNow, m.name
 				problem.Predicate, problem.Remedy = "mounts claim "+m.name+", which does not exist, so its pods will wait", "create the claim"
-			case set.count > 1 && set.Lifetime == footprint.Steady && slices.Contains(m.accessModes(), corev1.ReadWriteOncePod):
+			case m.stored == nil && set.Lifetime == footprint.PreHook && !m.ordered.early && slices.Contains(e.order.EarlyHooks, set.Source) && e.view.Known(cluster.ClaimKind):
+				problem.Code, problem.Predicate = reason.ClaimNotOrdered, "is a hook that mounts claim "+m.name+", which Helm makes only after the hook has finished"
+				problem.Remedy = "make the claim a hook of a lower weight"
+			case !slices.Contains(m.spec().AccessModes, corev1.ReadWriteOncePod) || set.Lifetime != footprint.Steady:
+				continue
+			case set.count > 1:
 				problem.Code, problem.Excess, problem.Path = reason.ClaimForOnePod, float64(set.count-1), set.CountPath
 				problem.Predicate = fmt.Sprintf("has %d pods that mount claim %s, which is ReadWriteOncePod", set.count, m.name)
 				problem.Remedy = "give each pod a claim of its own"
+			case isHeldByOthers(e, set.Source.Namespace, m.name):
+				problem.Code, problem.Outlook = reason.ClaimForOnePod, finding.NotNow
+				problem.Predicate, problem.Remedy = "mounts claim "+m.name+", which is ReadWriteOncePod and in use by another pod", "stop that pod"
 			default:
 				continue
 			}
@@ -76,6 +89,11 @@ func checkMounts(e *evaluation) []violation {
 		}
 	}
 	return found
+}
+
+func isHeldByOthers(e *evaluation, namespace, claim string) bool {
+	own := e.live.all()
+	return slices.ContainsFunc(holdersOf(e.view, namespace, claim), func(pod *cluster.Pod) bool { return !pod.Terminating && !slices.Contains(own, pod) })
 }
 
 // mayMakeClaim says whether a claim that Headroom cannot find may well be there or on its way.

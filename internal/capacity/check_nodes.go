@@ -89,7 +89,11 @@ func (s *scheduling) check() []violation {
 		beside = nil
 	}
 	for _, set := range s.with(footprint.PostHook, footprint.Bootstrap, footprint.Periodic) {
-		found = append(found, s.checkStage(s.today, append(slices.Clip(beside), set))...)
+		stage := append(slices.Clone(beside), set)
+		if s.next.how.certain && set.Lifetime == footprint.PostHook {
+			stage = slices.DeleteFunc(stage, func(other *podSet) bool { return other != set && s.besideHooks(other) < other.count })
+		}
+		found = append(found, s.checkStage(s.today, stage)...)
 	}
 	before := s.today
 	if s.isUpdate() {

@@ -28,7 +28,7 @@ var podCheck = check{
 func checkPods(e *evaluation) []violation {
 	var found []violation
 	for _, set := range e.next.running() {
-		for _, f := range slices.Concat(defaultsBelowRequests(set), podLevelConflicts(set), missingClasses(e, set), runtimeConflicts(e, set)) {
+		for _, f := range slices.Concat(defaultsBelowRequests(set), podLevelConflicts(set), missingClasses(e, set), runtimeConflicts(e, set), namespaceConflicts(e, set)) {
 			if f.Outlook != finding.Unknown {
 				f.Key, f.Source, f.Subject = f.Key+"/"+set.key(), set.Source, set.subject()
 				f.size, f.count = f.Excess, set.count
@@ -37,6 +37,23 @@ func checkPods(e *evaluation) []violation {
 		}
 	}
 	return mergeByKey(found)
+}
+
+func namespaceConflicts(e *evaluation, set *podSet) []violation {
+	var found []violation
+	demanded := namespaceSelector(e.view.Namespace(set.Source.Namespace))
+	for _, key := range slices.Sorted(maps.Keys(demanded)) {
+		if value, selected := set.Template.Spec.NodeSelector[key]; selected && value != demanded[key] {
+			problem := finding.Finding{
+				Code: reason.PodInvalid, Key: "namespace-selector", Excess: 1, Path: set.SpecPath,
+				Predicate: fmt.Sprintf("selects nodes by %s=%s, and its namespace demands another value", key, value),
+				Remedy:    "remove " + key + " from the node selector",
+			}
+			problem.RestsOn(pluginDoubt("PodNodeSelector", "refuses such a pod"))
+			found = append(found, violation{Finding: problem})
+		}
+	}
+	return found
 }
 
 func defaultsBelowRequests(set *podSet) []violation {

@@ -39,6 +39,8 @@ func (p peak) adds() resource.Quantity { return difference(p.need, p.credit) }
 type demand struct {
 	steady resource.Quantity
 	extras []peak
+	// unawaited is the part of steady that need not run yet when a hook does.
+	unawaited resource.Quantity
 }
 
 // largest is the most that a stage needs, either of those before the steady components or of the others.
@@ -60,10 +62,17 @@ func demandOf(e *evaluation, r *quotaRow, p *plan) demand {
 		case !r.charges(c) || replacesOldHook(e, r, c):
 		case isSteady(c):
 			d.steady.Add(c.total(r.key))
+			if p.how.certain && c.set != nil {
+				d.unawaited.Add(product(c.unit(r.key), c.count-e.besideHooks(c.set)))
+			}
 		default:
-			at := slices.IndexFunc(d.extras, func(extra peak) bool { return extra.stage == c.stage })
+			turn := c.stage
+			if p.how.certain && turn.lifetime == footprint.Finite && c.set != nil && p.takesTurns(c.set.PodSet) {
+				turn.source = c.source
+			}
+			at := slices.IndexFunc(d.extras, func(extra peak) bool { return extra.stage == turn })
 			if at < 0 {
-				at, d.extras = len(d.extras), append(d.extras, peak{stage: c.stage})
+				at, d.extras = len(d.extras), append(d.extras, peak{stage: turn})
 			}
 			d.extras[at].need.Add(c.total(r.key))
 		}
@@ -120,10 +129,17 @@ func worstPeak(e *evaluation, l *ledger, r *quotaRow) peak {
 		case extra.stage.lifetime == footprint.PreHook && e.order.mayRunAlready():
 			at.need, before = extra.need, old.largest(true)
 		case extra.stage.lifetime == footprint.PreHook:
-			at, before = extra, old.largest(true)
+			at, before = extra, resource.Quantity{}
+		case extra.stage.lifetime == footprint.PostHook:
+			at.need, before = difference(at.need, now.unawaited), resource.Quantity{}
+			if e.isUpdate() && !exceeds(now.steady, old.steady) && exceeds(difference(now.steady, credit), atLeastZero(r.left())) {
+				// The steady pods lack room already, and the update does not add to that.
+				continue
+			}
 		case extra.stage != stage{}:
 			before = sum(old.steady, old.largest(false))
 		}
+		at.credit = sum(at.credit, replacedHookUse(e, r, at.stage))
 		if exceeds(at.need, before) && exceeds(at.adds(), worst.adds()) {
 			worst = at
 		}
@@ -131,15 +147,25 @@ func worstPeak(e *evaluation, l *ledger, r *quotaRow) peak {
 	return worst
 }
 
-func overQuota(e *evaluation, l *ledger, r *quotaRow, at peak) violation {
+func quotaFinding(e *evaluation, r *quotaRow, at peak) finding.Finding {
 	_, name := splitKey(r.key)
 	available := sum(atLeastZero(r.left()), at.credit)
+	if at.stage.lifetime == footprint.Finite {
+		at.stage.source = footprint.Ref{}
+	}
 	parts := partsAt(r, e.next.charges(), at.stage)
 	problem := finding.Finding{
 		Code: reason.OverQuota, Key: r.id(), Excess: gap(at.need, available), Resource: name,
 		Shortage: r.shortage(at.need, available), Details: breakdown(r.key, parts),
 	}
 	problem.Source, problem.Path, problem.Subject = blameFor(r.key, parts)
+	return problem
+}
+
+func overQuota(e *evaluation, l *ledger, r *quotaRow, at peak) violation {
+	problem := quotaFinding(e, r, at)
+	name := problem.Resource
+	describeRerunHook(e, l, r, at, &problem)
 	if positive(r.pending) {
 		problem.Details = append(problem.Details, fmt.Sprintf("%s is held for %s, admitted and not yet running",
 			quantity.FormatUp(name, r.pending), text.List(r.pendingNames, mostListed)))

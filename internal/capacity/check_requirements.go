@@ -53,7 +53,7 @@ func requiredNodes(e *evaluation, r *v1alpha1.Requirement) []violation {
 	}
 	need, wanted := cluster.NewResources(r.Allocatable), max(int64(r.Nodes), 1)
 	selector, keys := labels.SelectorFromValidatedSet(r.NodeSelector), slices.Sorted(maps.Keys(r.NodeSelector))
-	most := map[corev1.ResourceName]int64{}
+	most, recovered := map[corev1.ResourceName]int64{}, false
 	meets := func(node *cluster.Node) bool {
 		if !selector.Matches(labels.Set(node.Labels)) {
 			return false
@@ -61,6 +61,9 @@ func requiredNodes(e *evaluation, r *v1alpha1.Requirement) []violation {
 		enough := true
 		for name, amount := range need.All() {
 			has := node.Allocatable.Get(name)
+			if recovered {
+				has += node.Unhealthy.Get(name)
+			}
 			most[name], enough = max(most[name], has), enough && has >= amount
 		}
 		return enough
@@ -93,6 +96,11 @@ func requiredNodes(e *evaluation, r *v1alpha1.Requirement) []violation {
 	}
 	if pools := e.order.Options.NodePools; len(pools) > 0 && (placement.Scenario{View: e.view, Pools: pools}).CountNodes(keys, meets) >= wanted {
 		problem.Outlook, problem.Remedy, problem.Ask = finding.NotNow, waitForPool, ""
+	} else if recovered = true; (placement.Scenario{View: e.view}).CountNodes(keys, meets) >= wanted {
+		problem.Outlook, problem.Remedy, problem.Ask = finding.NotNow, "wait for the device plugin", ""
+	}
+	if problem.Proved() {
+		problem.RestsOn(e.nodeDoubts()...)
 	}
 	return []violation{{Finding: problem}}
 }

@@ -45,7 +45,7 @@ func changeOf(e *evaluation, claims *claimSet, stored *corev1.PersistentVolumeCl
 	if !direct && !changesSize(e, claims) {
 		return nil
 	}
-	asked, has := sizeOf(&claims.spec), sizeOf(&current)
+	asked, has := claims.asked, sizeOf(&current)
 	class := e.view.StorageClass(classOf(&current))
 	problem := finding.Finding{
 		Key: "resize/" + claims.key(), Excess: max(gap(asked, has), gap(has, asked)), Resource: corev1.ResourceStorage,
@@ -87,8 +87,8 @@ func changesSize(e *evaluation, claims *claimSet) bool {
 	if !e.isUpdate() {
 		return false
 	}
-	old, size := e.prev.claimByID[claims.claimID], sizeOf(&claims.spec)
-	return old != nil && !size.Equal(sizeOf(&old.spec))
+	old := e.prev.claimByID[claims.claimID]
+	return old != nil && !claims.asked.Equal(old.asked)
 }
 
 func classChange(claims *claimSet, stored *corev1.PersistentVolumeClaim) *violation {

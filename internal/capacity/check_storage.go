@@ -9,6 +9,7 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	volumehelper "k8s.io/component-helpers/storage/volume"
 
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/finding"
@@ -20,6 +21,7 @@ import (
 
 // Each claim without a volume needs a StorageClass that makes one, or a free volume of its own
 // that matches it. Where the class's driver publishes its capacity, some part of it must be large enough.
+// Free space changes, so it proves nothing up to the size that all of the class's volumes would give back.
 // This models the PersistentVolume controller and the scheduler's VolumeBinding plugin.
 var storageCheck = check{
 	inputs: []schema.GroupKind{cluster.StorageClassKind, cluster.ClaimKind, cluster.VolumeKind, cluster.CSIDriverKind, cluster.StorageCapacityKind},
@@ -38,6 +40,9 @@ type unboundClaims struct {
 func unboundClaimsOf(e *evaluation) []unboundClaims {
 	var all []unboundClaims
 	for _, claims := range e.next.claims {
+		if claims.isScratch() {
+			continue
+		}
 		if fresh := claims.fresh(); fresh > 0 {
 			all = append(all, unboundClaims{claims: claims, spec: claims.spec, count: fresh})
 		}
@@ -192,6 +197,15 @@ func overCapacity(e *evaluation, unbound unboundClaims, class *storagev1.Storage
 		Shortage: &finding.Shortage{Limit: finding.StorageClass, Name: class.Name, Resource: corev1.ResourceStorage, Need: size, Available: largest},
 		Got:      quantity.Exact(corev1.ResourceStorage, size), Candidates: []string{quantity.Format(corev1.ResourceStorage, largest)},
 	}
+	if largest.IsZero() {
+		problem.Candidates = nil
+	}
+	taken := takenOf(e.view, class)
+	for capacity := range e.view.StorageCapacities(class.Name) {
+		if problem.Proved() && !exceeds(size, largestEver(capacity, taken)) {
+			problem.RestsOn(finding.Changing("the free space of StorageClass "+class.Name, "the class has that much free now, and more once volumes are deleted"))
+		}
+	}
 	if !schedulerChecksCapacity(e.view, class) {
 		problem.Outlook = finding.Unproved
 	}
@@ -200,6 +214,25 @@ func overCapacity(e *evaluation, unbound unboundClaims, class *storagev1.Storage
 
 func largestVolume(capacity *storagev1.CSIStorageCapacity) resource.Quantity {
 	return *cmp.Or(capacity.MaximumVolumeSize, capacity.Capacity, &resource.Quantity{})
+}
+
+// largestEver is the largest volume of a pool once the volumes that have taken from it are gone.
+func largestEver(capacity *storagev1.CSIStorageCapacity, taken resource.Quantity) resource.Quantity {
+	if capacity.MaximumVolumeSize != nil {
+		return *capacity.MaximumVolumeSize
+	}
+	return sum(largestVolume(capacity), taken)
+}
+
+// takenOf adds up the volumes of a class.
+func takenOf(view *cluster.View, class *storagev1.StorageClass) resource.Quantity {
+	var taken resource.Quantity
+	for volume := range view.Volumes() {
+		if volumehelper.GetPersistentVolumeClass(volume) == class.Name {
+			taken.Add(volume.Spec.Capacity[corev1.ResourceStorage])
+		}
+	}
+	return taken
 }
 
 func schedulerChecksCapacity(view *cluster.View, class *storagev1.StorageClass) bool {

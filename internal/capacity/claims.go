@@ -37,6 +37,11 @@ type claimSet struct {
 	stage    stage
 	estimate string
 	resizes  bool
+	// early claims are made before the release is applied.
+	early bool
+	// asked is the size that the order states. New claims may get another, which is in spec.
+	asked            resource.Quantity
+	firstSizeUnknown bool
 	// spec has the default class filled in. defaulted says that none was written.
 	spec      corev1.PersistentVolumeClaimSpec
 	defaulted bool
@@ -56,6 +61,11 @@ type storedClaim struct {
 
 // fresh is the number of claims that are yet to be made.
 func (c *claimSet) fresh() int64 { return c.count - int64(len(c.stored)) - c.inherited }
+
+// isScratch holds for an operator's temporary copy of another claim, whose faults are that claim's.
+func (c *claimSet) isScratch() bool {
+	return c.stage.lifetime == footprint.Bootstrap && c.owner == setID{}
+}
 
 func (c *claimSet) key() string {
 	if c.owner == (setID{}) {
@@ -115,9 +125,14 @@ func specOf(claim *corev1.PersistentVolumeClaim) corev1.PersistentVolumeClaimSpe
 // after is the spec that a stored claim has once the order is applied.
 func (c *claimSet) after(claim storedClaim) corev1.PersistentVolumeClaimSpec {
 	spec := specOf(claim.PersistentVolumeClaim)
-	if size := sizeOf(&c.spec); c.resizes && size.Cmp(sizeOf(&spec)) > 0 {
-		spec.Resources = c.spec.Resources
+	if c.resizes && exceeds(c.asked, sizeOf(&spec)) {
+		spec = withSize(spec, c.asked)
 	}
+	return spec
+}
+
+func withSize(spec corev1.PersistentVolumeClaimSpec, size resource.Quantity) corev1.PersistentVolumeClaimSpec {
+	spec.Resources.Requests = corev1.ResourceList{corev1.ResourceStorage: size}
 	return spec
 }
 
@@ -125,6 +140,7 @@ func claimsOfClaim(view *cluster.View, claim *footprint.Claim) *claimSet {
 	claims := &claimSet{
 		claimID: claimID{namespace: claim.Source.Namespace, name: claim.Name}, source: claim.Source, path: claim.Path,
 		stage: stageOf(claim.Lifetime, claim.Source, ""), estimate: claim.Estimate, resizes: claim.Resizes, spec: claim.Spec, count: 1,
+		early: claim.Early, asked: sizeOf(&claim.Spec),
 	}
 	if stored := view.Claim(claims.namespace, claim.Name); stored != nil {
 		claims.stored = []storedClaim{{PersistentVolumeClaim: stored}}
@@ -132,18 +148,18 @@ func claimsOfClaim(view *cluster.View, claim *footprint.Claim) *claimSet {
 	return claims
 }
 
-func claimsOfTemplate(view *cluster.View, set *podSet, template *footprint.ClaimTemplate) *claimSet {
+func claimsOfTemplate(p *plan, set *podSet, template *footprint.ClaimTemplate) *claimSet {
 	claims := &claimSet{
 		claimID: claimID{namespace: set.Source.Namespace, name: template.Name, owner: set.id()}, source: set.Source, path: template.Path,
 		stage: stageOf(set.Lifetime, set.Source, set.Component), estimate: cmp.Or(template.Estimate, set.Estimate),
-		resizes: template.Resizes, spec: template.Spec, count: set.count, nameless: template.NameFormat == "",
+		resizes: template.Resizes, spec: template.Spec, asked: sizeOf(&template.Spec), count: set.count, nameless: template.NameFormat == "",
 	}
 	if claims.nameless {
 		return claims
 	}
 	prefix, suffix, numbered := strings.Cut(template.NameFormat, "{i}")
 	claims.prefix = prefix
-	for stored := range view.Claims(claims.namespace) {
+	for stored := range p.view.Claims(claims.namespace) {
 		middle, hasPrefix := strings.CutPrefix(stored.Name, prefix)
 		middle, hasSuffix := strings.CutSuffix(middle, suffix)
 		if !hasPrefix || !hasSuffix {
@@ -158,7 +174,23 @@ func claimsOfTemplate(view *cluster.View, set *podSet, template *footprint.Claim
 			claims.stored = append(claims.stored, storedClaim{stored, ordinal})
 		}
 	}
+	if template.KeepsFirstSize && len(claims.stored) > 0 && claims.fresh() > 0 {
+		claims.keepFirstSize(p.how)
+	}
 	return claims
+}
+
+// keepFirstSize gives new claims the size of those that exist. If the operator resizes those, they
+// no longer show how small the first size was.
+func (c *claimSet) keepFirstSize(how assumptions) {
+	size := c.asked
+	for _, stored := range c.stored {
+		size = lesser(size, sizeOf(&stored.Spec))
+	}
+	if c.firstSizeUnknown = c.resizes; c.firstSizeUnknown && how.certain {
+		size = resource.Quantity{}
+	}
+	c.spec = withSize(c.spec, size)
 }
 
 func (p *plan) addClaims(claims *claimSet) *claimSet {

@@ -54,7 +54,19 @@ func (m *matching) take(choices []*corev1.PersistentVolume, tried map[*corev1.Pe
 // matchingVolumes lists the volumes that the binder could give a claim. They include those that are
 // reserved for any claim in the namespace.
 func matchingVolumes(view *cluster.View, namespace string, spec *corev1.PersistentVolumeClaimSpec) []*corev1.PersistentVolume {
+	// A volume and a claim that name each other are bound, whatever else they say.
+	if named := view.Volume(spec.VolumeName); named != nil && isReservedIn(namespace, named) {
+		return []*corev1.PersistentVolume{named}
+	}
 	volumes := view.AvailableVolumes(classOf(spec))
+	if !provisions(view.StorageClass(classOf(spec))) {
+		// The binder does not ask a reserved volume for its class.
+		for volume := range view.Volumes() {
+			if isReservedIn(namespace, volume) && volumehelper.GetPersistentVolumeClass(volume) != classOf(spec) {
+				volumes = append(volumes, volume)
+			}
+		}
+	}
 	selector := labels.Everything()
 	if spec.VolumeName != "" {
 		volumes = slices.DeleteFunc(volumes, func(volume *corev1.PersistentVolume) bool { return volume.Name != spec.VolumeName })
@@ -73,4 +85,10 @@ func matchingVolumes(view *cluster.View, namespace string, spec *corev1.Persiste
 		return volume.DeletionTimestamp != nil || exceeds(sizeOf(spec), volume.Spec.Capacity[corev1.ResourceStorage]) ||
 			volumehelper.CheckVolumeModeMismatches(spec, &volume.Spec) || !volumehelper.CheckAccessModes(claim, volume)
 	})
+}
+
+// isReservedIn says whether a volume waits for a claim of the namespace that does not exist yet.
+func isReservedIn(namespace string, volume *corev1.PersistentVolume) bool {
+	claim := volume.Spec.ClaimRef
+	return claim != nil && claim.Namespace == namespace && claim.UID == "" && volume.Status.Phase != corev1.VolumeBound && volume.Status.Phase != corev1.VolumeReleased
 }

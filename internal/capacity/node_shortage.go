@@ -41,6 +41,9 @@ func (s *scheduling) never(proof attempt, sets []*podSet) violation {
 			f.RestsOn(finding.Assumed("the placement of "+set.Component, why))
 		}
 	}
+	if !slices.ContainsFunc(sets, func(set *podSet) bool { return set.PerNode || set.pod.Spec.NodeName != "" }) {
+		f.RestsOn(s.nodeDoubts()...)
+	}
 	return f
 }
 
@@ -134,6 +137,9 @@ func schedulingNotes(e *evaluation, set *podSet) []string {
 	if class := schedulingClassOf(e.view, set.Source.Namespace); class != nil {
 		notes = append(notes, "SchedulingClass "+class.Name+" applies to every pod in the namespace")
 	}
+	if set.selectedByNamespace {
+		notes = append(notes, "The namespace's node selector applies to every pod in it")
+	}
 	if share := e.order.Options.NodeReservePercent; share > 0 {
 		notes = append(notes, fmt.Sprintf("Policy keeps %d%% of each node's CPU and memory free", share))
 	}
@@ -220,8 +226,7 @@ func nodeShortage(limit finding.Limit, name corev1.ResourceName, need, available
 // filters do not get to it when the pod's node selector rules out every node first.
 func missingDevice(view *cluster.View, pods *placement.Pods) *finding.Shortage {
 	for name, amount := range pods.Requests.All() {
-		has := func(node *cluster.Node) bool { return node.Allocatable.Get(name) > 0 }
-		if isExtended(name) && amount > 0 && (placement.Scenario{View: view}).CountNodes(nil, has) == 0 {
+		if isExtended(name) && amount > 0 && !isAdvertised(view, name) {
 			return nodeShortage(finding.EmptyNode, name, amount, 0)
 		}
 	}

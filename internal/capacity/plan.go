@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 
@@ -14,7 +15,7 @@ import (
 
 // assumptions decide what a footprint and the cluster leave open.
 type assumptions struct {
-	// certain leaves out what is estimated.
+	// certain leaves out what is estimated, and takes the kinder answer to whatever else is open.
 	certain bool
 	// lastRangeFirst reverses the LimitRanges, which the API server applies in no fixed order.
 	lastRangeFirst bool
@@ -71,6 +72,9 @@ func plansOf(view *cluster.View, order Order, how assumptions) (next, prev *plan
 	if upgrade && newer != nil {
 		newer, older = withoutUnchangedJobs(newer, older)
 	}
+	if newer != nil && older != nil {
+		newer, older = afterEdit(view, newer, older), withoutHooks(older)
+	}
 	next = newPlan(view, newer, order.Owns, how)
 	if order.mayRunAlready() {
 		older = newer
@@ -112,13 +116,13 @@ func newPlan(view *cluster.View, f *footprint.Footprint, owns map[string]string,
 		if !p.includes(written.Estimate) {
 			continue
 		}
-		set := &podSet{PodSet: written, admitted: admit(written, defaultersOf(view, written, how)), count: max(written.Count, 0)}
+		set := &podSet{PodSet: written, admitted: admit(written, defaultersOf(view, written, how)), count: p.countOf(written)}
 		if set.PerNode {
 			set.count = placement.Scenario{View: view}.NodesFor(placement.NewPods(set.pod, 0))
 		}
 		for j := range set.Claims {
 			if p.includes(set.Claims[j].Estimate) {
-				set.claims = append(set.claims, p.addClaims(claimsOfTemplate(view, set, &set.Claims[j])))
+				set.claims = append(set.claims, p.addClaims(claimsOfTemplate(p, set, &set.Claims[j])))
 			}
 		}
 		p.sets, p.setsByID[set.id()] = append(p.sets, set), set
@@ -129,6 +133,25 @@ func newPlan(view *cluster.View, f *footprint.Footprint, owns map[string]string,
 		}
 	}
 	return p
+}
+
+// countOf is, for a certain plan, the fewest pods that must run at one time.
+func (p *plan) countOf(set *footprint.PodSet) int64 {
+	count := max(set.Count, 0)
+	switch {
+	case p.how.certain && set.Scaling != nil:
+		return min(count, set.Scaling.Min)
+	case p.how.certain && p.takesTurns(set):
+		return min(count, 1)
+	}
+	return count
+}
+
+// takesTurns holds for a Job's pods: those that find no room start when others have finished. A plain
+// Job that starts beside steady pods counts in full, as it may take their room and then wait for them.
+func (p *plan) takesTurns(set *footprint.PodSet) bool {
+	isSteady := func(other footprint.PodSet) bool { return other.Lifetime == footprint.Steady }
+	return set.Source.Group == batchv1.GroupName && (set.Lifetime != footprint.Finite || !slices.ContainsFunc(p.footprint.PodSets, isSteady))
 }
 
 func (p *plan) includes(estimate string) bool { return estimate == "" || !p.how.certain }
@@ -144,31 +167,6 @@ func (p *plan) set(id setID) *podSet {
 // running lists the sets that have pods.
 func (p *plan) running() []*podSet {
 	return slices.DeleteFunc(slices.Clone(p.sets), func(set *podSet) bool { return set.count == 0 })
-}
-
-// doubt says why the plan may not be what happens, or is empty.
-func (p *plan) doubt() string {
-	for _, set := range p.running() {
-		switch {
-		case set.Estimate != "":
-			return set.Component + " is an estimate (" + set.Estimate + ")"
-		case len(set.EstimatedContainers) > 0:
-			return "container " + set.EstimatedContainers[0] + " of " + set.Component + " is an estimate"
-		case set.contested:
-			return "two LimitRanges supply different defaults, and Kubernetes may apply either"
-		}
-	}
-	for _, claims := range p.claims {
-		if claims.estimate != "" {
-			return "claim " + claims.name + " is an estimate (" + claims.estimate + ")"
-		}
-	}
-	for _, services := range p.footprint.Services {
-		if services.Estimate != "" {
-			return "Service " + services.Name + " is an estimate (" + services.Estimate + ")"
-		}
-	}
-	return ""
 }
 
 // sameTemplate says whether applying a template leaves a stored one as it is. The stored one may

@@ -29,6 +29,9 @@ func (p *plan) podsOf(set *podSet) *placement.Pods {
 	if set.scheduled == nil {
 		set.scheduled = placement.NewPods(set.forScheduler(p.owns, schedulingClassOf(p.view, set.pod.Namespace)), set.count)
 		set.scheduled.PerNode = set.PerNode
+		if len(set.scheduled.Requests.Extended) > 0 {
+			set.scheduled.Ignore(p.servedElsewhere)
+		}
 	}
 	return set.scheduled
 }

@@ -1,14 +1,17 @@
 package capacity
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
@@ -121,11 +124,12 @@ func amongVolumes(claim string, volumes []*corev1.PersistentVolume, shared bool)
 	limit := placement.Volume{Cause: placement.Cause{Kind: placement.VolumeUnreachable, What: claim}}
 	var selectors []*nodeaffinity.LazyErrorNodeSelector
 	for _, volume := range volumes {
-		if volume.Spec.NodeAffinity == nil || volume.Spec.NodeAffinity.Required == nil {
+		reach := reachOf(volume)
+		if reach == nil {
 			return nil
 		}
-		selectors = append(selectors, nodeaffinity.NewLazyErrorNodeSelector(volume.Spec.NodeAffinity.Required))
-		limit.Reads = append(limit.Reads, placement.LabelsRead(volume.Spec.NodeAffinity.Required)...)
+		selectors = append(selectors, nodeaffinity.NewLazyErrorNodeSelector(reach))
+		limit.Reads = append(limit.Reads, placement.LabelsRead(reach)...)
 	}
 	if len(selectors) == 0 {
 		return nil
@@ -141,6 +145,22 @@ func amongVolumes(claim string, volumes []*corev1.PersistentVolume, shared bool)
 		return pods
 	})
 	return []placement.Volume{limit}
+}
+
+// reachOf selects the nodes that reach a volume, or is nil for all. An older volume has only a zone
+// label, which the VolumeZone plugin holds against the nodes that have a zone.
+func reachOf(volume *corev1.PersistentVolume) *corev1.NodeSelector {
+	if affinity := volume.Spec.NodeAffinity; affinity != nil && affinity.Required != nil {
+		return affinity.Required
+	}
+	zones := cmp.Or(volume.Labels[corev1.LabelTopologyZone], volume.Labels[corev1.LabelFailureDomainBetaZone])
+	if zones == "" {
+		return nil
+	}
+	return &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{
+		{MatchExpressions: []corev1.NodeSelectorRequirement{{Key: corev1.LabelTopologyZone, Operator: corev1.NodeSelectorOpIn, Values: strings.Split(zones, "__")}}},
+		{MatchExpressions: []corev1.NodeSelectorRequirement{{Key: corev1.LabelTopologyZone, Operator: corev1.NodeSelectorOpDoesNotExist}}},
+	}}
 }
 
 func cachedByNode(pods func(*cluster.Node) int64) func(*cluster.Node) int64 {
@@ -169,17 +189,32 @@ func allowedTopologies(claim string, class *storagev1.StorageClass) []placement.
 	return amongVolumes(claim, []*corev1.PersistentVolume{made}, true)
 }
 
-// withCapacity keeps the nodes that reach published capacity for one more volume. Like the
-// scheduler, it does not add up the claims.
+// withCapacity keeps the nodes that reach published capacity for one more volume: now, and once
+// other volumes are gone. Like the scheduler, it does not add up the claims.
 func (p *plan) withCapacity(class *storagev1.StorageClass, spec *corev1.PersistentVolumeClaimSpec) []placement.Volume {
 	if !schedulerChecksCapacity(p.view, class) {
 		return nil
 	}
+	now := p.amongSegments(class, func(capacity *storagev1.CSIStorageCapacity) bool {
+		return !exceeds(sizeOf(spec), largestVolume(capacity))
+	})
+	if len(now) == 0 {
+		return nil
+	}
+	now[0].Passing = true
+	taken := sync.OnceValue(func() resource.Quantity { return takenOf(p.view, class) })
+	return append(now, p.amongSegments(class, func(capacity *storagev1.CSIStorageCapacity) bool {
+		return !exceeds(sizeOf(spec), largestVolume(capacity)) || !exceeds(sizeOf(spec), largestEver(capacity, taken()))
+	})...)
+}
+
+// amongSegments keeps the nodes that reach a segment which is large enough.
+func (p *plan) amongSegments(class *storagev1.StorageClass, largeEnough func(*storagev1.CSIStorageCapacity) bool) []placement.Volume {
 	// Drivers publish a segment for each node, so the segments are indexed by one of their labels.
 	type label struct{ key, value string }
 	segments, reads := map[label][]*metav1.LabelSelector{}, map[string]bool{}
 	for capacity := range p.view.StorageCapacities(class.Name) {
-		if capacity.NodeTopology == nil || exceeds(sizeOf(spec), largestVolume(capacity)) {
+		if capacity.NodeTopology == nil || !largeEnough(capacity) {
 			continue
 		}
 		var index label

@@ -5,10 +5,12 @@ package footprint
 import (
 	"slices"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/headroom-k8s/headroom/api/v1alpha1"
 	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/values"
 )
@@ -71,6 +73,8 @@ type PodSet struct {
 	PerNode bool
 	// CountOmitted is set when Source states no count, so that applying it keeps a live object's.
 	CountOmitted bool
+	// Scaling is the range in which an autoscaler keeps Count, or nil.
+	Scaling *Scaling
 	// Template is as its controller will submit it: no LimitRange or API defaults yet.
 	Template corev1.PodTemplateSpec
 	// Selector finds the running pods of this set. Nil when unknown.
@@ -83,12 +87,38 @@ type PodSet struct {
 	Occasion      Occasion
 	// Rollout is nil when pods are replaced without a surge.
 	Rollout *Rollout
+	// Strategy is what Rollout was resolved from.
+	Strategy *appsv1.DeploymentStrategy
+	// Operator is set for pods that a rule describes.
+	Operator *Operator
+	// Devices are the requests of the ResourceClaims and templates that come with the pods.
+	Devices []DeviceRequest
 	// Claims are made once for each pod.
 	Claims []ClaimTemplate
 	// Estimate, when not empty, says why the whole set is a guess. A guess never denies.
 	Estimate string
 	// EstimatedContainers names the containers that are a guess in a set that is otherwise certain.
 	EstimatedContainers []string
+}
+
+// WithCount returns the set at another size.
+func (s PodSet) WithCount(count int64) PodSet {
+	if s.Count = count; s.Strategy != nil {
+		s.Rollout = rolloutOf(*s.Strategy, count)
+	}
+	return s
+}
+
+// IsHook says whether the set is a Helm hook that ends.
+func (s *PodSet) IsHook() bool { return s.Lifetime == PreHook || s.Lifetime == PostHook }
+
+// Operator is how an operator treats a set's pods. See v1alpha1.RulePods.
+type Operator struct {
+	BesideHooks      int64
+	Update           v1alpha1.PodUpdate
+	RefusesScaleDown bool
+	// QuotaLimits are, by container, the limits that it sets only where a quota counts them.
+	QuotaLimits map[string]corev1.ResourceList
 }
 
 // Rollout is a rolling update's budget, resolved to numbers of pods.
@@ -110,8 +140,10 @@ type ClaimTemplate struct {
 	// Ephemeral claims live and die with their pod.
 	Ephemeral bool
 	// Resizes is set when the owner applies a changed size to claims that exist; a StatefulSet does not.
-	Resizes  bool
-	Estimate string
+	Resizes bool
+	// KeepsFirstSize is set when later pods get the size that the first ones got.
+	KeepsFirstSize bool
+	Estimate       string
 }
 
 // Claim is one PersistentVolumeClaim with a name of its own, in Source's namespace.
@@ -123,6 +155,8 @@ type Claim struct {
 	Path     values.Path
 	Lifetime Lifetime
 	Occasion Occasion
+	// Early is set when Helm makes the claim before it applies the release.
+	Early bool
 	// Resizes is set when a changed size is applied to the claim that exists.
 	Resizes  bool
 	Estimate string
@@ -157,6 +191,10 @@ type Invalid struct {
 	Problem string
 	// Meant is the spelling that was probably meant, or empty.
 	Meant string
+	// Candidates are other values that may do, best first.
+	Candidates []string
+	// Estimate, when not empty, says why the value may work after all.
+	Estimate string
 	// Fault tells the kinds of invalid value apart.
 	Fault Fault
 	// Occasion is that of the hook that holds the value.
@@ -174,6 +212,8 @@ const (
 	TinyMemory
 	// BadField has the wrong type or sign, or is a request above its own limit.
 	BadField
+	// RefusedByOperator is valid to the API server, and the operator does not act on it.
+	RefusedByOperator
 )
 
 // Failure is an object whose use is unknown.

@@ -52,6 +52,7 @@ var inertKinds = newKindSet(map[string]string{
 	"k8s.cni.cncf.io":                 "*",
 	"k8s.mariadb.com":                 "Database User Grant Connection",
 	"kafka.strimzi.io":                "KafkaTopic KafkaUser",
+	"keda.sh":                         "ScaledObject TriggerAuthentication ClusterTriggerAuthentication",
 	"kamaji.clastix.io":               "DataStore",
 	"monitoring.coreos.com":           "ServiceMonitor PodMonitor PrometheusRule Probe ScrapeConfig AlertmanagerConfig",
 	"networking.k8s.io":               "*",

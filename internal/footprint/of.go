@@ -86,11 +86,12 @@ func (in *reading) addPodsAsTheyAre(set PodSet) {
 	set.Source = in.source
 	set.Component = cmp.Or(set.Component, in.source.Name)
 	set.Lifetime, set.Occasion = in.of(set.Lifetime)
+	set.Devices = in.deviceRequests(&set.Template.Spec)
 	in.into.PodSets = append(in.into.PodSets, set)
 }
 
 func (in *reading) addClaim(claim Claim) {
-	claim.Source = in.source
+	claim.Source, claim.Early = in.source, in.hook == PreHook
 	claim.Lifetime, claim.Occasion = in.of(claim.Lifetime)
 	in.into.Claims = append(in.into.Claims, claim)
 }

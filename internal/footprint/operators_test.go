@@ -1,6 +1,7 @@
 package footprint
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,7 +12,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// describe writes a footprint a line per part, with resources as request/limit.
+// describe writes a footprint a line per part, with resources as request/limit. A limit in
+// parentheses is set only under a quota.
 func describe(footprint *Footprint) string {
 	var lines []string
 	for _, set := range footprint.PodSets {
@@ -65,7 +67,9 @@ func describeContainer(container corev1.Container, set PodSet) string {
 	for _, name := range []corev1.ResourceName{"cpu", "memory", "hugepages-2Mi", "nvidia.com/gpu"} {
 		request, requested := container.Resources.Requests[name]
 		limit, limited := container.Resources.Limits[name]
-		if requested || limited {
+		if byQuota, found := cmp.Or(set.Operator, &Operator{}).QuotaLimits[container.Name][name]; found && !limited {
+			line += fmt.Sprintf(" %s=%s/(%s)", name, &request, &byQuota)
+		} else if requested || limited {
 			line += fmt.Sprintf(" %s=%s/%s", name, &request, &limit)
 		}
 	}

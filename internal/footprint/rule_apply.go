@@ -19,7 +19,10 @@ import (
 	"github.com/headroom-k8s/headroom/internal/values"
 )
 
-const maxCauseLength = 300
+const (
+	maxCauseLength = 300
+	maxCandidates  = 8
+)
 
 // apply adds the footprint that a rule gives the object. When the rule fails, the entries before the
 // failure are kept, since later entries cannot change them.
@@ -49,6 +52,7 @@ func (r *rule) apply(ctx context.Context, in *reading) {
 			}
 		}
 	}
+	top.addRefusals(r.spec.Refusals)
 	top.addClaims(r.spec.Claims)
 	top.addServices(r.spec.Services)
 	for _, object := range r.spec.Objects {
@@ -65,7 +69,9 @@ func (s *scope) podSet(pods v1alpha1.RulePods) PodSet {
 	set := PodSet{
 		Component: s.text(pods.Component), Count: s.count(pods.Count), CountPath: values.ParsePath(s.text(pods.CountPath)),
 		PerNode: s.holds(pods.PerNode), Estimate: s.text(pods.Estimate), Selector: selectorOf(s.labels(pods.Selector)),
+		Operator: &Operator{BesideHooks: int64(pods.BesideHooks), Update: pods.Update, RefusesScaleDown: pods.RefusesScaleDown},
 	}
+	set.Scaling = s.scaling(set.Count, pods.MaxCount)
 	if pods.Bootstrap {
 		set.Lifetime = Bootstrap
 	}
@@ -78,18 +84,28 @@ func (s *scope) podSet(pods v1alpha1.RulePods) PodSet {
 	set.ResourcePaths = s.resourcePaths(spec)
 
 	if strategy := s.eval(pods.Rollout); strategy != nil {
-		set.Rollout = rolloutOf(*decodeResult[appsv1.DeploymentStrategy](s, "rollout", strategy), set.Count)
+		set.Strategy = decodeResult[appsv1.DeploymentStrategy](s, "rollout", strategy)
+		set.Rollout = rolloutOf(*set.Strategy, set.Count)
 	}
 	for _, each := range pods.Claims {
 		for entry := range s.each(each.RulePart) {
 			if claim, sized := entry.claim(each.RuleClaim); sized {
 				template := templateOf(claim)
 				template.NameFormat, template.FirstOrdinal = entry.text(each.NameFormat), int64(each.FirstOrdinal)
+				template.KeepsFirstSize = each.KeepsFirstSize
 				set.Claims = append(set.Claims, template)
 			}
 		}
 	}
 	return set
+}
+
+// scaling is nil unless an autoscaler may raise the count.
+func (s *scope) scaling(count int64, maxCount v1alpha1.Expression) *Scaling {
+	if s.eval(maxCount) == nil {
+		return nil
+	}
+	return &Scaling{Min: count, Max: max(count, s.count(maxCount))}
 }
 
 // selectBy gives a set a selector, and its pods the labels to match it.
@@ -113,6 +129,12 @@ func (s *scope) containers(containers []v1alpha1.RuleContainer, set *PodSet) []a
 			name := entry.text(container.Name)
 			if entry.text(container.Estimate) != "" {
 				set.EstimatedContainers = append(set.EstimatedContainers, name)
+			}
+			if limits := entry.eval(container.QuotaLimits); limits != nil {
+				if set.Operator.QuotaLimits == nil {
+					set.Operator.QuotaLimits = map[string]corev1.ResourceList{}
+				}
+				set.Operator.QuotaLimits[name] = decodeResult[corev1.ResourceRequirements](entry, "resources", map[string]any{"limits": limits}).Limits
 			}
 			list = append(list, map[string]any{"name": name, "resources": entry.eval(container.Resources)})
 		}
@@ -146,6 +168,9 @@ func (s *scope) claim(from v1alpha1.RuleClaim) (claim Claim, sized bool) {
 		Name: s.text(from.Name), Spec: *decodeResult[corev1.PersistentVolumeClaimSpec](s, "spec", spec),
 		Path: s.origins.ofMap(spec), Resizes: s.holds(from.Resizes), Estimate: s.text(from.Estimate),
 	}
+	if from.Bootstrap {
+		claim.Lifetime = Bootstrap
+	}
 	if len(claim.Spec.AccessModes) == 0 {
 		claim.Spec.AccessModes = []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}
 	}
@@ -154,6 +179,24 @@ func (s *scope) claim(from v1alpha1.RuleClaim) (claim Claim, sized bool) {
 
 func templateOf(claim Claim) ClaimTemplate {
 	return ClaimTemplate{Name: claim.Name, Spec: claim.Spec, Path: claim.Path, Resizes: claim.Resizes, Estimate: claim.Estimate}
+}
+
+func (s *scope) addRefusals(refusals []v1alpha1.RuleRefusal) {
+	for _, refusal := range refusals {
+		for entry := range s.each(refusal.RulePart) {
+			invalid := Invalid{
+				Path: values.ParsePath(cmp.Or(entry.text(refusal.Path), "spec")), Value: entry.text(refusal.Value),
+				Problem: text.OneLine(entry.text(refusal.Message)), Estimate: entry.text(refusal.Estimate), Fault: RefusedByOperator,
+			}
+			candidates, _ := entry.eval(refusal.Candidates).([]any)
+			for _, candidate := range candidates[:min(len(candidates), maxCandidates)] {
+				invalid.Candidates = append(invalid.Candidates, shorten(display(candidate)))
+			}
+			if s.refused++; s.err == nil && s.refused <= maxRefusals {
+				s.in.refuse(invalid)
+			}
+		}
+	}
 }
 
 func (s *scope) addClaims(claims []v1alpha1.RuleClaim) {

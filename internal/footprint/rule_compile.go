@@ -68,7 +68,16 @@ func compileRule(from *v1alpha1.FootprintRule) (*rule, error) {
 		in.required("object", string(object.Object))
 		in.expression("object", object.Object, types.MapKind)
 		in.expression("count", object.Count, types.IntKind)
+		in.expression("maxCount", object.MaxCount, types.IntKind)
 		in.expression("selector", object.Selector, types.MapKind)
+	}
+	for i, refusal := range spec.Refusals {
+		in := c.part("refusals", i, refusal.RulePart)
+		in.required("when", string(refusal.When))
+		in.name("message", refusal.Message)
+		in.text("path", refusal.Path)
+		in.text("value", refusal.Value)
+		in.expression("candidates", refusal.Candidates, types.ListKind)
 	}
 	if len(*c.faults) > 0 {
 		return nil, errors.Join(*c.faults...)
@@ -90,6 +99,10 @@ func (c compiler) pods(pods v1alpha1.RulePods) {
 	c.name("component", pods.Component)
 	c.text("countPath", pods.CountPath)
 	c.expression("count", pods.Count, types.IntKind)
+	c.expression("maxCount", pods.MaxCount, types.IntKind)
+	if !slices.Contains([]v1alpha1.PodUpdate{"", v1alpha1.UpdateRolling, v1alpha1.UpdateNewPodsOnly, v1alpha1.UpdateReplace}, pods.Update) {
+		c.fault("update", "must be Rolling, NewPodsOnly or Replace")
+	}
 	c.expression("perNode", pods.PerNode, types.BoolKind)
 	c.expression("selector", pods.Selector, types.MapKind)
 	c.expression("labels", pods.Labels, types.MapKind)
@@ -119,6 +132,7 @@ func (c compiler) containers(field string, containers []v1alpha1.RuleContainer) 
 		in := c.part(field, i, container.RulePart)
 		in.name("name", container.Name)
 		in.expression("resources", container.Resources, types.MapKind)
+		in.expression("quotaLimits", container.QuotaLimits, types.MapKind)
 	}
 }
 

@@ -22,16 +22,22 @@ func (s *scope) addObjects(from v1alpha1.RuleObject) {
 	if s.err != nil {
 		return
 	}
-	randomNames := from.Count != ""
+	randomNames, scaling := from.Count != "", s.scaling(count, from.MaxCount)
 	for i, set := range made.PodSets {
+		if scaling != nil {
+			set.Scaling = &Scaling{Min: times(set.Count, scaling.Min), Max: times(set.Count, scaling.Max)}
+		}
 		set.Count, set.Estimate = times(set.Count, count), cmp.Or(set.Estimate, estimate)
+		set.CountOmitted, set.Operator = false, cmp.Or(set.Operator, &Operator{})
 		set.SpecPath, set.CountPath, set.ResourcePaths = nil, nil, nil
 		if selector != nil || randomNames {
 			selectBy(&set, selector)
 		}
 		if randomNames && i == 0 {
 			for _, claim := range made.Claims {
-				set.Claims = append(set.Claims, templateOf(claim))
+				if claim.Lifetime != Bootstrap {
+					set.Claims = append(set.Claims, templateOf(claim))
+				}
 			}
 			made.Claims = nil
 		}

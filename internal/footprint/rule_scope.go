@@ -128,11 +128,18 @@ func (s *scope) lookup(wanted *v1alpha1.RuleLookup) map[string]any {
 	return s.lookedUp[found]
 }
 
-func (in *reading) find(kind schema.GroupKind, namespace, name string) *manifest.Object {
+func (in *reading) sibling(kind schema.GroupKind, namespace, name string) *manifest.Object {
 	for _, object := range in.siblings {
 		if object.Meta.Name == name && object.GroupKind() == kind && (namespace == "" || object.Meta.Namespace == namespace) {
 			return object
 		}
+	}
+	return nil
+}
+
+func (in *reading) find(kind schema.GroupKind, namespace, name string) *manifest.Object {
+	if object := in.sibling(kind, namespace, name); object != nil {
+		return object
 	}
 	if in.resolve == nil || name == "" {
 		return nil

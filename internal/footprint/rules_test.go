@@ -116,7 +116,7 @@ func TestVirtualMachineTakesTypeAndRatioFromTheCluster(t *testing.T) {
 	}
 	machine := parse(t, workload("kubevirt.io/v1", "VirtualMachine", "instancetype: {name: small}"))
 	for ratio, request := range map[string]string{"20": "100m", "": "200m", "0": "200m"} {
-		equal(t, describe(new(Rules).Of(t.Context(), machine, WithCPURatio(resolve, ratio))), "vm × 1: compute cpu="+request+"/2 memory=1300Mi/1300Mi")
+		equal(t, describe(new(Rules).Of(t.Context(), machine, WithCPURatio(resolve, ratio))), "vm × 1: compute cpu="+request+"/(2) memory=1300Mi/(1300Mi)")
 	}
 }
 
@@ -134,5 +134,34 @@ func TestDocumentedRuleWorks(t *testing.T) {
 		if !strings.Contains(string(page), kind.Kind) || !strings.Contains(string(page), rule.spec.Source.Version) {
 			t.Errorf("docs/rules.md lacks %s at %s", kind, rule.spec.Source.Version)
 		}
+	}
+}
+
+func TestMongoDBRefusesUnsafeSizes(t *testing.T) {
+	for spec, want := range map[string]string{
+		"replsets: [{size: 4}]":                                    "spec.replsets[0].size 4 [3 5]",
+		"replsets: [{size: 3}, {size: 1}]":                         "spec.replsets[1].size 1 [3]",
+		"replsets: [{size: 5, arbiter: {enabled: true, size: 1}}]": "spec.replsets[0].size 5 [4 6]",
+		"replsets: [{size: 4, arbiter: {enabled: true, size: 1}}]": "",
+		"replsets: [{size: 2}], unsafeFlags: {replsetSize: true}":  "",
+		"replsets: [{size: 4}], pause: true":                       "",
+	} {
+		got := ""
+		for _, invalid := range of(t, workload("psmdb.percona.com/v1", "PerconaServerMongoDB", spec)).Invalid {
+			got += fmt.Sprint(invalid.Path, " ", invalid.Value, " ", invalid.Candidates)
+		}
+		equal(t, got, want)
+	}
+}
+
+func TestRabbitMQHasAPortForEachListener(t *testing.T) {
+	for spec, want := range map[string]int{
+		"": 3,
+		"rabbitmq: {additionalPlugins: [rabbitmq_mqtt, rabbitmq_web_mqtt]}":                    5,
+		"tls: {secretName: a}, rabbitmq: {additionalPlugins: [rabbitmq_stream]}":               7,
+		"tls: {secretName: a, disableNonTLSListeners: true}":                                   3,
+		"override: {service: {spec: {ports: [{name: amqp, port: 5672}, {name: x, port: 1}]}}}": 4,
+	} {
+		equal(t, len(of(t, workload("rabbitmq.com/v1beta1", "RabbitmqCluster", spec)).Services[1].Spec.Ports), want)
 	}
 }

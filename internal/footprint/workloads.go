@@ -80,7 +80,7 @@ func (in *reading) replicated(replicas *int32, template corev1.PodTemplateSpec, 
 
 func readDeployment(in *reading, spec *appsv1.DeploymentSpec) {
 	set := in.replicated(spec.Replicas, spec.Template, spec.Selector)
-	set.Rollout = rolloutOf(spec.Strategy, set.Count)
+	set.Strategy, set.Rollout = &spec.Strategy, rolloutOf(spec.Strategy, set.Count)
 	if spec.Paused {
 		set.Estimate = "the Deployment is paused"
 	} else {

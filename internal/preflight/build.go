@@ -263,7 +263,7 @@ func redacted(made *footprint.Footprint, redact func(string) string) *footprint.
 	hidden.Invalid, hidden.Failed = slices.Clone(made.Invalid), slices.Clone(made.Failed)
 	for i, invalid := range hidden.Invalid {
 		if value := redact(invalid.Value); value != invalid.Value {
-			hidden.Invalid[i].Value, hidden.Invalid[i].Meant = value, ""
+			hidden.Invalid[i].Value, hidden.Invalid[i].Meant, hidden.Invalid[i].Candidates = value, "", nil
 		}
 	}
 	for i, failed := range hidden.Failed {

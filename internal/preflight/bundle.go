@@ -211,6 +211,7 @@ func (env environment) renderAll(ctx context.Context, entries []*entry) (*enviro
 	}
 	shares, doubts := env.sharesInBundle(entries)
 	constraints = append(constraints, shares...)
+	env.withoutCharts, env.chartConstraints = env.source, constraints
 	// Only the checks see these, since a chart's lookup must not find what the chart itself makes.
 	source, err := cluster.Overlay(env.source, constraints)
 	if err != nil {

@@ -49,6 +49,9 @@ type environment struct {
 	bundledSources []*manifest.Object
 	// doubts hold for every order of the request.
 	doubts []doubt
+	// chartConstraints are what a bundle's charts add to source, and withoutCharts is the source before that.
+	chartConstraints []*manifest.Object
+	withoutCharts    cluster.Source
 	// soleChart is used for a submitted release that no other chart is found for.
 	soleChart     *render.Chart
 	skipRendering bool

@@ -63,6 +63,7 @@ func unevaluated(env *environment, p proposal, pending []capacity.Pending) *eval
 	if p.prior.built != nil && p.prior.state != capacity.PriorStored {
 		e.order.Old = p.prior.built.footprint
 	}
+	e.addHelmSteps()
 	return e
 }
 

@@ -124,9 +124,10 @@ func (f failure) template(err *render.TemplateError) finding.Finding {
 }
 
 var invalidCodes = map[footprint.Fault]reason.Code{
-	footprint.BadQuantity: reason.NotAQuantity,
-	footprint.TinyMemory:  reason.MemoryInMillis,
-	footprint.BadField:    reason.FieldInvalid,
+	footprint.BadQuantity:       reason.NotAQuantity,
+	footprint.TinyMemory:        reason.MemoryInMillis,
+	footprint.RefusedByOperator: reason.OperatorRefuses,
+	footprint.BadField:          reason.FieldInvalid,
 }
 
 // invalidValues lists the values that Kubernetes would refuse, and the objects whose use is unknown.
@@ -137,7 +138,10 @@ func invalidValues(made *footprint.Footprint) []finding.Finding {
 			Code: invalidCodes[invalid.Fault], Outlook: finding.Never, Excess: 1, Source: invalid.Source, Path: invalid.Path,
 			Key:     fmt.Sprintf("invalid/%s/%s/%s", invalid.Source, invalid.Path, invalid.Value),
 			Subject: fmt.Sprintf("%s of %s %s", finding.WithValue(invalid.Path.String(), invalid.Value), invalid.Source.Kind, invalid.Source.Name),
-			Got:     invalid.Value, Predicate: invalid.Problem,
+			Got:     invalid.Value, Predicate: invalid.Problem, Candidates: invalid.Candidates,
+		}
+		if invalid.Estimate != "" {
+			problem.RestsOn(finding.Assumed("the rule for "+invalid.Source.Kind, invalid.Estimate))
 		}
 		if invalid.Meant != "" {
 			problem.Candidates, problem.Remedy = []string{invalid.Meant}, "write it as "+invalid.Meant

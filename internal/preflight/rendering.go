@@ -34,6 +34,8 @@ var constraintKinds = []schema.GroupKind{
 	{Kind: "PersistentVolume"},
 	{Group: "storage.k8s.io", Kind: "StorageClass"},
 	{Group: "storage.k8s.io", Kind: "CSIDriver"},
+	cluster.DeviceClassKind,
+	cluster.KarpenterPoolKind,
 	{Group: "node.k8s.io", Kind: "RuntimeClass"},
 	{Group: "scheduling.k8s.io", Kind: "PriorityClass"},
 	{Group: "cozystack.io", Kind: "SchedulingClass"},

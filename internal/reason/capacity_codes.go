@@ -4,7 +4,6 @@ package reason
 var (
 	OverQuota         = define(QuotaExceeded, "OverQuota", "The order needs more than is left of a ResourceQuota.")
 	QuotaBusy         = define(QuotaExceeded, "QuotaBusy", "The order fits its ResourceQuota once terminating pods and running Jobs have gone.")
-	MustTakeTurns     = define(QuotaExceeded, "MustTakeTurns", "The order fits its ResourceQuota only if its Jobs, its hooks and its operator's pods do not all run at once.")
 	HookHasNoRoom     = define(QuotaExceeded, "HookHasNoRoom", "An update runs a Helm hook again, and the quota has no room for the hook's pod.")
 	QuotaValueMissing = define(QuotaExceeded, "QuotaValueMissing", "A container lacks a request or limit that a ResourceQuota demands of every container.")
 	QuotaBelowUse     = define(QuotaExceeded, "QuotaBelowUse", "The order lowers a ResourceQuota below what is in use. Running pods stay, but none that ends is replaced.")

@@ -72,7 +72,10 @@ func (s *scenario) anyWorkload(template corev1.PodTemplateSpec) client.Object {
 	case 0, 1:
 		return s.statefulSet(replicas, template, claimSpec(new(pick(s, fastClass, slowClass)), pick(s, "1Gi", "1500M", "10Gi")))
 	case 2, 3:
-		return s.job(replicas, template)
+		// Jobs by themselves take turns, which pods that never end cannot show.
+		if len(s.order) > 0 {
+			return s.job(replicas, template)
+		}
 	case 4:
 		return s.daemonSet(template)
 	case 5:
@@ -143,7 +146,7 @@ func scopesCase(s *scenario) {
 				Weight: 1, PodAffinityTerm: corev1.PodAffinityTerm{TopologyKey: s.zoneKey(), LabelSelector: selecting("none"), Namespaces: []string{"default"}},
 			}}}}
 		}
-		if s.chance(40) {
+		if s.chance(40) && i > 0 {
 			spec.ActiveDeadlineSeconds = new(int64(3600))
 			s.order = append(s.order, s.job(s.between(1, 2), template))
 		} else {

@@ -143,6 +143,9 @@ func (sim *simulation) shortInSum() *Shortage {
 			continue
 		}
 		each := g.sample.Allocatable
+		if sim.Cleared {
+			each = each.Add(g.sample.Unhealthy)
+		}
 		each.CPU, each.Memory = sim.allocatable(g.sample.Shape, corev1.ResourceCPU), sim.allocatable(g.sample.Shape, corev1.ResourceMemory)
 		if have = have.Add(times(each, g.size)); short() == "" {
 			return nil

@@ -28,6 +28,8 @@ type Pods struct {
 // Volume limits where the pods that mount it can run.
 type Volume struct {
 	Cause Cause
+	// Passing limits do not hold on a cleared cluster.
+	Passing bool
 	// Reads are the node labels that Pods depends on.
 	Reads []string
 	// Pods is how many of the pods a node can serve.
@@ -73,6 +75,24 @@ func NewPods(pod *corev1.Pod, count int64) *Pods {
 		t.parseTopology()
 	}
 	return &Pods{template: t, Count: count}
+}
+
+// Ignore leaves out the extended resources that something other than the nodes' allocatable serves.
+// It changes every copy of the pods.
+func (t *template) Ignore(served func(corev1.ResourceName) bool) {
+	ignored := func(amount cluster.Amount) bool { return served(amount.Name) }
+	t.Requests.Extended, t.needs = slices.DeleteFunc(t.Requests.Extended, ignored), slices.DeleteFunc(t.needs, ignored)
+}
+
+// lasting returns the pods without their passing limits.
+func (p *Pods) lasting() *Pods {
+	passing := func(volume Volume) bool { return volume.Passing }
+	if !slices.ContainsFunc(p.Volumes, passing) {
+		return p
+	}
+	pods := *p
+	pods.Volumes = slices.DeleteFunc(slices.Clone(p.Volumes), passing)
+	return &pods
 }
 
 // LabelsRead lists what a node selector looks at.

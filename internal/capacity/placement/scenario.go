@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -18,7 +19,7 @@ import (
 // Scenario is the state of the cluster in which pods are to be placed.
 type Scenario struct {
 	View *cluster.View
-	// Cleared has every other pod gone, cordons lifted and passing taints removed.
+	// Cleared has every other pod gone, cordons lifted, passing taints removed and every device healthy.
 	Cleared bool
 	// PassingTaints add to the built-in ones. A trailing * matches any rest.
 	PassingTaints []string
@@ -139,8 +140,19 @@ var passingTaints = []string{
 	"karpenter.sh/unregistered",
 }
 
-func (s Scenario) isPassing(taintKey string) bool {
-	return text.MatchesAny(passingTaints, taintKey) || text.MatchesAny(s.PassingTaints, taintKey)
+// drbdTaints are set by LINSTOR's HA controller. On a node that is down they go when it returns; on a
+// healthy one they mean that a volume has lost its quorum, which takes an administrator.
+const drbdTaints = "drbd.linbit.com/"
+
+func (s Scenario) isPassing(taintKey string, shape *cluster.Shape) bool {
+	return text.MatchesAny(passingTaints, taintKey) || text.MatchesAny(s.PassingTaints, taintKey) ||
+		(strings.HasPrefix(taintKey, drbdTaints) && isDown(shape))
+}
+
+func isDown(shape *cluster.Shape) bool {
+	return shape.NotReady || slices.ContainsFunc(shape.Taints, func(taint corev1.Taint) bool {
+		return taint.Key == corev1.TaintNodeUnreachable || taint.Key == corev1.TaintNodeNotReady
+	})
 }
 
 // untolerated returns a taint that keeps pods off nodes of a shape.
@@ -148,7 +160,7 @@ func (s Scenario) untolerated(pods *Pods, shape *cluster.Shape) *corev1.Taint {
 	for i := range shape.Taints {
 		taint := &shape.Taints[i]
 		// A DaemonSet makes pods only for the nodes that take them today.
-		lifted := s.Cleared && !pods.PerNode && s.isPassing(taint.Key)
+		lifted := s.Cleared && !pods.PerNode && s.isPassing(taint.Key, shape)
 		if !lifted && !pods.tolerates(taint) {
 			return taint
 		}
@@ -159,6 +171,9 @@ func (s Scenario) untolerated(pods *Pods, shape *cluster.Shape) *corev1.Taint {
 // allocatable is what a node of a shape may give out of a resource.
 func (s Scenario) allocatable(shape *cluster.Shape, name corev1.ResourceName) int64 {
 	amount := shape.Allocatable.Get(name)
+	if s.Cleared && len(shape.Unhealthy.Extended) > 0 {
+		amount += shape.Unhealthy.Get(name)
+	}
 	if s.ReservePercent > 0 && (name == corev1.ResourceCPU || name == corev1.ResourceMemory) {
 		share := int64(s.ReservePercent)
 		amount -= amount/100*share + amount%100*share/100

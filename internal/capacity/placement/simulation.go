@@ -66,6 +66,9 @@ func newSimulation(ctx context.Context, scenario Scenario, sets []*Pods) *simula
 
 func (sim *simulation) addSets(sets []*Pods) {
 	for _, pods := range sets {
+		if sim.Cleared {
+			pods = pods.lasting()
+		}
 		sim.sets = append(sim.sets, &podSet{Pods: pods, left: pods.Count})
 		for _, pod := range pods.Staying {
 			sim.remove(pod)

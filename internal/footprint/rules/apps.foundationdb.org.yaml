@@ -60,6 +60,7 @@ items:
       component: ${class}
       count: counts[class]
       countPath: spec.processCounts.${class}
+      update: Replace
       estimate: "${spread && stated[?class].orValue(0) == 0 ? 'the operator derives this count from the regions' : ''}"
       selector: >-
         merge(firstSet(spec.?labels.matchLabels, {'foundationdb.org/fdb-cluster-name': name}), {'foundationdb.org/fdb-process-class': class})

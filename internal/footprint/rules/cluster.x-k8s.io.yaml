@@ -16,12 +16,15 @@ items:
       expression: machine.spec.template.spec.virtualMachineTemplate.spec
     - name: least
       expression: object.metadata.?annotations[?'cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size']
+    - name: most
+      expression: object.metadata.?annotations[?'cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size']
     objects:
     # Machines of other providers, or in another cluster, take no room here.
     - when: >-
         spec.?template.spec.infrastructureRef.kind.orValue('') == 'KubevirtMachineTemplate' &&
         !has(machine.spec.template.spec.infraClusterSecretRef)
       count: spec.?replicas.or(least.optMap(text, int(dyn(text))))
+      maxCount: most.optMap(text, int(dyn(text)))
       selector: >-
         merge(vm.?template.metadata.labels, {?'cluster.x-k8s.io/cluster-name': spec.?clusterName, 'cluster.x-k8s.io/role': 'worker'})
       object: "{'apiVersion': 'kubevirt.io/v1', 'kind': 'VirtualMachine', 'metadata': {'name': name}, 'spec': vm}"

@@ -34,6 +34,7 @@ items:
         nameFormat: ${spec.?redis.storage.persistentVolumeClaim.metadata.name}-rfr-${name}-{i}
         spec: spec.?redis.storage.persistentVolumeClaim.spec
         resizes: "true"
+        keepsFirstSize: true
     - component: sentinel
       when: sentinels
       count: firstSet(spec.?sentinel.replicas, 3)

@@ -13,6 +13,7 @@ items:
     - component: etcd
       count: spec.?replicas.orValue(3)
       countPath: spec.replicas
+      update: NewPodsOnly
       selector: "{'etcd-operator.cozystack.io/cluster': name}"
       labels: "merge(spec.?additionalMetadata.labels, {'app.kubernetes.io/name': 'etcd', 'app.kubernetes.io/instance': name})"
       containers:

@@ -20,6 +20,8 @@ items:
       expression: >-
         !spec.?instancetype.name.hasValue() ? {}
         : spec.instancetype.?kind.orValue('').matches('(?i)^VirtualMachineInstancetypes?$') ? localType.spec : clusterType.spec
+    - name: clusterPreference
+      lookup: {group: instancetype.kubevirt.io, kind: VirtualMachineClusterPreference, name: "${spec.preference.name}", optional: true}
     - name: kubevirt
       lookup: {group: kubevirt.io, kind: KubeVirt, namespace: cozy-kubevirt, name: kubevirt, optional: true}
     - name: cpuRatio
@@ -40,13 +42,13 @@ items:
           : math.ceil(firstSet(amount(limits.?cpu), amount(requests.?cpu), 1.0))
     - name: dedicated
       expression: cpu.?dedicatedCpuPlacement.or(cpu.?dedicatedCPUPlacement).orValue(false)
-    # KubeVirt sets a limit by itself wherever a quota counts it.
     - name: cpuLimit
       expression: >-
         dedicated ? vcpus + (cpu.?isolateEmulatorThread.orValue(false) ? 1.0 : 0.0)
         : has(limits.cpu) ? amount(limits.cpu) : math.greatest(vcpus, amount(requests.?cpu))
     - name: cpuRequest
-      expression: "dedicated ? cpuLimit : math.least(cpuLimit, has(requests.cpu) ? amount(requests.cpu) : vcpus / cpuRatio)"
+      expression: >-
+        has(requests.cpu) && !dedicated ? math.least(cpuLimit, amount(requests.cpu)) : dedicated || has(limits.cpu) ? cpuLimit : vcpus / cpuRatio
     - name: guest
       expression: >-
         firstSet(amount(requests.?memory), amount(limits.?memory), amount(domain.?memory.guest),
@@ -57,12 +59,17 @@ items:
       expression: >-
         (domain.?devices.gpus.orValue([]) + domain.?devices.hostDevices.orValue([]) + shape.?gpus.orValue([]) + shape.?hostDevices.orValue([]))
         .filter(d, has(d.deviceName)).map(d, d.deviceName)
-    # The launcher's processes (220Mi), an I/O thread (8Mi), the vCPUs, page tables, video memory and VFIO.
+    - name: tpm
+      expression: >-
+        has(domain.devices) && has(domain.devices.tpm) ? domain.devices.tpm.?enabled.orValue(true)
+        : spec.?preference.name.hasValue() && !spec.preference.?kind.orValue('').matches('(?i)^VirtualMachinePreferences?$') &&
+          clusterPreference.?spec.devices.preferredTPM.hasValue()
+    # The launcher's processes (220Mi), an I/O thread (8Mi), the vCPUs, page tables, video memory, VFIO and a TPM.
     - name: overhead
       expression: >-
         amount(requests.?memory) / 512.0 + amount('1Mi') * (228.0 + 8.0 * vcpus +
           (domain.?devices.autoattachGraphicsDevice.orValue(true) ? 32.0 : 0.0) +
-          (size(deviceNames) > 0 ? 1024.0 : 0.0) + (dedicated ? 100.0 : 0.0))
+          (size(deviceNames) > 0 ? 1024.0 : 0.0) + (dedicated ? 100.0 : 0.0) + (tpm ? 53.0 : 0.0))
     - name: ordinary
       expression: "hugepageSize == '' ? guest : 0.0"
     - name: memoryRequest
@@ -85,8 +92,10 @@ items:
         resources: >-
           {'requests': merge(requests, exact, {'cpu': quantity(cpuRequest), 'memory': quantity(memoryRequest),
              'ephemeral-storage': quantity(amount(requests[?'ephemeral-storage']) + amount('50M'))}),
-           'limits': merge(limits, exact, {'cpu': quantity(cpuLimit), 'memory': quantity(memoryLimit),
+           'limits': merge(limits, exact, dedicated || has(limits.cpu) ? {'cpu': quantity(cpuLimit)} : {},
+             dedicated || has(limits.memory) ? {'memory': quantity(memoryLimit)} : {}, {
              ?'ephemeral-storage': limits[?'ephemeral-storage'].optMap(limit, quantity(amount(limit) + amount('50M')))})}
+        quotaLimits: "{'cpu': quantity(cpuLimit), 'memory': quantity(memoryLimit)}"
       # Cozystack turns this container off unless a VM asks for it.
       - name: guest-console-log
         when: domain.?devices.logSerialConsole

@@ -35,6 +35,8 @@ items:
     - component: postgres
       count: "object.metadata.?annotations[?'cnpg.io/hibernation'].orValue('') == 'on' ? 0 : spec.?instances.orValue(1)"
       countPath: spec.instances
+      # A hook that connects to the database waits for the primary, and for no replica.
+      besideHooks: 1
       selector: labels
       labels: spec.?inheritedMetadata.labels
       initContainers:
@@ -45,7 +47,6 @@ items:
         resources: spec.?resources
       - name: plugin-barman-cloud
         when: size(barman) > 0
-        estimate: the backup plugin adds a sidecar
         resources: store.?spec.instanceSidecarConfiguration.resources
       spec: >-
         merge(placement(affinity), {

@@ -74,6 +74,26 @@ items:
         nameFormat: mongod-data-${name}-${item.set}${item.suffix}-{i}
         spec: group.?volumeSpec.or(item.?volume).persistentVolumeClaim
         resizes: spec.?enableVolumeExpansion.orValue(false) || spec.?storageScaling.enableVolumeScaling.orValue(false)
+        keepsFirstSize: true
+    refusals:
+    - forEach: spec.?replsets
+      variables:
+      - name: members
+        expression: item.?size.orValue(0)
+      - name: arbiter
+        expression: item.?arbiter.enabled.orValue(false)
+      - name: least
+        expression: "arbiter ? 4 : 3"
+      when: >-
+        !spec.?pause.orValue(false) && !spec.?unmanaged.orValue(false) && !has(item.externalNodes) &&
+        !spec.?unsafeFlags.replsetSize.orValue(false) && !spec.?allowUnsafeConfigurations.orValue(false) &&
+        (members < least || members % 2 != least % 2)
+      estimate: "${spec.?crVersion.orValue('').matches('^1[.]([0-9]|1[0-5])[.]') ? 'before crVersion 1.16 the operator corrects the size' : ''}"
+      path: spec.replsets[${index}].size
+      value: ${members}
+      message: >-
+        must be ${arbiter ? 'even and at least 4 beside an arbiter' : 'odd and at least 3'}, or the MongoDB operator makes no pods
+      candidates: "members < least ? [least] : [members - 1, members + 1]"
     services:
     - forEach: replsets
       name: ${name}-${item.set}

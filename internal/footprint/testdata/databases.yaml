@@ -44,7 +44,7 @@ spec:
   managed: {services: {disabledDefaultServices: [ro], additional: [{serviceTemplate: {metadata: {name: lb}, spec: {type: LoadBalancer}}}]}}
 ---
 {apiVersion: barmancloud.cnpg.io/v1, kind: ObjectStore, metadata: {name: s}, spec: {instanceSidecarConfiguration: {resources: {limits: {cpu: 1}}}}}
-#= postgres × 3: init bootstrap-controller memory=0/1Gi; postgres memory=0/1Gi; plugin-barman-cloud? cpu=0/1; claim a-{i} 10Gi in fast; claim a-{i}-wal 2Gi in slow; claim a-{i}-tbs-idx 1Gi; apart by zone
+#= postgres × 3: init bootstrap-controller memory=0/1Gi; postgres memory=0/1Gi; plugin-barman-cloud cpu=0/1; claim a-{i} 10Gi in fast; claim a-{i}-wal 2Gi in slow; claim a-{i}-tbs-idx 1Gi; apart by zone
 #= services [ClusterIP:2 LoadBalancer:1]
 --- # hibernating postgres
 {apiVersion: postgresql.cnpg.io/v1, kind: Cluster, metadata: {name: a, annotations: {cnpg.io/hibernation: "on"}}, spec: {instances: 2, storage: {size: 5GB}}}
