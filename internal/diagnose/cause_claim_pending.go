@@ -57,7 +57,7 @@ func pendingClaimFault(x *explainer, it *item, claim *corev1.PersistentVolumeCla
 	}
 	if e := x.activeEvent(it, withReason("FailedBinding", "VolumeMismatch"), "WaitForFirstConsumer", "ExternalProvisioning"); e != nil {
 		return &fault{code: reason.ClaimWithoutVolume, edit: true, evidence: []string{e.evidence(it)},
-			headline: claimTitle(claim) + " gets no volume" + because(e.message), fix: "Name a storage class." + usableClasses(x)}
+			headline: claimTitle(claim) + " gets no volume" + because(e.message), fix: adviceFor(e.message, bindingAdvice, "Name a storage class."+usableClasses(x))}
 	}
 	if claim.Spec.DataSourceRef != nil && claim.Spec.DataSourceRef.APIGroup != nil && isCustom(it.parent.kind) {
 		return nil
@@ -89,6 +89,11 @@ var provisioningAdvice = []advice{
 	{[]string{"snapshot", "datasource", "data source"}, "Check that the claim's data source exists, is ready and is no larger than the claim."},
 	{[]string{"topology"}, "Ask an administrator whether the class's driver runs on the nodes that can take the pod."},
 	{[]string{"secret", "unauthorized", "permission", "credentials", "deadlineexceeded", "connection refused"}, "Ask an administrator to check the class's driver and its credentials."},
+}
+
+var bindingAdvice = []advice{
+	{[]string{"already bound"}, "Name another volume, or ask an administrator to clear the claimRef of this one."},
+	{[]string{"cannot bind to requested volume"}, "Give the claim the class, size and modes of the volume that it names."},
 }
 
 func provisioningFix(message string) string {

@@ -95,7 +95,9 @@ func (e *Evidence) candidateNodes(it *item) (down []*cluster.Node, up int) {
 		}) {
 			continue
 		}
-		isDown := node.NotReady || slices.ContainsFunc(node.Taints, isNodeDownTaint) || slices.ContainsFunc(node.Taints, isPressureTaint)
+		isDown := node.NotReady || slices.ContainsFunc(node.Taints, func(taint corev1.Taint) bool {
+			return isNodeDownTaint(taint) || isPressureTaint(taint) && repels(pod, taint, false)
+		})
 		switch {
 		case tooSmall(node, requests) || slices.ContainsFunc(node.Taints, func(taint corev1.Taint) bool { return repels(pod, taint, isDown) }):
 		case isDown:

@@ -1,12 +1,9 @@
 package diagnose
 
 import (
-	"cmp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-
-	"github.com/headroom-k8s/headroom/internal/ownership"
 )
 
 // A pod's fault is that of its container with the lowest rank.
@@ -34,9 +31,6 @@ func worstContainerFault(x *explainer, it *item) *fault {
 	if worst != nil && it.parent.kind == statefulSetKind && outdated(it.parent, it) {
 		worst.details = append(worst.details, "The pod has an older template than "+it.parent.title()+", which does not replace a pod that is not ready.")
 		worst.fix, worst.command = "Delete the pod, so that it is made anew.", kubectl(it, "delete", "pod/"+it.Meta.Name)
-	}
-	if hook := cmp.Or(it.Meta.Annotations[ownership.HookAnnotation], it.parent.Meta.Annotations[ownership.HookAnnotation]); worst != nil && hook != "" {
-		worst.details = append(worst.details, "The pod runs a Helm hook ("+quote(hook)+").")
 	}
 	if worst != nil && it.parent.parent != nil && it.parent.parent.kind == cronJobKind {
 		worst.rank = max(worst.rank, rankCronJob)

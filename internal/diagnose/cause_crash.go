@@ -27,7 +27,7 @@ const (
 const (
 	exitFix      = "Read its log to see why it exits."
 	postStartFix = "Correct or remove the container's PostStart hook, under lifecycle."
-	probeFix     = "Give the container more time or CPU to answer, or correct the probe's port and path."
+	probeFix     = "Give the container more time to answer, as a startupProbe does, or more CPU, or correct the probe's port and path."
 )
 
 var exitMeanings = map[int32]string{

@@ -23,7 +23,7 @@ func podSetupFailed(x *explainer, it *item) *fault {
 	}
 	// The kubelet follows each precise error with one that only says it timed out.
 	precise := func(e *event) bool {
-		return (e.reason == "FailedMount" || e.reason == "FailedMapVolume") && !containsAny(e.message, "unmounted volumes=")
+		return slices.Contains([]string{"FailedMount", "FailedMapVolume", "VolumePermissionChangeInProgress"}, e.reason) && !containsAny(e.message, "unmounted volumes=")
 	}
 	mount := x.activeEvent(it, precise, setupDone...)
 	if mount != nil {
@@ -88,6 +88,7 @@ func attachFault(pod *item, e *event) *fault {
 
 var mountAdvice = []advice{
 	{[]string{"hostpath type check failed"}, "Correct the hostPath and its type, or ask an administrator to create it on the node."},
+	{[]string{"volume ownership"}, "Set fsGroupChangePolicy to OnRootMismatch, so that the volume's files are not changed at each start."},
 	{[]string{"secretproviderclass"}, "Create the SecretProviderClass, or correct what it names."},
 	{[]string{"registered csi drivers"}, "Ask an administrator to run that storage driver on the node."},
 	{[]string{"bad option", "helper program"}, "Ask an administrator to install the file system's mount helper on the node, and check the mount options."},

@@ -126,10 +126,7 @@ func (x *explainer) examine(it *item) *fault {
 			if class == onPod && f.rank == rankConfig && x.now.Sub(it.Created()) < min(configGrace, x.grace) {
 				return nil
 			}
-			if f.missingSecret != "" {
-				return awaitSecret(x, it, f)
-			}
-			return f
+			return inContext(x, it, f)
 		}
 	}
 	return nil

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
 
+	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/reason"
 )
 
@@ -20,7 +21,7 @@ const (
 
 var (
 	// Helm 3 starts a template's error with "template: ", and Helm 4 with the file and line.
-	templateError = regexp.MustCompile(`(^| )template: |execution error (at|in)|/templates/\S+:\d+|executing \\?"[^"]+" at <`)
+	templateError = regexp.MustCompile(`(^| )template: |/templates/\S+:\d+|executing \\?"[^"]+" at <`)
 	kindNotServed = regexp.MustCompile(`no matches for kind \\?"(\w+)\\?" in version \\?"([\w./-]+)`)
 	releaseRecord = regexp.MustCompile(`(?i)(sh\.helm\.release\.v1\.|(create: failed to create|update: failed to update)).*(too long|too large)`)
 	invalidObject = regexp.MustCompile(`\b([A-Z]\w+)(?:\.[a-z0-9.]+)? \\?"([a-z0-9][a-z0-9.:-]*)\\?" is (?:invalid|forbidden)`)
@@ -85,7 +86,7 @@ func inHook(message string) bool {
 func helmError(prefix string, it *item, message string) *fault {
 	f := &fault{rank: rankHelm, edit: true, headline: prefix + because(message)}
 	// A message from a chart's fail or required can contain anything, so nothing else is looked for in it.
-	if templateError.MatchString(message) && !invalidObject.MatchString(message) {
+	if containsAny(message, "execution error ") || templateError.MatchString(message) && !invalidObject.MatchString(message) {
 		f.code, f.fix = reason.HelmRenderFailed, renderFix
 		return f
 	}
@@ -131,6 +132,10 @@ func explainVersion(f *fault, message string) {
 // explainImmutable gives the way to replace an object that loses no data.
 func explainImmutable(f *fault, release *item, message string) {
 	match := invalidObject.FindStringSubmatch(message)
+	if match != nil && match[1] == cluster.ClaimKind.Kind || containsAny(message, "only dynamically provisioned pvc") {
+		f.fix = "Put the old value back: a claim can only grow, and only where its class allows. For anything else, copy the data to a new claim."
+		return
+	}
 	if match == nil {
 		return
 	}
@@ -142,8 +147,6 @@ func explainImmutable(f *fault, release *item, message string) {
 		}
 	}
 	switch {
-	case kind == "PersistentVolumeClaim":
-		f.fix = "Put the old value back: a claim can only grow, and only where its class allows. For anything else, copy the data to a new claim."
 	case kind == statefulSetKind.Kind:
 		f.fix = "Put the old value back, or delete StatefulSet " + name + " with --cascade=orphan, which keeps its pods and claims, so that it is made anew."
 		if object != nil {
