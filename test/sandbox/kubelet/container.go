@@ -37,23 +37,24 @@ func (s *simulation) container(container corev1.Container, init, unblocked bool)
 	switch fault := s.faults.of(s.pod, container); {
 	case old.State.Terminated != nil:
 		return old
-	case !unblocked && len(s.pod.Spec.InitContainers) > 0:
+	case (!unblocked || fault.Starting) && len(s.pod.Spec.InitContainers) > 0:
 		wait("PodInitializing", "")
 	case !unblocked || fault.Starting:
 		wait("ContainerCreating", "")
 	case fault.Pull != "":
 		wait("ImagePullBackOff", fmt.Sprintf("Back-off pulling image %q: ErrImagePull: %s", container.Image, fault.Pull))
 		warn("Failed", fmt.Sprintf("Failed to pull image %q: %s", container.Image, fault.Pull))
+		warn("Failed", "Error: ErrImagePull")
 		warn("Failed", "Error: ImagePullBackOff")
 	case s.absent.env[container.Name] != "":
 		wait("CreateContainerConfigError", s.absent.env[container.Name])
 		warn("Failed", "Error: "+s.absent.env[container.Name])
 	case fault.crashes() && s.pod.Spec.RestartPolicy == corev1.RestartPolicyNever && !isSidecar(container):
-		status.State.Terminated = s.termination(fault)
+		status.State.Terminated = s.termination(container, fault)
 	case fault.crashes():
 		if old.State.Waiting == nil || old.State.Waiting.Reason != "CrashLoopBackOff" {
 			status.RestartCount += repeats
-			status.LastTerminationState.Terminated = s.termination(fault)
+			status.LastTerminationState.Terminated = s.termination(container, fault)
 		}
 		pod := fmt.Sprintf("%s_%s(%s)", s.pod.Name, s.pod.Namespace, s.pod.UID)
 		wait("CrashLoopBackOff", fmt.Sprintf("back-off 40s restarting failed container=%s pod=%s", container.Name, pod))
@@ -83,9 +84,13 @@ func (s *simulation) previous(name string) corev1.ContainerStatus {
 	return corev1.ContainerStatus{}
 }
 
-func (s *simulation) termination(fault Fault) *corev1.ContainerStateTerminated {
+// termination has the end of the log as its message only if the container asks for that.
+func (s *simulation) termination(container corev1.Container, fault Fault) *corev1.ContainerStateTerminated {
 	terminated := &corev1.ContainerStateTerminated{
 		ExitCode: cmp.Or(fault.ExitCode, killedCode), Reason: "Error", Message: fault.Message, StartedAt: s.now, FinishedAt: s.now,
+	}
+	if container.TerminationMessagePolicy == corev1.TerminationMessageFallbackToLogsOnError {
+		terminated.Message = cmp.Or(fault.Message, fault.Logs)
 	}
 	if fault.OOM {
 		terminated.Reason = "OOMKilled"

@@ -54,7 +54,7 @@ type Match struct {
 
 // tagFaults let a person at a terminal break a pod by its image's tag alone.
 var tagFaults = map[string]Fault{
-	":not-found": {Pull: "rpc error: code = NotFound desc = failed to pull and unpack image: failed to resolve reference: not found"},
+	":not-found": {Pull: `rpc error: code = NotFound desc = failed to pull and unpack image "IMAGE": failed to resolve reference "IMAGE": IMAGE: not found`},
 	":crash":     {ExitCode: 1, Message: "fatal: cannot open the data directory", Logs: "starting\nfatal: cannot open the data directory\n"},
 	":oom":       {OOM: true},
 	":not-ready": {Readiness: "HTTP probe failed with statuscode: 503"},
@@ -92,7 +92,7 @@ func ownFaults(pod *corev1.Pod) (faults, error) {
 	for _, container := range allContainers(pod) {
 		for tag, fault := range tagFaults {
 			if strings.HasSuffix(container.Image, tag) {
-				fault.Container = container.Name
+				fault.Container, fault.Pull = container.Name, strings.ReplaceAll(fault.Pull, "IMAGE", container.Image)
 				own = append(own, fault)
 			}
 		}

@@ -33,8 +33,8 @@ func simulate(pod *corev1.Pod, faults faults, absent missing) (corev1.PodStatus,
 		status.StartTime = &s.now
 	}
 	if message := faults.ofPod().Evict; message != "" {
-		status = unreachable(pod)
-		status.Phase, status.Reason, status.Message = corev1.PodFailed, "Evicted", message
+		s.kill(&status)
+		status.Reason, status.Message = "Evicted", message
 		return status, []notice{{reason: "Evicted", message: message, count: 1}}
 	}
 	if absent.mount != "" {
@@ -58,6 +58,19 @@ func simulate(pod *corev1.Pod, faults faults, absent missing) (corev1.PodStatus,
 	status.Phase = phase(&status)
 	s.setConditions(&status, unblocked || len(pod.Spec.InitContainers) == 0)
 	return status, s.notices
+}
+
+// kill fails a pod, and ends those of its containers that had not ended.
+func (s *simulation) kill(status *corev1.PodStatus) {
+	for i := range status.ContainerStatuses {
+		container := &status.ContainerStatuses[i]
+		if container.State.Terminated == nil {
+			container.State = corev1.ContainerState{Terminated: s.termination(corev1.Container{}, Fault{})}
+		}
+		container.Ready, container.Started = false, ptr.To(false)
+	}
+	status.Phase = corev1.PodFailed
+	s.setConditions(status, len(notReady(status.InitContainerStatuses)) == 0)
 }
 
 func phase(status *corev1.PodStatus) corev1.PodPhase {
@@ -91,8 +104,9 @@ func (s *simulation) setConditions(status *corev1.PodStatus, initialized bool) {
 	case corev1.PodFailed:
 		reason, message = "PodFailed", ""
 	}
-	ready := len(incomplete)+len(unready) == 0
-	setCondition(status, corev1.PodReadyToStartContainers, s.absent.mount == "", "", "")
+	ready := len(incomplete)+len(unready) == 0 && status.Phase == corev1.PodRunning
+	// A finished pod has lost its sandbox.
+	setCondition(status, corev1.PodReadyToStartContainers, s.absent.mount == "" && !finished(&corev1.Pod{Status: *status}), "", "")
 	setCondition(status, corev1.PodInitialized, initialized, "ContainersNotInitialized", fmt.Sprintf("containers with incomplete status: %v", incomplete))
 	setCondition(status, corev1.ContainersReady, ready, reason, message)
 	setCondition(status, corev1.PodReady, ready, reason, message)

@@ -68,3 +68,16 @@ func TestPodStatus(t *testing.T) {
 		})
 	}
 }
+
+func TestAnEvictedPodLooksAsUnderARealKubelet(t *testing.T) {
+	pod := &corev1.Pod{Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "main"}}}}
+	pod.Status, _ = simulate(pod, nil, missing{})
+	status, _ := simulate(pod, faults{{Evict: "too much"}}, missing{})
+	got := summary(status) + " " + status.Reason
+	for _, condition := range status.Conditions {
+		got += fmt.Sprintf(" %s=%s(%s)", condition.Type, condition.Status, condition.Reason)
+	}
+	if want := "Failed Error Evicted PodReadyToStartContainers=False() Initialized=True() ContainersReady=False(PodFailed) Ready=False(PodFailed)"; got != want {
+		t.Errorf("got %s", got)
+	}
+}
