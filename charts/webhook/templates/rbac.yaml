@@ -34,6 +34,9 @@ rules:
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
     verbs: [list, watch]
+  - apiGroups: [apiregistration.k8s.io]
+    resources: [apiservices]
+    verbs: [list, watch]
   # The catalogue, its charts and the stored applications.
   - apiGroups: [cozystack.io]
     resources: [applicationdefinitions, schedulingclasses]

@@ -25,14 +25,18 @@ import (
 const (
 	// staleAfter is how long a cache is believed without a watch.
 	staleAfter = time.Minute
-	// rediscoverEvery finds what no CustomResourceDefinition announces, such as aggregated APIs.
-	rediscoverEvery = 20 * time.Second
-	// discoveryLag is how long the API server may take to list a kind whose definition changed.
+	// discoveryMaxAge is how old discovery may be before a decision that reads it has it done again.
+	// That finds what nothing announces, such as a new kind in an aggregated API.
+	discoveryMaxAge = 20 * time.Second
+	// The API server lists a changed kind after a delay, so discovery is repeated after discoveryLag,
+	// and then at doubling intervals up to discoveryMaxAge.
 	discoveryLag = 2 * time.Second
 	// discoveryPause lets one discovery serve a burst of changed definitions.
 	discoveryPause = 250 * time.Millisecond
 	wrappedObjects = 4096
 )
+
+var apiServiceKind = schema.GroupKind{Group: "apiregistration.k8s.io", Kind: "APIService"}
 
 // coreKinds are those without which hardly any order can be judged.
 var coreKinds = []schema.GroupKind{cluster.NamespaceKind, cluster.NodeKind, cluster.PodKind, cluster.QuotaKind, cluster.LimitRangeKind, cluster.ClaimKind, cluster.StorageClassKind}
@@ -53,6 +57,8 @@ type Cache struct {
 	watched  map[Watch]*cluster.ObjectStore
 	watchers []*kindWatcher
 	crds     *crdStore
+	// outdated asks for a discovery, as the last one is older than discoveryMaxAge.
+	outdated chan struct{}
 	// wrapped keeps the Object made of each typed one, so that an unchanged object keeps its address.
 	wrapped *lru.Cache[metav1.Object, *manifest.Object]
 	log     logr.Logger
@@ -71,7 +77,7 @@ func New(config *rest.Config, watches []Watch, log logr.Logger) (*Cache, error) 
 	}
 	c := &Cache{
 		direct: direct, watched: map[Watch]*cluster.ObjectStore{}, crds: &crdStore{changed: make(chan struct{}, 1)}, log: log,
-		shared: cluster.NewSharedView(&cluster.View{}),
+		shared: cluster.NewSharedView(&cluster.View{}), outdated: make(chan struct{}),
 	}
 	if c.typed, err = direct.typedClients(); err != nil {
 		return nil, err
@@ -79,11 +85,17 @@ func New(config *rest.Config, watches []Watch, log logr.Logger) (*Cache, error) 
 	if c.wrapped, err = lru.New[metav1.Object, *manifest.Object](wrappedObjects); err != nil {
 		return nil, err
 	}
-	crds, err := direct.crdListWatch()
+	crds, err := direct.metadataListWatch(cluster.CRDKind.Group, "customresourcedefinitions")
 	if err != nil {
 		return nil, err
 	}
 	c.addWatcher(cluster.CRDKind, c.crds, always(crds)).notify = func(cluster.Change) {}
+	apiServices, err := direct.metadataListWatch(apiServiceKind.Group, "apiservices")
+	if err != nil {
+		return nil, err
+	}
+	// An APIService announces an aggregated API as a definition does a custom kind.
+	c.addWatcher(apiServiceKind, &crdStore{changed: c.crds.changed}, always(apiServices)).notify = func(cluster.Change) {}
 	for _, kind := range cluster.ViewKinds() {
 		locate := c.viaDiscovery(Watch{Kind: kind})
 		if _, found := builtIn[kind]; found {
@@ -142,20 +154,24 @@ func (c *Cache) Start(ctx context.Context) error {
 	return nil
 }
 
+// rediscover sends no request while no API changes and no decision is made.
 func (c *Cache) rediscover(ctx context.Context) {
-	for next := time.Duration(0); ; {
+	for repeat, next := time.After(0), discoveryLag; ; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-c.crds.changed:
 			next = discoveryLag
 			time.Sleep(discoveryPause)
-		case <-time.After(next):
-			next = rediscoverEvery
+		case <-c.outdated:
+		case <-repeat:
 		}
 		if err := c.direct.discoverer.refresh(ctx); err != nil {
 			c.log.V(1).Info("API discovery failed", "error", err.Error())
 			next = discoveryLag
+		}
+		if repeat = nil; next <= discoveryMaxAge {
+			repeat, next = time.After(next), 2*next
 		}
 	}
 }

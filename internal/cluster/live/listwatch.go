@@ -32,19 +32,23 @@ const builtInVersion = "v1"
 func (d *Direct) typedClients() (map[string]rest.Interface, error) {
 	clients := map[string]rest.Interface{}
 	for kind := range builtIn {
-		config := rest.CopyConfig(d.config)
-		config.GroupVersion = &schema.GroupVersion{Group: kind.Group, Version: builtInVersion}
-		config.APIPath = dynamic.LegacyAPIPathResolverFunc(kind.WithVersion(builtInVersion))
-		config.NegotiatedSerializer = scheme.Codecs.WithoutConversion()
-		config.ContentType = runtime.ContentTypeProtobuf
-		config.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
-		client, err := rest.RESTClientForConfigAndClient(config, d.httpClient)
+		client, err := d.typedClient(schema.GroupVersion{Group: kind.Group, Version: builtInVersion})
 		if err != nil {
 			return nil, err
 		}
 		clients[kind.Group] = client
 	}
 	return clients, nil
+}
+
+func (d *Direct) typedClient(version schema.GroupVersion) (*rest.RESTClient, error) {
+	config := rest.CopyConfig(d.config)
+	config.GroupVersion = &version
+	config.APIPath = dynamic.LegacyAPIPathResolverFunc(version.WithKind(""))
+	config.NegotiatedSerializer = scheme.Codecs.WithoutConversion()
+	config.ContentType = runtime.ContentTypeProtobuf
+	config.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
+	return rest.RESTClientForConfigAndClient(config, d.httpClient)
 }
 
 func typedListWatch(client rest.Interface, kind schema.GroupKind, namespace string) *cache.ListWatch {
@@ -69,13 +73,13 @@ func dynamicListWatch(client dynamic.ResourceInterface, name string) *cache.List
 	}
 }
 
-// crdListWatch reads only the metadata of CustomResourceDefinitions.
-func (d *Direct) crdListWatch() (*cache.ListWatch, error) {
+// metadataListWatch reads only the metadata of a cluster-scoped resource.
+func (d *Direct) metadataListWatch(group, resource string) (*cache.ListWatch, error) {
 	clients, err := metadata.NewForConfigAndClient(d.config, d.httpClient)
 	if err != nil {
 		return nil, err
 	}
-	client := clients.Resource(schema.GroupVersionResource{Group: cluster.CRDKind.Group, Version: builtInVersion, Resource: "customresourcedefinitions"})
+	client := clients.Resource(schema.GroupVersionResource{Group: group, Version: builtInVersion, Resource: resource})
 	return &cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 			return client.List(ctx, options)

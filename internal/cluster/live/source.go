@@ -2,6 +2,7 @@ package live
 
 import (
 	"context"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -20,10 +21,17 @@ func (c *Cache) View() *cluster.View {
 
 // APIs implements Source.
 func (c *Cache) APIs() *cluster.APIs {
-	if known := c.direct.discoverer.current.Load(); known != nil {
-		return known.apis
+	known := c.direct.discoverer.current.Load()
+	if known == nil {
+		return nil
 	}
-	return nil
+	if time.Since(known.taken) > discoveryMaxAge {
+		select {
+		case c.outdated <- struct{}{}:
+		default:
+		}
+	}
+	return known.apis
 }
 
 // Get implements Reader.
