@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"path"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -39,29 +41,69 @@ var protobufCodec = protobuf.NewSerializer(scheme.Scheme, scheme.Scheme)
 type apiServer struct {
 	URL, Kubeconfig string
 	collections     []collection
+
+	mu sync.Mutex
+	// requests counts all but watches and the lease, by method and the path's last part.
+	requests map[string]int
 }
 
-func startAPIServer(t *testing.T, nodes int) *apiServer {
+func startAPIServer(t *testing.T, nodes int) *apiServer { return serveCluster(t, nodes) }
+
+// serveCluster serves the stores beside the made-up collections, or in place of those of their kinds.
+func serveCluster(t *testing.T, nodes int, stores ...*store) *apiServer {
 	mux, charts := http.NewServeMux(), benchCharts()
-	server := httptest.NewServer(mux)
+	s := &apiServer{Kubeconfig: filepath.Join(t.TempDir(), "kubeconfig"), requests: map[string]int{}}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		s.count(r)
+		mux.ServeHTTP(w, r)
+	}))
 	t.Cleanup(func() {
 		server.CloseClientConnections()
 		server.Close()
 	})
-	s := &apiServer{URL: server.URL, Kubeconfig: filepath.Join(t.TempDir(), "kubeconfig"), collections: world(nodes, server.URL+"/charts", charts)}
+	s.URL = server.URL
+	s.collections = slices.DeleteFunc(world(nodes, server.URL+"/charts", charts), func(c collection) bool {
+		return slices.ContainsFunc(stores, func(stored *store) bool { return stored.kind == c.kind })
+	})
 	mux.HandleFunc("/charts/{name}", func(w http.ResponseWriter, r *http.Request) { _, _ = w.Write(charts[r.PathValue("name")].Archive) })
-	s.routeDiscovery(mux)
 	for _, c := range s.collections {
 		mux.Handle(apiPath(c)+"/"+c.resource, c)
 		if c.perNamespace > 0 {
 			mux.Handle(apiPath(c)+"/namespaces/{namespace}/"+c.resource, c)
 		}
 	}
+	for _, stored := range stores {
+		c := collection{kind: stored.kind, resource: stored.resource}
+		s.collections = append(s.collections, c)
+		for _, route := range []string{"/%s", "/%s/{name}", "/namespaces/{namespace}/%s", "/namespaces/{namespace}/%s/{name}", "/namespaces/{namespace}/%s/{name}/status"} {
+			mux.Handle(apiPath(c)+fmt.Sprintf(route, c.resource), stored)
+		}
+	}
+	s.routeDiscovery(mux)
 	sandbox.Must(t, clientcmd.WriteToFile(clientcmdapi.Config{
 		Clusters: map[string]*clientcmdapi.Cluster{"bench": {Server: s.URL}},
 		Contexts: map[string]*clientcmdapi.Context{"bench": {Cluster: "bench"}}, CurrentContext: "bench",
 	}, s.Kubeconfig))
 	return s
+}
+
+func (s *apiServer) count(r *http.Request) {
+	if r.URL.Query().Get("watch") != "true" && !strings.Contains(r.URL.Path, "/leases") {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.requests[r.Method+" "+path.Base(r.URL.Path)]++
+	}
+}
+
+// takeRequests returns the counts since the last call.
+func (s *apiServer) takeRequests() (total int, byKind map[string]int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	byKind, s.requests = s.requests, map[string]int{}
+	for _, count := range byKind {
+		total += count
+	}
+	return total, byKind
 }
 
 func apiPath(c collection) string {
@@ -101,9 +143,11 @@ func (s *apiServer) routeDiscovery(mux *http.ServeMux) {
 	mux.Handle("/version", answer(version.Info{GitVersion: "v1.34.3"}))
 	mux.Handle("/api", answer(metav1.APIVersions{Versions: []string{"v1"}}))
 	mux.Handle("/apis", answer(groups))
-	mux.Handle("/apis/apiextensions.k8s.io/v1/customresourcedefinitions", answer(metav1.PartialObjectMetadataList{
+	none := answer(metav1.PartialObjectMetadataList{
 		TypeMeta: metav1.TypeMeta{APIVersion: "meta.k8s.io/v1", Kind: "PartialObjectMetadataList"}, ListMeta: metav1.ListMeta{ResourceVersion: "1"},
-	}))
+	})
+	mux.Handle("/apis/apiextensions.k8s.io/v1/customresourcedefinitions", none)
+	mux.Handle("/apis/apiregistration.k8s.io/v1/apiservices", none)
 }
 
 func (c collection) typed(i int) runtime.Object {

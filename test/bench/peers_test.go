@@ -111,11 +111,11 @@ func certificates(t *testing.T) (dir string, authority []byte) {
 	return dir, ca.Cert
 }
 
-// startWebhook runs the real server, without its controller, and returns once it is ready.
-func startWebhook(t *testing.T, api *apiServer, certDir string) (process child, address string) {
+// startWebhook runs the real server, without its controller unless flags say otherwise, and returns once it is ready.
+func startWebhook(t *testing.T, api *apiServer, certDir string, flags ...string) (process child, address string) {
 	address, probes := freeAddress(), freeAddress()
-	process = startChild(t, must(sandbox.Build("webhook")), "--kubeconfig", api.Kubeconfig, "--cert-dir", certDir, "--webhook-bind-address", address,
-		"--health-probe-bind-address", probes, "--metrics-bind-address", "0", "--controller=false", "--leader-elect=false")
+	process = startChild(t, must(sandbox.Build("webhook")), append([]string{"--kubeconfig", api.Kubeconfig, "--cert-dir", certDir, "--webhook-bind-address", address,
+		"--health-probe-bind-address", probes, "--metrics-bind-address", "0", "--controller=false", "--leader-elect=false"}, flags...)...)
 	awaitOK(t, "http://"+probes+"/readyz")
 	return process, address
 }
