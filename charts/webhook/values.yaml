@@ -75,6 +75,7 @@ webhooks:
     # Ignore, so that an outage of Headroom never blocks Flux.
     failurePolicy: Ignore
     # Empty selects namespaces labelled headroom.cozystack.io/helmreleases=enabled, so each one opts in.
+    # The controller diagnoses the HelmReleases of the same namespaces.
     namespaceSelector: {}
 
 tls:

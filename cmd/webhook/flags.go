@@ -11,7 +11,10 @@ import (
 	"time"
 
 	"go.uber.org/zap/zapcore"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/yaml"
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
 	"github.com/headroom-k8s/headroom/internal/cluster"
@@ -20,6 +23,7 @@ import (
 )
 
 const (
+	optInLabel        = "headroom.cozystack.io/helmreleases"
 	leastRenderMemory = 64 << 20
 	// The API server waits for a webhook for 30 s at most.
 	longestDeadline = 28 * time.Second
@@ -43,13 +47,15 @@ type options struct {
 	judgeAPICreates                               bool
 	controller, rewriteReady, leaderElect         bool
 	leaderNamespace                               string
+	releaseNamespaces                             labels.Selector
 }
 
 func parseFlags(args []string, usage io.Writer) (*options, error) {
 	o := &options{
-		lookupKinds: preflight.DefaultLookupKinds,
-		fluxUsers:   []string{"system:serviceaccount:cozy-fluxcd:*", "system:serviceaccount:flux-system:helm-controller"},
-		apiUsers:    []string{"system:serviceaccount:cozy-system:cozystack-api"},
+		releaseNamespaces: labels.SelectorFromSet(labels.Set{optInLabel: "enabled"}),
+		lookupKinds:       preflight.DefaultLookupKinds,
+		fluxUsers:         []string{"system:serviceaccount:cozy-fluxcd:*", "system:serviceaccount:flux-system:helm-controller"},
+		apiUsers:          []string{"system:serviceaccount:cozy-system:cozystack-api"},
 	}
 	flags := flag.NewFlagSet("webhook", flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
@@ -89,6 +95,7 @@ func (o *options) define(flags *flag.FlagSet) {
 	flags.BoolVar(&o.judgeAPICreates, "judge-api-creates", true, "judge HelmReleases that Cozystack's API creates, as is needed before v1.5")
 	flags.BoolVar(&o.controller, "controller", true, "keep a Diagnosis of each application")
 	flags.BoolVar(&o.rewriteReady, "rewrite-ready", true, "put the root cause into a release's Ready condition")
+	flags.Func("helmrelease-namespaces", "a LabelSelector, as JSON, for the namespaces whose plain HelmReleases are diagnosed (default: those labelled "+optInLabel+"=enabled)", o.setReleaseNamespaces)
 	flags.DurationVar(&o.stuckAfter, "stuck-after", 5*time.Minute, "how long an application may be not ready before it counts as stuck")
 	flags.BoolVar(&o.leaderElect, "leader-elect", true, "run the controller in one replica at a time")
 	flags.StringVar(&o.leaderNamespace, "leader-election-namespace", "", "namespace of the Lease; by default the pod's own")
@@ -111,6 +118,15 @@ func (o *options) setRenderMemory(value string) error {
 		return errors.New("must be a quantity of 64Mi or more")
 	}
 	return nil
+}
+
+func (o *options) setReleaseNamespaces(value string) (err error) {
+	var selector metav1.LabelSelector
+	if err := yaml.UnmarshalStrict([]byte(value), &selector); err != nil {
+		return err
+	}
+	o.releaseNamespaces, err = metav1.LabelSelectorAsSelector(&selector)
+	return err
 }
 
 func (o *options) setLookupKinds(value string) error {

@@ -15,7 +15,9 @@ func TestBadFlagsAreRefusedByName(t *testing.T) {
 		"--render-memory=1GB":           `invalid value "1GB" for flag -render-memory: must be a quantity of 64Mi or more`,
 		"--lookup-kinds=Service,Secret": `invalid value "Service,Secret" for flag -lookup-kinds: lookup never reads Secrets`,
 		"--lookup-kinds=pods":           `invalid value "pods" for flag -lookup-kinds: "pods" is not a Kind.group such as StatefulSet.apps`,
-		"--controller false":            `unexpected argument "false"; a boolean flag takes its value as --flag=false`,
+		`--helmrelease-namespaces={"matchExpressions":[{"key":"a","operator":"Is"}]}`: `invalid value "{\"matchExpressions\":[{\"key\":\"a\",\"operator\":\"Is\"}]}" for flag -helmrelease-namespaces: "Is" is not a valid label selector operator`,
+
+		"--controller false": `unexpected argument "false"; a boolean flag takes its value as --flag=false`,
 	} {
 		if _, err := parseFlags(strings.Fields(args), io.Discard); err == nil || err.Error() != want {
 			t.Errorf("%s: got %v, want %s", args, err, want)

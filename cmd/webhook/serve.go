@@ -88,6 +88,7 @@ func serve(terminated context.Context, o *options, log logr.Logger) error {
 
 	diagnoser, err := controller.New(mgr, cache, controller.Options{
 		Diagnose: o.controller, RewriteReady: o.rewriteReady, StuckAfter: o.stuckAfter, Capacity: engine.CapacityOptions,
+		ReleaseNamespaces: o.releaseNamespaces,
 	})
 	if err != nil {
 		return err

@@ -1,8 +1,7 @@
 // Package controller writes what Headroom knows into the cluster: each application's Diagnosis,
 // its events and its Ready condition, and the status of policies and rules.
 //
-// It has no informers of its own. It hears of changes from the cluster view, which holds pods in a
-// compact form and copes with kinds that are not installed yet, and reads a namespace when it must.
+// The leader reads through a live.NamespaceCache, so a diagnosis costs only the requests that store it.
 package controller
 
 import (
@@ -12,14 +11,17 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/headroom-k8s/headroom/internal/capacity"
+	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/cluster/live"
 	"github.com/headroom-k8s/headroom/internal/diagnose"
+	"github.com/headroom-k8s/headroom/internal/panics"
 )
 
 // fieldOwner names Headroom in managed fields.
@@ -33,6 +35,8 @@ type Options struct {
 	// RewriteReady puts the cause into the release's Ready condition.
 	RewriteReady bool
 	StuckAfter   time.Duration
+	// ReleaseNamespaces selects the namespaces whose plain HelmReleases count as applications. Nil selects none.
+	ReleaseNamespaces labels.Selector
 	// Capacity gives the policy's options for an application. It may be nil.
 	Capacity func(ctx context.Context, namespace, kind string) capacity.Options
 }
@@ -50,12 +54,17 @@ type Controller struct {
 func New(mgr manager.Manager, cache *live.Cache, options Options) (*Controller, error) {
 	options.StuckAfter = cmp.Or(options.StuckAfter, diagnose.DefaultStuckAfter)
 	config := rest.CopyConfig(mgr.GetConfig())
-	config.QPS, config.Burst = 50, 100
+	config.QPS, config.Burst = 200, 200
 	uncached, err := client.New(config, client.Options{Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), FieldOwner: fieldOwner})
 	if err != nil {
 		return nil, err
 	}
-	c := newController(cache, uncached, options, mgr.GetLogger().WithName("diagnosis"))
+	var c *Controller
+	source := live.NewNamespaceCache(cache, func(change cluster.Change) {
+		defer panics.Recover("handling a change", nil)
+		c.scheduler.changed(change)
+	})
+	c = newController(source, uncached, options, mgr.GetLogger().WithName("diagnosis"))
 	cache.Subscribe(c.scheduler.changed)
 	cache.Subscribe(c.tally.changed)
 	return c, ctrlmetrics.Registry.Register(c.tally)

@@ -25,7 +25,8 @@ const (
 
 var (
 	// replaceable are the reasons of Flux that say nothing of the cause, and that nothing reads back.
-	replaceable = []string{diagnose.ReasonProgressing, helmv2.InstallFailedReason, helmv2.UpgradeFailedReason}
+	replaceable = []string{diagnose.ReasonProgressing, helmv2.InstallFailedReason, helmv2.UpgradeFailedReason,
+		helmv2.RollbackSucceededReason, helmv2.UninstallSucceededReason}
 	// readBack are the reasons that helm-controller acts on when it finds them.
 	readBack = []string{"DependencyNotReady", "AccessDenied", "ArtifactFailed", "SourceNotReady", "ValuesError", "RESTClientError", "FactoryError"}
 )

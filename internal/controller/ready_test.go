@@ -30,8 +30,8 @@ func TestOnlyTheReasonAndMessageChange(t *testing.T) {
 }
 
 func TestOnlyFluxsVagueReasonsAreWrittenOver(t *testing.T) {
-	replaced := []string{"Progressing", "InstallFailed", "UpgradeFailed"}
-	for _, before := range slices.Concat(replaced, readBack, []string{"RollbackSucceeded", "UninstallFailed", "TestFailed", "Timeout"}) {
+	replaced := []string{"Progressing", "InstallFailed", "UpgradeFailed", "RollbackSucceeded", "UninstallSucceeded"}
+	for _, before := range slices.Concat(replaced, readBack, []string{"RollbackFailed", "UninstallFailed", "TestFailed", "Timeout"}) {
 		b := newBench(t, Release("app", appLabels, "", NotReady(before, "context deadline exceeded")), crashingPod(""))
 		b.pass()
 		if after := b.ready(); (after.Message != "context deadline exceeded") != slices.Contains(replaced, before) || after.Status != metav1.ConditionFalse {

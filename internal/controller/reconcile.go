@@ -16,7 +16,6 @@ import (
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/diagnose"
 	"github.com/headroom-k8s/headroom/internal/manifest"
-	"github.com/headroom-k8s/headroom/internal/ownership"
 	"github.com/headroom-k8s/headroom/internal/panics"
 )
 
@@ -36,7 +35,8 @@ type reconciler struct {
 type outcome struct {
 	at           time.Time
 	applications int
-	troubled     bool
+	// troubled is set when an application is not well, and waiting when time alone may soon change what is said of it.
+	troubled, waiting bool
 	// reaches are the other namespaces that its applications have objects in.
 	reaches []string
 	// edited is when each change that Flux has yet to look at was first seen.
@@ -48,6 +48,10 @@ func (r *reconciler) reconcile(ctx context.Context, namespace string, before out
 	if err != nil {
 		return before, err
 	}
+	optedIn, err := r.optedIn(ctx, namespace)
+	if err != nil {
+		return before, err
+	}
 	after := outcome{at: r.now(), edited: map[types.UID]time.Time{}}
 	reads := &failureRecorder{Reader: r.reader}
 	collector := diagnose.NewCollector(reads, diagnose.Options{
@@ -56,10 +60,7 @@ func (r *reconciler) reconcile(ctx context.Context, namespace string, before out
 	})
 	var errs []error
 	for _, object := range releases {
-		if !ownership.IsApplication(object) {
-			continue
-		}
-		if r.options.Diagnose {
+		if r.covers(object, optedIn) {
 			after.applications++
 			err = r.diagnose(ctx, collector, reads, object, before, &after)
 		} else {
@@ -91,7 +92,7 @@ func (r *reconciler) diagnose(ctx context.Context, collector *diagnose.Collector
 		// Flux sees no change while an install or upgrade runs, but its pods can be diagnosed meanwhile.
 		running := diagnose.ReadyCondition(release) != nil && diagnose.ReadyCondition(release).Status == metav1.ConditionUnknown
 		if after.edited[release.UID] = first; !running && after.at.Sub(first) < min(editGrace, r.options.StuckAfter) {
-			after.troubled = true
+			after.troubled, after.waiting = true, true
 			return nil
 		}
 	}
@@ -105,7 +106,9 @@ func (r *reconciler) diagnose(ctx context.Context, collector *diagnose.Collector
 		carryOver(status, &stored.Status, after.at, r.options.StuckAfter)
 	}
 	after.troubled = after.troubled || !diagnose.Settled(status)
-	after.reaches = otherNamespaces(after.reaches, status.Tree, release.Namespace)
+	after.waiting = after.waiting || !diagnose.Settled(status) && !status.Stuck
+	after.reach(release.GetReleaseNamespace(), release.Namespace)
+	after.reachTree(status.Tree, release.Namespace)
 	// The Diagnosis is stored first, since it keeps the text of Flux that setReady overwrites.
 	if err := r.store(ctx, release, collector.Definition(ctx, object), stored, status); err != nil {
 		return err
@@ -126,17 +129,23 @@ func inTrouble(status *v1alpha1.DiagnosisStatus) bool {
 	return len(status.Causes) > 0 || status.Release == nil || status.Release.Ready == nil || status.Release.Ready.Status != metav1.ConditionTrue
 }
 
-func otherNamespaces(found []string, node v1alpha1.TreeNode, home string) []string {
-	if node.Namespace != home && node.Kind == helmv2.HelmReleaseKind && !slices.Contains(found, node.Namespace) {
-		found = append(found, node.Namespace)
+func (o *outcome) reach(namespace, home string) {
+	if namespace != home && !slices.Contains(o.reaches, namespace) {
+		o.reaches = append(o.reaches, namespace)
 	}
-	for _, child := range node.Children {
-		found = otherNamespaces(found, child, home)
-	}
-	return found
 }
 
-// withdraw puts Flux's text back and removes a Diagnosis that would only grow stale.
+func (o *outcome) reachTree(node v1alpha1.TreeNode, home string) {
+	if node.Kind == helmv2.HelmReleaseKind || node.Kind == cluster.PodKind.Kind {
+		o.reach(node.Namespace, home)
+	}
+	for _, child := range node.Children {
+		o.reachTree(child, home)
+	}
+}
+
+// withdraw puts Flux's text back and removes a Diagnosis that would only grow stale. It writes
+// nothing for a release that was never covered.
 func (r *reconciler) withdraw(ctx context.Context, object *manifest.Object) error {
 	release, err := manifest.Decode[helmv2.HelmRelease](object)
 	if err != nil {
@@ -155,14 +164,14 @@ func (r *reconciler) withdraw(ctx context.Context, object *manifest.Object) erro
 	return client.IgnoreNotFound(r.client.Delete(ctx, stored))
 }
 
-// looksSettled says, from caches alone, whether an application was healthy when last diagnosed.
-func (r *reconciler) looksSettled(ctx context.Context, object *manifest.Object) bool {
+// looksHealthy says, from caches alone, whether a release is Ready and nothing was wrong when it was last diagnosed.
+func (r *reconciler) looksHealthy(ctx context.Context, object *manifest.Object) bool {
 	defer panics.Recover("diagnosis", nil)
 	release, err := manifest.Decode[helmv2.HelmRelease](object)
-	if err != nil || !r.options.Diagnose {
+	if err != nil {
 		return false
 	}
 	stored, _ := r.stored(ctx, object)
 	ready := diagnose.ReadyCondition(release)
-	return stored != nil && diagnose.Settled(&stored.Status) && ready != nil && ready.Status == metav1.ConditionTrue
+	return (stored == nil || diagnose.Settled(&stored.Status)) && ready != nil && ready.Status == metav1.ConditionTrue
 }

@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -10,32 +11,36 @@ import (
 	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/flowcontrol"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 
 	"github.com/headroom-k8s/headroom/internal/cluster"
-	"github.com/headroom-k8s/headroom/internal/ownership"
 	"github.com/headroom-k8s/headroom/internal/panics"
 )
 
 const (
-	workers     = 4
-	passTimeout = time.Minute
+	workers = 4
+	// passesPerSecond spreads out the work after a mass failure, which leaves the CPU to admission.
+	passesPerSecond = 50
+	passTimeout     = time.Minute
 	// configKey queues the policies and rules, which have no namespace.
 	configKey = ""
-	// troubledEvery is the time between passes over a troubled namespace. Events are not watched, so
-	// it also bounds how late one is noticed.
-	troubledEvery = 15 * time.Second
-	healthyEvery  = 30 * time.Minute
-	// sweepGap spreads out a new leader's first passes over namespaces whose Diagnoses are all healthy.
-	sweepGap = 200 * time.Millisecond
+	// These are the times between passes when nothing changes. They catch what depends on the clock,
+	// and changes to kinds that cannot be watched.
+	waitingEvery = 15 * time.Second
+	stuckEvery   = time.Minute
+	healthyEvery = 30 * time.Minute
+	// sweepGap spreads out passes over healthy namespaces that all become due at once.
+	sweepGap = 20 * time.Millisecond
 )
 
-// source is the part of live.Cache that the controller reads.
+// source is the part of live.NamespaceCache that the controller reads.
 type source interface {
 	cluster.Reader
 	View() *cluster.View
 	Synced() error
+	Keep(term context.Context, namespaces []string)
 }
 
 // scheduler decides when each namespace is looked at. The namespace is the unit, as its
@@ -44,6 +49,7 @@ type scheduler struct {
 	source source
 	writer *reconciler
 	queue  priorityqueue.PriorityQueue[string]
+	passes flowcontrol.RateLimiter
 	log    logr.Logger
 	// term holds the context of the present term as leader, and is nil between terms.
 	term atomic.Pointer[context.Context]
@@ -60,7 +66,7 @@ type scheduler struct {
 
 func newScheduler(source source, writer *reconciler, log logr.Logger) *scheduler {
 	return &scheduler{
-		source: source, writer: writer, log: log,
+		source: source, writer: writer, log: log, passes: flowcontrol.NewTokenBucketRateLimiter(passesPerSecond, 1),
 		known: map[string]outcome{}, troubled: map[string]bool{}, parents: map[string][]string{},
 		queue: priorityqueue.New("diagnosis", func(o *priorityqueue.Opts[string]) {
 			o.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[string](500*time.Millisecond, 30*time.Second)
@@ -88,6 +94,7 @@ func (s *scheduler) lead(term context.Context) {
 	if wait.PollUntilContextCancel(term, 100*time.Millisecond, true, synced) != nil {
 		return
 	}
+	s.keep(term)
 	s.term.Store(&term)
 	defer s.term.Store(nil)
 	s.sweep(term)
@@ -96,29 +103,37 @@ func (s *scheduler) lead(term context.Context) {
 
 func (s *scheduler) leading() bool { return s.term.Load() != nil }
 
-// sweep queues every namespace with applications, since changes are ignored between terms. A list
+// keep has the source keep the namespaces with applications, and starts the term's records from them.
+func (s *scheduler) keep(term context.Context) {
+	known := map[string]outcome{}
+	defer func() {
+		s.source.Keep(term, slices.Collect(maps.Keys(known)))
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.known, s.troubled, s.parents = known, map[string]bool{}, map[string][]string{}
+	}()
+	defer panics.Recover("diagnosis", nil)
+	releases, _ := s.source.List(term, cluster.HelmReleaseKind, "")
+	for _, release := range releases {
+		if optedIn, _ := s.writer.optedIn(term, release.Meta.Namespace); s.writer.covers(release, optedIn) {
+			known[release.Meta.Namespace] = outcome{}
+		}
+	}
+}
+
+// sweep queues every namespace with releases, since changes are ignored between terms. A list
 // that fails loses nothing, as the cache announces every object once it can be read.
 func (s *scheduler) sweep(ctx context.Context) {
 	defer panics.Recover("diagnosis", nil)
 	s.queue.AddWithOpts(priorityqueue.AddOpts{Priority: new(configFirst)}, configKey)
 	releases, _ := s.source.List(ctx, cluster.HelmReleaseKind, "")
-	known := map[string]outcome{}
+	healthy := map[string]bool{}
 	for _, release := range releases {
-		if ownership.IsApplication(release) {
-			known[release.Meta.Namespace] = outcome{}
-		}
-	}
-	s.mu.Lock()
-	s.known, s.troubled, s.parents = known, map[string]bool{}, map[string][]string{}
-	s.mu.Unlock()
-	for i, release := range releases {
-		if !ownership.IsApplication(release) {
-			continue
-		}
-		if s.writer.looksSettled(ctx, release) {
-			s.queue.AddWithOpts(priorityqueue.AddOpts{After: time.Duration(i) * sweepGap, Priority: new(whenIdle)}, release.Meta.Namespace)
-		} else {
-			s.queue.Add(release.Meta.Namespace)
+		if namespace := release.Meta.Namespace; !s.writer.looksHealthy(ctx, release) {
+			s.queue.Add(namespace)
+		} else if !healthy[namespace] {
+			healthy[namespace] = true
+			s.queue.AddWithOpts(priorityqueue.AddOpts{After: time.Duration(len(healthy)) * sweepGap, Priority: new(whenIdle)}, namespace)
 		}
 	}
 }
@@ -136,6 +151,7 @@ func (s *scheduler) next() bool {
 		return true
 	}
 	ctx := *term
+	s.passes.Accept()
 	err := s.pass(ctx, key)
 	if err == nil {
 		s.queue.Forget(key)
@@ -166,9 +182,11 @@ func (s *scheduler) pass(ctx context.Context, namespace string) (err error) {
 	after, err := s.writer.reconcile(ctx, namespace, before)
 	s.remember(namespace, before, after)
 	switch {
-	case after.troubled:
-		every := min(troubledEvery, max(s.writer.options.StuckAfter/2, time.Second))
+	case after.waiting:
+		every := min(waitingEvery, max(s.writer.options.StuckAfter/2, time.Second))
 		s.queue.AddWithOpts(priorityqueue.AddOpts{After: every}, namespace)
+	case after.troubled:
+		s.queue.AddWithOpts(priorityqueue.AddOpts{After: min(stuckEvery, max(s.writer.options.StuckAfter/2, time.Second))}, namespace)
 	case after.applications > 0:
 		s.queue.AddWithOpts(priorityqueue.AddOpts{After: wait.Jitter(healthyEvery, 0.5), Priority: new(whenIdle)}, namespace)
 	}

@@ -33,11 +33,12 @@ const (
 	whenIdle    = -1
 )
 
-var namespacedTriggers = []schema.GroupKind{cluster.PodKind, cluster.ClaimKind, cluster.ServiceKind, cluster.HelmReleaseKind}
+// onlyExplain are the kinds whose changes cannot make a healthy application fail.
+var onlyExplain = []schema.GroupKind{{Kind: "Event"}, cluster.QuotaKind, cluster.LimitRangeKind, cluster.SecretKind, cluster.StorageCapacityKind}
 
 // changed is called for every change in the cluster, so it does little.
 func (s *scheduler) changed(change cluster.Change) {
-	if !s.leading() {
+	if !s.leading() || change.Kind == diagnose.DiagnosisKind {
 		return
 	}
 	if change.Kind == cluster.PolicyKind || change.Kind == cluster.RuleKind {
@@ -62,15 +63,21 @@ func (s *scheduler) changed(change cluster.Change) {
 			s.enqueue(namespace, pace{delay: wait.Jitter(time.Second, float64(len(s.known))*sweepGap.Seconds()), priority: whenIdle})
 		}
 		return
+	case change.Kind == cluster.NamespaceKind:
+		// Its labels say whether it has opted in.
+		s.enqueue(change.Name, soon)
+		return
 	case change.Kind == cluster.HelmReleaseKind, known && change.Kind == cluster.PodKind && s.unscheduled(change):
 		s.enqueue(change.Namespace, urgent)
-	case s.troubled[change.Namespace] && change.Kind != diagnose.DiagnosisKind:
+	case s.troubled[change.Namespace]:
 		s.enqueue(change.Namespace, soon)
-	case known && slices.Contains(namespacedTriggers, change.Kind):
+	case known && !slices.Contains(onlyExplain, change.Kind):
 		s.enqueue(change.Namespace, relaxed)
 	}
-	if slices.Contains(namespacedTriggers, change.Kind) {
-		for _, parent := range s.parents[change.Namespace] {
+	for _, parent := range s.parents[change.Namespace] {
+		if s.troubled[parent] {
+			s.enqueue(parent, soon)
+		} else if !slices.Contains(onlyExplain, change.Kind) {
 			s.enqueue(parent, relaxed)
 		}
 	}

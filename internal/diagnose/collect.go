@@ -115,6 +115,12 @@ func (b *builder) mayRead(namespace string) bool {
 	return !b.forTenant || ownership.WithinTenant(b.root.Meta.Namespace, namespace)
 }
 
+// mayInstallInto says whether a release's objects are looked for in a namespace. A plain release often
+// lives apart from its objects; addNamespaceObjects keeps a tenant from claiming another's that way.
+func (b *builder) mayInstallInto(namespace string) bool {
+	return b.mayRead(namespace) || !ownership.IsApplication(b.root.Object)
+}
+
 // add returns nil for an object that is in the tree already.
 func (b *builder) add(parent *item, object *manifest.Object) *item {
 	if b.items[ownership.RefOf(object)] != nil {
@@ -168,7 +174,7 @@ func (b *builder) namespacesOf(release *item) []string {
 		}
 	}
 	slices.Sort(namespaces)
-	return slices.DeleteFunc(slices.Compact(namespaces), func(namespace string) bool { return namespace == "" || !b.mayRead(namespace) })
+	return slices.DeleteFunc(slices.Compact(namespaces), func(namespace string) bool { return namespace == "" || !b.mayInstallInto(namespace) })
 }
 
 func (b *builder) addNamespaceObjects(ctx context.Context, release *item, namespace string) {
@@ -192,6 +198,14 @@ func (b *builder) addNamespaceObjects(ctx context.Context, release *item, namesp
 	owner.Messages = fluxMessages(release)
 	owner.Siblings, _ = b.store.list(ctx, cluster.HelmReleaseKind, release.Meta.Namespace)
 	roots := graph.Roots(owner)
+	if !b.mayRead(namespace) {
+		// Only Flux's labels count here, since setting them takes the right to write to the namespace.
+		roots = slices.DeleteFunc(roots, func(root *manifest.Object) bool {
+			applier, _ := ownership.AppliedBy(&root.Meta)
+			return applier != ownership.RefOf(release.Object)
+		})
+		inventory = nil
+	}
 	// Operators' objects come first, and claims after the pods that mount them.
 	slices.SortStableFunc(roots, func(x, y *manifest.Object) int {
 		return cmp.Or(cmp.Compare(slices.Index(builtinKinds, x.GroupKind()), slices.Index(builtinKinds, y.GroupKind())),

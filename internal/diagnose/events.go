@@ -38,7 +38,7 @@ type eventTarget struct{ kind, name string }
 
 func addEvents(ctx context.Context, b *builder) {
 	for it := range b.root.all() {
-		if it.kind == cluster.NamespaceKind || !b.mayRead(it.Meta.Namespace) || it.external && it.kind != b.root.kind && it.parent.source == it {
+		if it.kind == cluster.NamespaceKind || !b.mayInstallInto(it.Meta.Namespace) || it.external && it.kind != b.root.kind && it.parent.source == it {
 			continue
 		}
 		for _, e := range eventsIn(ctx, b, it.Meta.Namespace)[eventTarget{it.Kind, it.Meta.Name}] {

@@ -60,6 +60,8 @@ func FluxReady(release *helmv2.HelmRelease, stored *v1alpha1.DiagnosisStatus) *v
 		if release.Status.LastAttemptedReleaseAction == helmv2.ReleaseActionUpgrade {
 			fallback = helmv2.UpgradeFailedReason
 		}
+		// Flux removes this condition when it tries again, and until then copies it in preference.
+		original = cmp.Or(meta.FindStatusCondition(release.Status.Conditions, helmv2.RemediatedCondition), original)
 	}
 	if original != nil {
 		return &v1alpha1.FluxCondition{Status: ready.Status, Reason: original.Reason, Message: original.Message}

@@ -40,7 +40,9 @@ func TestOptionalFlagsAreRenderedOnlyWhenSet(t *testing.T) {
 		"server: {deadline: 1500ms, logLevel: debug, renderWorkers: 3, renderMemory: 1Gi, shutdownDelay: 0s}": {
 			"--deadline=1500ms", "--log-level=debug", "--render-memory=1Gi", "--render-workers=3", "--shutdown-delay=0s"},
 		"server: {judgeAPICreates: false, apiUsers: [a]}": {"--api-users=a", "--judge-api-creates=false"},
-		"controller: {stuckAfter: 1h30m}":                 {"--stuck-after=1h30m"},
+		"webhooks: {helmReleases: {namespaceSelector: {matchLabels: {team: a}}}}": {`--helmrelease-namespaces={"matchExpressions":` +
+			`[{"key":"kubernetes.io/metadata.name","operator":"NotIn","values":["kube-system","ops"]}],"matchLabels":{"team":"a"}}`},
+		"controller: {stuckAfter: 1h30m}": {"--stuck-after=1h30m"},
 	} {
 		t.Run(values, func(t *testing.T) {
 			equal(t, slices.Concat(always, optional), serverPod(t, render(t, values)).Containers[0].Args)

@@ -109,3 +109,9 @@ clientConfig:
 {{- $exclusion := dict "key" "kubernetes.io/metadata.name" "operator" "NotIn" "values" $names }}
 {{- set $selector "matchExpressions" (prepend ($selector.matchExpressions | default list) $exclusion) | toYaml }}
 {{- end }}
+
+{{/* The namespaces whose plain HelmReleases are judged and diagnosed. */}}
+{{- define "headroom.releaseNamespaces" -}}
+{{- $optedIn := dict "matchLabels" (dict "headroom.cozystack.io/helmreleases" "enabled") }}
+{{- include "headroom.namespaceSelector" (list . (.Values.webhooks.helmReleases.namespaceSelector | default $optedIn)) }}
+{{- end }}

@@ -46,6 +46,9 @@ spec:
             - "--controller={{ .Values.controller.enabled }}"
             - "--rewrite-ready={{ .Values.controller.rewriteReady }}"
             - "--leader-election-namespace={{ .Release.Namespace }}"
+            {{- if or .Values.webhooks.helmReleases.namespaceSelector .Values.webhooks.excludedNamespaces }}
+            - {{ printf "--helmrelease-namespaces=%s" (include "headroom.releaseNamespaces" . | fromYaml | toJson) | quote }}
+            {{- end }}
             {{- with include "headroom.optionalFlags" . | trim }}
             {{- . | nindent 12 }}
             {{- end }}

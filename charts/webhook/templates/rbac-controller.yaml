@@ -15,37 +15,37 @@ rules:
   # What a release makes, to find the cause in.
   - apiGroups: [""]
     resources: [events]
-    verbs: [get, list]
+    verbs: [get, list, watch]
   - apiGroups: [apps]
     resources: [deployments, replicasets, statefulsets, daemonsets]
-    verbs: [get, list]
+    verbs: [get, list, watch]
   - apiGroups: [batch]
     resources: [jobs, cronjobs]
-    verbs: [get, list]
+    verbs: [get, list, watch]
   - apiGroups: [networking.k8s.io]
     resources: [ingresses]
-    verbs: [get, list]
+    verbs: [get, list, watch]
   # The operators' objects between a release and its pods.
-  - {apiGroups: [postgresql.cnpg.io], resources: [clusters], verbs: [get, list]}
-  - {apiGroups: [k8s.mariadb.com], resources: [mariadbs], verbs: [get, list]}
-  - {apiGroups: [psmdb.percona.com], resources: [perconaservermongodbs], verbs: [get, list]}
-  - {apiGroups: [databases.spotahome.com], resources: [redisfailovers], verbs: [get, list]}
-  - {apiGroups: [kafka.strimzi.io], resources: [kafkas], verbs: [get, list]}
-  - {apiGroups: [core.strimzi.io], resources: [strimzipodsets], verbs: [get, list]}
-  - {apiGroups: [clickhouse.altinity.com], resources: [clickhouseinstallations], verbs: [get, list]}
-  - {apiGroups: [clickhouse-keeper.altinity.com], resources: [clickhousekeeperinstallations], verbs: [get, list]}
-  - {apiGroups: [rabbitmq.com], resources: [rabbitmqclusters], verbs: [get, list]}
-  - {apiGroups: [opensearch.opster.io], resources: [opensearchclusters], verbs: [get, list]}
-  - {apiGroups: [apps.foundationdb.org], resources: [foundationdbclusters], verbs: [get, list]}
-  - {apiGroups: [etcd-operator.cozystack.io], resources: [etcdclusters], verbs: [get, list]}
-  - {apiGroups: [kubevirt.io], resources: [virtualmachines, virtualmachineinstances], verbs: [get, list]}
-  - {apiGroups: [cdi.kubevirt.io], resources: [datavolumes], verbs: [get, list]}
-  - {apiGroups: [controlplane.cluster.x-k8s.io], resources: [kamajicontrolplanes], verbs: [get, list]}
-  - {apiGroups: [kamaji.clastix.io], resources: [tenantcontrolplanes], verbs: [get, list]}
-  - {apiGroups: [cluster.x-k8s.io], resources: [clusters, machinedeployments, machinesets, machines], verbs: [get, list]}
-  - {apiGroups: [operator.victoriametrics.com], resources: [vmclusters, vlclusters, vmagents, vmalerts, vmalertmanagers], verbs: [get, list]}
-  - {apiGroups: [grafana.integreatly.org], resources: [grafanas], verbs: [get, list]}
-  - {apiGroups: [cert-manager.io], resources: [certificates], verbs: [get, list]}
+  - {apiGroups: [postgresql.cnpg.io], resources: [clusters], verbs: [get, list, watch]}
+  - {apiGroups: [k8s.mariadb.com], resources: [mariadbs], verbs: [get, list, watch]}
+  - {apiGroups: [psmdb.percona.com], resources: [perconaservermongodbs], verbs: [get, list, watch]}
+  - {apiGroups: [databases.spotahome.com], resources: [redisfailovers], verbs: [get, list, watch]}
+  - {apiGroups: [kafka.strimzi.io], resources: [kafkas], verbs: [get, list, watch]}
+  - {apiGroups: [core.strimzi.io], resources: [strimzipodsets], verbs: [get, list, watch]}
+  - {apiGroups: [clickhouse.altinity.com], resources: [clickhouseinstallations], verbs: [get, list, watch]}
+  - {apiGroups: [clickhouse-keeper.altinity.com], resources: [clickhousekeeperinstallations], verbs: [get, list, watch]}
+  - {apiGroups: [rabbitmq.com], resources: [rabbitmqclusters], verbs: [get, list, watch]}
+  - {apiGroups: [opensearch.opster.io], resources: [opensearchclusters], verbs: [get, list, watch]}
+  - {apiGroups: [apps.foundationdb.org], resources: [foundationdbclusters], verbs: [get, list, watch]}
+  - {apiGroups: [etcd-operator.cozystack.io], resources: [etcdclusters], verbs: [get, list, watch]}
+  - {apiGroups: [kubevirt.io], resources: [virtualmachines, virtualmachineinstances], verbs: [get, list, watch]}
+  - {apiGroups: [cdi.kubevirt.io], resources: [datavolumes], verbs: [get, list, watch]}
+  - {apiGroups: [controlplane.cluster.x-k8s.io], resources: [kamajicontrolplanes], verbs: [get, list, watch]}
+  - {apiGroups: [kamaji.clastix.io], resources: [tenantcontrolplanes], verbs: [get, list, watch]}
+  - {apiGroups: [cluster.x-k8s.io], resources: [clusters, machinedeployments, machinesets, machines], verbs: [get, list, watch]}
+  - {apiGroups: [operator.victoriametrics.com], resources: [vmclusters, vlclusters, vmagents, vmalerts, vmalertmanagers], verbs: [get, list, watch]}
+  - {apiGroups: [grafana.integreatly.org], resources: [grafanas], verbs: [get, list, watch]}
+  - {apiGroups: [cert-manager.io], resources: [certificates], verbs: [get, list, watch]}
   {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -20,13 +20,12 @@ webhooks:
   {{- end }}
   {{- with .Values.webhooks.helmReleases }}
   {{- if .enabled }}
-  {{- $optedIn := dict "matchLabels" (dict "headroom.cozystack.io/helmreleases" "enabled") }}
   - name: helmreleases.headroom.cozystack.io
     {{- include "headroom.entry" (list $ "/validate-helmrelease") | nindent 4 }}
     timeoutSeconds: {{ $.Values.webhooks.timeoutSeconds }}
     failurePolicy: {{ .failurePolicy }}
     sideEffects: NoneOnDryRun
-    namespaceSelector: {{- include "headroom.namespaceSelector" (list $ (.namespaceSelector | default $optedIn)) | nindent 6 }}
+    namespaceSelector: {{- include "headroom.releaseNamespaces" $ | nindent 6 }}
     rules:
       - apiGroups: [helm.toolkit.fluxcd.io]
         apiVersions: [v2]
