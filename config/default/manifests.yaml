@@ -146,13 +146,30 @@ rules:
   - apiGroups: [karpenter.sh]
     resources: [nodepools]
     verbs: [get, list, watch]
-  # Names only, to learn of kinds that arrive after the server has started.
+  # Kinds that arrive after the server has started, and the schemas of those that charts make.
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
   - apiGroups: [apiregistration.k8s.io]
     resources: [apiservices]
     verbs: [list, watch]
+  # Which objects a webhook may complete before they are validated.
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations]
+    verbs: [list]
+  # Live objects with fields that may not change, and the accounts that hooks need.
+  - apiGroups: [apps]
+    resources: [deployments, daemonsets, replicasets]
+    verbs: [get]
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [get]
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [rolebindings, clusterrolebindings]
+    verbs: [get]
+  - apiGroups: [""]
+    resources: [serviceaccounts]
+    verbs: [get]
   # The catalogue, its charts and the stored applications.
   - apiGroups: [cozystack.io]
     resources: [applicationdefinitions, schedulingclasses]

@@ -35,7 +35,10 @@ type build struct {
 	trusted bool
 	// releases are the release and those nested in it, as far as they were rendered.
 	releases []renderedRelease
-	doubts   []doubt
+	// manifests are set in place of releases for plain manifests. upgradesManifests says that some exist already.
+	manifests         []*manifest.Object
+	upgradesManifests bool
+	doubts            []doubt
 	// doubt, when not empty, says why what was rendered may not be what Flux applies.
 	doubt string
 }
@@ -54,6 +57,9 @@ type renderedRelease struct {
 	crds []*manifest.Object
 	// redact hides, in a text that quotes the objects, the values that came from Secrets and ConfigMaps.
 	redact func(string) string
+	// missingValues names the sources of values that a nested release was rendered without.
+	missingValues []string
+	inspection    inspection
 }
 
 func (b *build) doubtAll(d finding.Doubt) {
@@ -217,6 +223,7 @@ func (b *builder) keep(release *application.Release, subject string, made *rende
 	}
 	built.releases = append(built.releases, renderedRelease{
 		trusted: at.reader.trusted, footprint: part,
+		inspection: made.inspection, missingValues: at.missingValues(),
 		release: release, nested: at.depth > 0, objects: made.objects, templates: made.templates, redact: at.redact,
 	})
 	b.parts = append(b.parts, part)

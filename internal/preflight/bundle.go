@@ -60,6 +60,7 @@ func (e *Engine) CheckBundle(ctx context.Context, bundle Bundle) (*v1alpha1.Repo
 	if env, err = env.renderAll(ctx, entries); err != nil {
 		return nil, err
 	}
+	env = env.withCRDsOf(objects, entries)
 	report := &v1alpha1.Report{Verdict: v1alpha1.VerdictAllow, Results: make([]v1alpha1.Result, len(entries))}
 	pending := env.storedPending(ctx, entries)
 	queue := updatesFirst(entries)

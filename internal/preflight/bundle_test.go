@@ -63,7 +63,7 @@ func TestWhatABundleBringsCountsInAnyOrder(t *testing.T) {
 func TestAChartDoesNotFindWhatItMakesItself(t *testing.T) {
 	w := tenant(t).Kind("Once", "", pt.ServerChart(`
 {{- if or (lookup "v1" "Service" .Release.Namespace "own") (lookup "v1" "Namespace" "" "child") }}{{ fail "installed already" }}{{ end }}
-{apiVersion: v1, kind: Service, metadata: {name: own}}
+{apiVersion: v1, kind: Service, metadata: {name: own}, spec: {clusterIP: None}}
 ---
 {apiVersion: v1, kind: Namespace, metadata: {name: child}}`))
 	result := check(t, w, pt.Application("Once", "a", "{resources: {memory: 9Gi}}")).Results[0]
@@ -84,13 +84,16 @@ spec:
       containers:
         - name: c
           resources:
-            limits: {memory: 2Gi}`, name, replicas)
+            limits: {memory: 2Gi}
+          image: app
+    metadata: {labels: {app: %[1]s}}
+  selector: {matchLabels: {app: %[1]s}}`, name, replicas)
 	}
 	result := check(t, tenant(t), deployment("small", 1), deployment("large", 4)).Results[0]
 	const field = "spec.template.spec.containers[0].resources.limits.memory"
 	expect(t, result, "deny", "OverQuota "+field+": The order needs 10Gi in all and exceeds tenant quota (8Gi available).",
 		"  large 4 × 2Gi, small 1 × 2Gi", "  Set "+field+" to 1536Mi or less, or "+raiseQuota+".")
-	if finding := result.Findings[0]; result.Kind != "Bundle" || finding.Object != "Deployment/large" || finding.Line != 24 {
+	if finding := result.Findings[0]; result.Kind != "Bundle" || finding.Object != "Deployment/large" || finding.Line != 27 {
 		t.Errorf("%s: %s line %d", result.Kind, finding.Object, finding.Line)
 	}
 }

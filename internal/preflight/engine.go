@@ -59,6 +59,7 @@ type Engine struct {
 	renderings   *lru.Cache[renderKey, *rendering]
 	charts       *lru.Cache[string, *chartFacts]
 	reservations *reservations
+	schemas      schemaCache
 
 	// These keep their addresses while the cluster's objects are unchanged, as the key of a rendering needs.
 	storedRules    memo[*manifest.Object, *footprint.Rules]
@@ -74,7 +75,7 @@ func New(config Config) *Engine {
 	if config.LookupKinds == nil {
 		config.LookupKinds = DefaultLookupKinds
 	}
-	engine := &Engine{config: config, maxNesting: DefaultMaxNesting, reservations: newReservations()}
+	engine := &Engine{config: config, maxNesting: DefaultMaxNesting, reservations: newReservations(), schemas: newSchemaCache()}
 	if config.MaxNesting != nil {
 		engine.maxNesting = *config.MaxNesting
 	}

@@ -57,6 +57,9 @@ type environment struct {
 	skipRendering bool
 	// checkMemo lets the request's checks share their work on pending orders.
 	checkMemo *capacity.Memo
+	// bundledCRDs count as present for all of a bundle.
+	bundledCRDs orderedCRDs
+	validation  *validationMemo
 }
 
 func (e *Engine) newEnvironment(ctx context.Context, may Access) *environment {
@@ -69,7 +72,8 @@ func (e *Engine) newEnvironment(ctx context.Context, may Access) *environment {
 		definitions: definitions, rules: e.storedRules.get(rules, validRules), policies: e.storedPolicies.get(policies, policy.NewSet),
 		incomplete: rulesErr != nil || policiesErr != nil,
 	}
-	return &environment{Engine: e, catalog: stored, stored: stored, source: source, reader: newCachingReader(source), may: may, live: newLiveReader(source), checkMemo: &capacity.Memo{}}
+	return &environment{Engine: e, catalog: stored, stored: stored, source: source, reader: newCachingReader(source), may: may, live: newLiveReader(source), checkMemo: &capacity.Memo{},
+		validation: newValidationMemo()}
 }
 
 func validRules(objects []*manifest.Object) *footprint.Rules {

@@ -37,12 +37,12 @@ func evaluate(ctx context.Context, env *environment, p proposal, pending []capac
 // judge runs every check, taking each input as it is given.
 func (e *evaluation) judge(ctx context.Context) []finding.Finding {
 	e.requirements = requirementsOf(e.proposal)
-	return slices.Concat(
+	return e.validated(ctx, slices.Concat(
 		e.newFaults(),
 		e.requirements.findings,
 		e.built.caveats,
 		e.checkCapacity(ctx),
-	)
+	))
 }
 
 // unevaluated is an evaluation without findings, for a proposal that is only to be described.

@@ -85,7 +85,7 @@ func (c *plainCheck) findPrior(ctx context.Context) {
 }
 
 func (c *plainCheck) build(ctx context.Context, objects []*manifest.Object) *build {
-	return &build{footprint: c.env.rules.Of(ctx, objects, c.resolve).For(c.upgrade)}
+	return &build{footprint: c.env.rules.Of(ctx, objects, c.resolve).For(c.upgrade), manifests: objects, upgradesManifests: c.upgrade}
 }
 
 func (c *plainCheck) evaluate(ctx context.Context, objects []*manifest.Object) *evaluation {

@@ -64,6 +64,7 @@ type rendering struct {
 	lookupTargets []*manifest.Object
 	// schemaSkipped is set when a schema refers outside the chart, and so was not applied.
 	schemaSkipped bool
+	inspection    inspection
 	// stoppedAt is set when the rendering was stopped, rather than refused by the chart.
 	stoppedAt time.Time
 }
@@ -99,6 +100,7 @@ func (b *builder) render(ctx context.Context, release *application.Release, char
 		made.schemaSkipped = output.SchemaSkipped
 		cpuRatio := merged.Get(ratioPath(corev1.ResourceCPU)).Text
 		size = b.extract(ctx, made, output, key, footprint.WithCPURatio(recorder.forRules(ctx), cpuRatio))
+		made.inspection = newInspection(made.objects, made.templates, output)
 	}
 	made.lookups = recorder.made
 	if ctx.Err() != nil || (err != nil && !isRefusal(err)) {

@@ -70,7 +70,7 @@ func TestEverySuggestionPassesAndIsTheLargestThatDoes(t *testing.T) {
 
 func TestTheFieldIsFoundByTrialNotByName(t *testing.T) {
 	w := tenant(t).Kind("Odd", "", map[string]string{"templates/pod.yaml": `{apiVersion: v1, kind: Pod, metadata: {name: p},
-  spec: {containers: [{name: c, resources: {limits: {memory: {{ .Values.appetite }} }}}]}}`})
+  spec: {containers: [{name: c, image: app, resources: {limits: {memory: {{ .Values.appetite }} }}}]}}`})
 	expect(t, create(t, w, "Odd", "{resources: {memory: 64Gi}, replicas: 9, appetite: 9Gi}"), "deny",
 		"OverQuota spec.appetite: spec.appetite (9Gi) exceeds tenant quota (8Gi available).",
 		"  Set spec.appetite to 8Gi or less, or "+raiseQuota+".")

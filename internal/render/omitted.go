@@ -5,7 +5,9 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"slices"
+	"strings"
 
+	"github.com/headroom-k8s/headroom/internal/text"
 	"github.com/headroom-k8s/headroom/internal/values"
 )
 
@@ -53,7 +55,7 @@ func ContentsOf(object map[string]any) *Contents {
 			entry := Entry{Field: field, Key: key, NotText: !isText && value != nil, Size: len(written)}
 			if field == "binaryData" || (secret && field == "data") {
 				decoded, err := base64.StdEncoding.DecodeString(written)
-				entry.Size, entry.NotBase64 = len(decoded), err != nil
+				entry.Size, entry.NotBase64 = len(decoded), err != nil && !isPlaceholder(written)
 			}
 			if !secret {
 				entry.Digest = sha256.Sum256([]byte(written))
@@ -63,4 +65,9 @@ func ContentsOf(object map[string]any) *Contents {
 	}
 	slices.SortFunc(contents.Entries, func(a, b Entry) int { return cmp.Or(cmp.Compare(a.Field, b.Field), cmp.Compare(a.Key, b.Key)) })
 	return contents
+}
+
+// isPlaceholder says whether a text stands for another: a Flux variable, SOPS text or a snapshot's stand-in.
+func isPlaceholder(written string) bool {
+	return strings.Contains(written, "${") || strings.HasPrefix(written, "ENC[") || text.HasStandIn(written)
 }

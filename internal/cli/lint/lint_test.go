@@ -61,9 +61,9 @@ spec:
       affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: a}}}]}}
       {{- end }}
       initContainers:
-      - {name: {{ .Values.init | default "preflight" }}, command: [{{ .Values.script | default "check >/dev/termination-log" }}], resources: {limits: {cpu: 10m, memory: 8Mi}}}
+      - {name: {{ .Values.init | default "preflight" }}, image: app, command: [{{ .Values.script | default "check >/dev/termination-log" }}], resources: {limits: {cpu: 10m, memory: 8Mi}}}
       containers:
-      - {name: app, resources: {requests: {cpu: 100m}, limits: {memory: {{ .Values.memory }}}}}
+      - {name: app, image: app, resources: {requests: {cpu: 100m}, limits: {memory: {{ .Values.memory }}}}}
 `,
 }
 
@@ -138,7 +138,7 @@ error [requirements] values.yaml: The defaults do not meet the definition's requ
   Set resources: a quota refuses the pod unless a LimitRange fills them in.
 warning [resources] templates/x.yaml: Job clean sets no memory for container c.
   Set resources: a quota refuses the pod unless a LimitRange fills them in.`},
-		"pod-level resources": {changes: files{"templates/x.yaml": `{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {resources: {limits: {cpu: 100m, memory: 1Gi}}, containers: [{name: a}]}}`}},
+		"pod-level resources": {changes: files{"templates/x.yaml": `{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {resources: {limits: {cpu: 100m, memory: 1Gi}}, containers: [{name: a, image: a}]}}`}},
 		"no preflight": {changes: files{"values.yaml": "{replicas: 1, memory: 1Gi, init: setup}"}, want: `warning [preflight] templates/app.yaml: No pod checks its prerequisites in a preflight init container.
   Include headroom.preflight from the library chart.`},
 		"silent preflight": {changes: files{"values.yaml": "{replicas: 1, memory: 1Gi, script: check}"}, want: `warning [preflight] templates/app.yaml: Init container preflight of Deployment app leaves no termination message.

@@ -145,6 +145,11 @@ func (c *collection) list(ctx context.Context, kind schema.GroupKind) (listing, 
 	case err != nil:
 		return listing{}, fmt.Errorf("listing %s: %w", kind, err)
 	}
+	for i, object := range objects {
+		if objects[i], err = forValidation(object); err != nil {
+			return listing{}, err
+		}
+	}
 	return listing{objects: objects, narrowed: narrowed}, nil
 }
 

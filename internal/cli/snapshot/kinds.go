@@ -19,7 +19,7 @@ func kindsToSave(stored []*manifest.Object) []schema.GroupKind {
 	// A broken rule is saved like any other, and names no kind.
 	rules, _ := footprint.NewRules(custom)
 	return slices.Concat(
-		[]schema.GroupKind{cluster.PolicyKind, cluster.DefinitionKind, cluster.HelmReleaseKind, cluster.SecretKind},
+		[]schema.GroupKind{cluster.PolicyKind, cluster.DefinitionKind, cluster.HelmReleaseKind, cluster.SecretKind, cluster.CRDKind, preflight.MutatingWebhookKind},
 		cluster.ChartSourceKinds, cluster.ViewKinds(), preflight.DefaultLookupKinds, diagnose.Kinds(), rules.Kinds(),
 	)
 }

@@ -21,7 +21,7 @@ const (
 
 func engineFor(t *testing.T, template string, stored ...string) *preflight.Engine {
 	chart := pt.ServerChart(template)
-	chart["values.schema.json"] = `{"properties": {"replicas": {"type": "integer"}, "code": {"type": "integer"}, "url": {"pattern": "^https:"}}}`
+	chart["values.schema.json"] = `{"properties": {"replicas": {"type": "integer"}, "code": {"type": "integer"}, "url": {"pattern": "^https:"}, "host": {}, "password": {}}}`
 	config := pt.New(t, pt.Node("n1", "256Gi"), pt.Class("local"), pt.Platform("_cluster: {domain: "+hiddenValue+"}"),
 		"{apiVersion: v1, kind: Service, metadata: {name: s, namespace: tenant-a, annotations: {a: "+hiddenValue+"}}}",
 	).Kind("Server", "", chart).Add(stored...).Config()

@@ -12,6 +12,7 @@ import (
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/manifest"
+	"github.com/headroom-k8s/headroom/internal/preflight"
 	"github.com/headroom-k8s/headroom/internal/text"
 )
 
@@ -67,6 +68,8 @@ func (s *scrubber) scrub(object *manifest.Object) (any, error) {
 	switch {
 	case isConfiguration(kind):
 		copyFields(saved, tree, "spec")
+	case kind == preflight.MutatingWebhookKind:
+		copyFields(saved, tree, "webhooks")
 	case kind == cluster.ConfigMapKind:
 		delete(saved, "binaryData")
 		saved["data"] = s.configMapData(object, tree["data"])

@@ -1,0 +1,96 @@
+package validate
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/headroom-k8s/headroom/internal/finding"
+	"github.com/headroom-k8s/headroom/internal/reason"
+	"github.com/headroom-k8s/headroom/internal/values"
+)
+
+// The cluster must serve an object's kind in its version, unless the order brings the definition.
+// Without discovery, only the versions that Kubernetes has removed are known not to be served.
+var servedCheck = check{run: checkServed, judgesChange: true}
+
+// removedIn gives the minor version of Kubernetes that removed an API version. Versions that were later
+// reused for other kinds are listed by kind.
+var removedIn = map[string]int{
+	"apps/v1beta1": 16, "apps/v1beta2": 16,
+	"extensions/v1beta1": 22, "apiextensions.k8s.io/v1beta1": 22, "apiregistration.k8s.io/v1beta1": 22, "rbac.authorization.k8s.io/v1beta1": 22,
+	"networking.k8s.io/v1beta1/Ingress": 22, "networking.k8s.io/v1beta1/IngressClass": 22, "scheduling.k8s.io/v1beta1/PriorityClass": 22,
+	"storage.k8s.io/v1beta1/StorageClass": 22, "storage.k8s.io/v1beta1/CSIDriver": 22,
+	"admissionregistration.k8s.io/v1beta1/MutatingWebhookConfiguration":   22,
+	"admissionregistration.k8s.io/v1beta1/ValidatingWebhookConfiguration": 22,
+	"batch/v1beta1": 25, "policy/v1beta1": 25, "autoscaling/v2beta1": 25, "discovery.k8s.io/v1beta1": 25, "node.k8s.io/v1beta1": 25,
+	"autoscaling/v2beta2": 26, "flowcontrol.apiserver.k8s.io/v1beta1": 26, "flowcontrol.apiserver.k8s.io/v1beta2": 29,
+	"flowcontrol.apiserver.k8s.io/v1beta3": 32,
+}
+
+var alwaysServed = strings.Fields(`admissionregistration.k8s.io/v1 apiextensions.k8s.io/v1 apiregistration.k8s.io/v1 autoscaling/v1
+	certificates.k8s.io/v1 coordination.k8s.io/v1 discovery.k8s.io/v1 flowcontrol.apiserver.k8s.io/v1 node.k8s.io/v1 storage.k8s.io/v1`)
+
+func checkServed(_ context.Context, order *Order, object *Object) []fault {
+	if _, isBuiltIn := builtInKinds[object.api()]; isBuiltIn || order.serves(object.api()) {
+		return nil
+	}
+	kind := object.GroupKind()
+	others := order.otherVersions(object)
+	schemas := order.Cluster.Schemas(kind)
+	for _, s := range schemas {
+		if slices.Contains(s.served, object.APIVersion) {
+			return nil
+		}
+		others = append(others, s.served...)
+	}
+	f := fault{code: reason.NotServed, path: values.Keys("apiVersion"), got: object.APIVersion}
+	f.statement = fmt.Sprintf("would be refused: the cluster does not serve %s in %s", kind.Kind, object.APIVersion)
+	switch removed := max(removedIn[object.api()], removedIn[object.APIVersion]); {
+	case removed > 0 && removed <= order.minor():
+		f.statement += fmt.Sprintf(", which Kubernetes 1.%d removed", removed)
+		if order.APIs == nil && order.Release != nil {
+			f.doubts = []finding.Doubt{finding.Assumed("the cluster's APIs", "the chart may choose its version by the cluster's APIs, which are not known")}
+		}
+	case len(schemas) == 0 && (order.APIs == nil || order.mayOmit(object.APIVersion)):
+		return nil
+	default:
+		f.absent, f.ask = true, "to install "+kind.String()
+	}
+	if len(others) > 0 {
+		slices.Sort(others)
+		f.remedy, f.ask, f.candidates = "use "+alternatives(slices.Compact(others)), "", others[:1]
+	}
+	return []fault{f}
+}
+
+func (o *Order) serves(api string) bool {
+	return o.APIs != nil && slices.Contains(o.APIs.Versions, api)
+}
+
+// mayOmit says whether the list of APIs is no evidence about a version. Discovery names an aggregated server
+// that is down without its kinds, and a list that was written by hand may lack what every cluster has.
+func (o *Order) mayOmit(apiVersion string) bool {
+	hasKinds := slices.ContainsFunc(o.APIs.Versions, func(api string) bool { return strings.HasPrefix(api, apiVersion+"/") })
+	return !hasKinds && (o.serves(apiVersion) || slices.Contains(alwaysServed, apiVersion))
+}
+
+// otherVersions lists the versions in which an object's kind is served. Kinds moved out of the group extensions.
+func (o *Order) otherVersions(object *Object) (versions []string) {
+	group := object.GroupKind().Group
+	add := func(api string) {
+		if version, ok := strings.CutSuffix(api, "/"+object.Kind); ok && (group == "" || group == "extensions" || strings.HasPrefix(version, group+"/")) {
+			versions = append(versions, version)
+		}
+	}
+	for api := range builtInKinds {
+		add(api)
+	}
+	if o.APIs != nil {
+		for _, api := range o.APIs.Versions {
+			add(api)
+		}
+	}
+	return versions
+}

@@ -1,0 +1,66 @@
+package validate
+
+import (
+	"maps"
+
+	"github.com/headroom-k8s/headroom/internal/text"
+	"github.com/headroom-k8s/headroom/internal/values"
+)
+
+// The API server's packages take a custom resource as decoded JSON. These functions read and combine such trees.
+
+func valueAt(node any, path values.Path) any {
+	for _, step := range path {
+		fields, _ := node.(map[string]any)
+		items, _ := node.([]any)
+		if node = fields[step.Key]; step.IsIndex && step.Index < len(items) {
+			node = items[step.Index]
+		}
+	}
+	return node
+}
+
+// over lays top over base. Lists merge entry by entry, as long as they have the same length.
+func over(base, top any) any {
+	switch top := top.(type) {
+	case map[string]any:
+		merged := map[string]any{}
+		below, _ := base.(map[string]any)
+		maps.Copy(merged, below)
+		for key, value := range top {
+			merged[key] = over(below[key], value)
+		}
+		return merged
+	case []any:
+		if below, _ := base.([]any); len(below) == len(top) {
+			merged := make([]any, len(top))
+			for i := range top {
+				merged[i] = over(below[i], top[i])
+			}
+			return merged
+		}
+	}
+	return top
+}
+
+// withoutStandIns takes what a snapshot hides of the live object to be what the order has. It changes old.
+func withoutStandIns(old, ordered any) any {
+	switch old := old.(type) {
+	case string:
+		if text.HasStandIn(old) && ordered != nil {
+			return ordered
+		}
+	case map[string]any:
+		for key, value := range old {
+			if text.HasStandIn(key) && ordered != nil {
+				return ordered
+			}
+			old[key] = withoutStandIns(value, valueAt(ordered, values.Keys(key)))
+		}
+	case []any:
+		for i, item := range old {
+			old[i] = withoutStandIns(item, valueAt(ordered, values.Path{}.Index(i)))
+		}
+	}
+	return old
+}

@@ -1,0 +1,155 @@
+// Package validate finds what the API server, Helm or the kubelet would refuse in an order's objects,
+// whatever room the cluster has. It has no client and no clock.
+//
+// Inspect does the work that depends on an object alone, so that its result can be kept with a
+// rendering. Check sets inspected objects against a cluster.
+package validate
+
+import (
+	"context"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/finding"
+	"github.com/headroom-k8s/headroom/internal/manifest"
+	"github.com/headroom-k8s/headroom/internal/reason"
+)
+
+// assumedMinor is the version of Kubernetes whose rules hold where the cluster's is not known.
+const assumedMinor = 34
+
+// Order is the objects of one Helm release, or plain manifests, and what they are applied to.
+type Order struct {
+	Objects []*Object
+	// Previous is what the order's earlier spec makes. It is empty for a new order.
+	Previous []*Object
+	Upgrade  bool
+	// Release is nil for plain manifests.
+	Release *Release
+
+	View *cluster.View
+	// APIs is nil, and KubeVersion empty, where they are not known.
+	APIs        *cluster.APIs
+	KubeVersion string
+	Cluster     Cluster
+	// Redact hides the values that came from Secrets. It may be nil.
+	Redact func(string) string
+}
+
+// Release says how Helm applies an order.
+type Release struct {
+	Name, Namespace string
+	// Adopts is set when Helm takes over objects that are not the release's.
+	Adopts bool
+	// Replaces names the setting under which Flux replaces what it cannot update, if there is one.
+	Replaces string
+	// ClientSide is set when objects are patched by the client, not applied by the server.
+	ClientSide bool
+	// RetriesAsUpgrade is set when a failed install is tried again without its install hooks.
+	RetriesAsUpgrade bool
+	// RecordSize is that of render.Output.
+	RecordSize int
+}
+
+// Cluster answers what a View does not hold.
+type Cluster interface {
+	// Stored returns the live object that has an object's name. It is nil if there is none, or if that is not known.
+	Stored(object *manifest.Object) (stored *manifest.Object, known bool)
+	// Schemas returns each definition that a custom kind may have by the time that the order is applied.
+	Schemas(kind schema.GroupKind) []*Schema
+	// Mutates says whether an admission webhook may change a resource's objects before they are validated.
+	Mutates(resource schema.GroupResource) bool
+	// Changes says whether something that is applied along with the order has this object.
+	Changes(ref manifest.Ref) bool
+}
+
+// A check is one rule that each object must meet. Each is in a file of its own, which states the rule.
+type check struct {
+	run func(ctx context.Context, order *Order, object *Object) []fault
+	// judgesChange is set for a check that itself compares an object with the live one. Any other is also
+	// run on the live object, and does not deny for a fault that the cluster has already.
+	judgesChange bool
+}
+
+var checks = []check{
+	servedCheck,
+	invalidCheck,
+	customCheck,
+	immutableCheck,
+	podSecurityCheck,
+	nodePortCheck,
+	ownerCheck,
+	hookCheck,
+}
+
+// Check returns every finding of an order.
+func Check(ctx context.Context, order Order) []finding.Finding {
+	found := checkRecord(order.Release)
+	for _, object := range order.Objects {
+		if !object.appliedOn(order.Upgrade) {
+			continue
+		}
+		for _, c := range checks {
+			for _, f := range order.worsened(ctx, c, object) {
+				found = append(found, order.findingOf(object, f))
+			}
+		}
+	}
+	return found
+}
+
+// worsened runs a check, and keeps a fault that was there before from denying.
+func (o *Order) worsened(ctx context.Context, c check, object *Object) []fault {
+	const maxFaults = 20
+	faults := c.run(ctx, o, object)
+	if len(faults) == 0 {
+		return nil
+	}
+	var previous, live []fault
+	if before := find(o.Previous, object.ref()); before != nil {
+		previous = c.run(ctx, o, before)
+	}
+	if !c.judgesChange && slices.ContainsFunc(faults, fault.proved) {
+		if stored, _ := o.Cluster.Stored(object.Object); stored != nil {
+			live = c.run(ctx, o, Inspect(stored, "", nil))
+		}
+	}
+	var kept []fault
+	for _, f := range faults[:min(len(faults), maxFaults)] {
+		wasRendered, isLive := slices.ContainsFunc(previous, f.noWorseThan), slices.ContainsFunc(live, f.noWorseThan)
+		// The API server has taken a live object as it is, so only its pods can still be refused.
+		if (isLive && !f.ofPods) || (wasRendered && f.code == reason.UnknownField) {
+			continue
+		}
+		if (wasRendered || isLive) && f.proved() {
+			f.outlook, f.details = finding.Unproved, append(slices.Clip(f.details), "It was so before this change")
+		}
+		kept = append(kept, f)
+	}
+	return kept
+}
+
+// minor is the cluster's minor version of Kubernetes.
+func (o *Order) minor() int {
+	if parsed, err := version.ParseGeneric(o.KubeVersion); err == nil {
+		return int(parsed.Minor())
+	}
+	return assumedMinor
+}
+
+// before returns what an object replaces, or nil. Where the live object cannot be read, that is the
+// previous rendering, and guess says so.
+func (o *Order) before(object *Object) (old *Object, guess []finding.Doubt) {
+	stored, known := o.Cluster.Stored(object.Object)
+	switch {
+	case stored != nil && stored.Meta.DeletionTimestamp == nil:
+		return decoded(stored), nil
+	case known:
+		return nil, nil
+	}
+	name := object.subject()
+	return find(o.Previous, object.ref()), []finding.Doubt{finding.Assumed(name, name+" was not read, so it is taken to be what the present spec makes")}
+}
