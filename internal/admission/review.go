@@ -67,26 +67,36 @@ func (s *Server) reportOn(ctx context.Context, request admission.Request) (*v1al
 	}
 	ctx, cancel := context.WithTimeout(ctx, deadline)
 	defer cancel()
-	bundle, refused := bundleOf(ctx, request, accessOf(s.Authorizer, request.UserInfo))
+	var review v1alpha1.Review
+	if err := json.Unmarshal(request.Object.Raw, &review); err != nil {
+		return nil, &refusal{http.StatusBadRequest, err}
+	}
+	bundle, refused := bundleOf(ctx, request, review, accessOf(s.Authorizer, request.UserInfo))
 	if refused != nil {
 		return nil, refused
 	}
-	report, err := s.Engine.CheckBundle(ctx, bundle)
+	report, err := s.answer(ctx, bundle, review.Spec.Capacity)
 	if ctx.Err() != nil {
 		return nil, &refusal{http.StatusGatewayTimeout, fmt.Errorf("no report within %s; check fewer objects at a time", deadline)}
 	}
-	if err != nil {
+	if errors.Is(err, preflight.ErrForbidden) {
+		return nil, &refusal{http.StatusForbidden, err}
+	} else if err != nil {
 		return nil, &refusal{http.StatusBadRequest, err}
 	}
 	return report, nil
 }
 
-func bundleOf(ctx context.Context, request admission.Request, may preflight.Access) (preflight.Bundle, *refusal) {
-	bundle := preflight.Bundle{Namespace: request.Namespace, May: may}
-	var review v1alpha1.Review
-	if err := json.Unmarshal(request.Object.Raw, &review); err != nil {
-		return bundle, &refusal{http.StatusBadRequest, err}
+func (s *Server) answer(ctx context.Context, bundle preflight.Bundle, query *v1alpha1.CapacityQuery) (*v1alpha1.Report, error) {
+	if query == nil {
+		return s.Engine.CheckBundle(ctx, bundle)
 	}
+	room, err := s.Engine.Capacity(ctx, preflight.Question{Bundle: bundle, AllNamespaces: query.AllNamespaces})
+	return &v1alpha1.Report{Verdict: v1alpha1.VerdictAllow, Results: []v1alpha1.Result{}, Capacity: room}, err
+}
+
+func bundleOf(ctx context.Context, request admission.Request, review v1alpha1.Review, may preflight.Access) (preflight.Bundle, *refusal) {
+	bundle := preflight.Bundle{Namespace: request.Namespace, May: may}
 	if len(review.Spec.Objects) > v1alpha1.MaxReviewObjects {
 		return bundle, &refusal{http.StatusRequestEntityTooLarge, fmt.Errorf("a Review holds at most %d objects", v1alpha1.MaxReviewObjects)}
 	}

@@ -25,6 +25,7 @@ type checkCommand struct {
 	snapshot, format        string
 	strict, existing, all   bool
 	fix                     bool
+	withoutNodes            []string
 }
 
 func newCheck(s *session) *cobra.Command {
@@ -52,11 +53,12 @@ Exit status: 0 when they may be applied; 1 when one is denied (with --strict, al
 	flags.StringVar(&c.snapshot, "cluster", "", "judge offline, against this snapshot or file of plain objects")
 	flags.StringArrayVar(&c.charts, "chart", nil, "use a local chart, as DIR, TGZ or KIND=PATH; may be repeated")
 	flags.StringArrayVar(&c.policies, "policy", nil, "lay the HeadroomPolicies of this file over the stored ones; may be repeated")
-	flags.BoolVar(&c.existing, "existing", false, "judge the stored applications as if each were ordered today")
+	flags.BoolVar(&c.existing, "existing", false, "judge the stored applications as if each were ordered today; with -f, say which of them those changes would hit")
 	flags.BoolVarP(&c.all, "all-namespaces", "A", false, "with --existing, judge every namespace")
 	flags.BoolVar(&c.strict, "strict", false, "fail on warnings too")
 	flags.StringVarP(&c.format, "output", "o", report.Formats[0], "one of "+strings.Join(report.Formats, ", "))
 	flags.BoolVar(&c.fix, "fix", false, "write each denied object's fix into its file, show the difference, and check again")
+	flags.StringArrayVar(&c.withoutNodes, "without-node", nil, "with --existing, "+withoutNodeHelp)
 	flags.BoolP("recursive", "R", true, "accepted for kubectl's sake: directories are always read at any depth")
 	// These calls fail only for a flag that does not exist.
 	_ = flags.MarkHidden("recursive")
@@ -91,8 +93,6 @@ func (c *checkCommand) validate() error {
 		}
 	}
 	switch {
-	case c.existing && len(c.files) > 0:
-		return errors.New("--existing judges what is stored, so it takes no -f")
 	case !c.existing && len(c.files) == 0:
 		return errors.New("nothing to check: give -f FILE, -f DIR, -f - or --existing")
 	case c.all && !c.existing:
@@ -106,6 +106,9 @@ func (c *checkCommand) validate() error {
 func (c *checkCommand) judge(ctx context.Context) (*v1alpha1.Report, error) {
 	if err := c.validate(); err != nil {
 		return nil, err
+	}
+	if c.hasChanges() {
+		return c.judgeChanges(ctx)
 	}
 	objects, err := manifest.Read(c.files, c.In)
 	if err != nil {

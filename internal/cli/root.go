@@ -61,6 +61,6 @@ func newRoot(s *session) *cobra.Command {
 	root.SetOut(s.Out)
 	root.SetErr(s.ErrOut)
 	s.kube.AddFlags(root.PersistentFlags())
-	root.AddCommand(newCheck(s), newDiagnose(s), newSnapshot(s), newLint(s), newExplain(s), newUI(s), newDoctor(s), newVersion(s))
+	root.AddCommand(newCheck(s), newCapacity(s), newDiagnose(s), newSnapshot(s), newLint(s), newExplain(s), newUI(s), newDoctor(s), newVersion(s))
 	return root
 }

@@ -11,9 +11,7 @@ import (
 // with pods left over. It stops looking at nodes as soon as all are placed.
 func (sim *simulation) fill() *podSet {
 	sets := slices.Clone(sim.sets)
-	slices.SortStableFunc(sets, func(a, b *podSet) int {
-		return cmp.Or(cmp.Compare(b.hardness(), a.hardness()), cmp.Compare(b.Requests.Memory, a.Requests.Memory), cmp.Compare(b.Requests.CPU, a.Requests.CPU))
-	})
+	slices.SortStableFunc(sets, hardestFirst)
 	// A placed pod can satisfy the affinity or the spread of another, so the passes repeat until none is placed.
 	for progress := true; progress; {
 		progress = false
@@ -32,6 +30,10 @@ func (sim *simulation) fill() *podSet {
 		}
 	}
 	return nil
+}
+
+func hardestFirst(a, b *podSet) int {
+	return cmp.Or(cmp.Compare(b.hardness(), a.hardness()), cmp.Compare(b.Requests.Memory, a.Requests.Memory), cmp.Compare(b.Requests.CPU, a.Requests.CPU))
 }
 
 // hardness ranks sets by how few choices they have.

@@ -51,8 +51,7 @@ func (l *Live) Check(ctx context.Context, bundle preflight.Bundle) (*v1alpha1.Re
 	}
 	merged := &v1alpha1.Report{Verdict: v1alpha1.VerdictAllow}
 	for _, namespace := range namespacesOf(objects, bundle.Namespace) {
-		part := slices.DeleteFunc(slices.Clone(objects), func(o *manifest.Object) bool { return !clusterScoped(o) && o.Meta.Namespace != namespace })
-		spec, err := reviewSpec(part, bundle.Nodes)
+		spec, err := reviewSpec(partFor(objects, namespace), bundle.Nodes)
 		if err != nil {
 			return nil, fmt.Errorf("namespace %s: %w", namespace, err)
 		}
@@ -67,6 +66,10 @@ func (l *Live) Check(ctx context.Context, bundle preflight.Bundle) (*v1alpha1.Re
 		merge(merged, report)
 	}
 	return normalize(merged, objects), nil
+}
+
+func partFor(objects []*manifest.Object, namespace string) []*manifest.Object {
+	return slices.DeleteFunc(slices.Clone(objects), func(o *manifest.Object) bool { return !clusterScoped(o) && o.Meta.Namespace != namespace })
 }
 
 func namespacesOf(objects []*manifest.Object, fallback string) []string {

@@ -43,18 +43,7 @@ func (l *Local) Close() { l.pool.Close() }
 
 // Check judges a bundle. An error means unusable input.
 func (l *Local) Check(ctx context.Context, bundle preflight.Bundle) (*v1alpha1.Report, error) {
-	objects, err := withNamespaces(bundle)
-	if err != nil {
-		return nil, err
-	}
-	for _, object := range objects {
-		if !clusterScoped(object) {
-			if err := l.covers(object.Meta.Namespace); err != nil {
-				return nil, object.Fault("metadata.namespace", err.Error())
-			}
-		}
-	}
-	source, err := l.saved.With(slices.Concat(snapshot.Restore(ctx, l.saved, objects), l.options.Policies))
+	source, objects, err := l.sourceFor(ctx, bundle)
 	if err != nil {
 		return nil, err
 	}
@@ -63,6 +52,23 @@ func (l *Local) Check(ctx context.Context, bundle preflight.Bundle) (*v1alpha1.R
 		return nil, err
 	}
 	return normalize(report, objects), ctx.Err()
+}
+
+// sourceFor returns the snapshot that a bundle is judged against, and the bundle's objects in their namespaces.
+func (l *Local) sourceFor(ctx context.Context, bundle preflight.Bundle) (*cluster.Snapshot, []*manifest.Object, error) {
+	objects, err := withNamespaces(bundle)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, object := range objects {
+		if !clusterScoped(object) {
+			if err := l.covers(object.Meta.Namespace); err != nil {
+				return nil, nil, object.Fault("metadata.namespace", err.Error())
+			}
+		}
+	}
+	source, err := l.saved.With(slices.Concat(snapshot.Restore(ctx, l.saved, objects), l.options.Policies))
+	return source, objects, err
 }
 
 // Existing judges the stored applications of a namespace, or of all when it is empty, as if each were ordered today.
