@@ -25,6 +25,10 @@ rules:
   - apiGroups: [networking.k8s.io]
     resources: [ingresses]
     verbs: [get, list, watch]
+  # The repository of a chart that cannot be fetched.
+  - apiGroups: [source.toolkit.fluxcd.io]
+    resources: [helmrepositories, gitrepositories, buckets]
+    verbs: [get]
   # The operators' objects between a release and its pods.
   - {apiGroups: [postgresql.cnpg.io], resources: [clusters], verbs: [get, list, watch]}
   - {apiGroups: [k8s.mariadb.com], resources: [mariadbs], verbs: [get, list, watch]}
@@ -45,7 +49,8 @@ rules:
   - {apiGroups: [cluster.x-k8s.io], resources: [clusters, machinedeployments, machinesets, machines], verbs: [get, list, watch]}
   - {apiGroups: [operator.victoriametrics.com], resources: [vmclusters, vlclusters, vmagents, vmalerts, vmalertmanagers], verbs: [get, list, watch]}
   - {apiGroups: [grafana.integreatly.org], resources: [grafanas], verbs: [get, list, watch]}
-  - {apiGroups: [cert-manager.io], resources: [certificates], verbs: [get, list, watch]}
+  - {apiGroups: [cert-manager.io], resources: [certificates, certificaterequests], verbs: [get, list, watch]}
+  - {apiGroups: [acme.cert-manager.io], resources: [orders, challenges], verbs: [get, list, watch]}
   {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
