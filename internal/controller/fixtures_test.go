@@ -82,7 +82,7 @@ func (b *bench) View() *cluster.View { return b.world.View() }
 
 func (b *bench) Synced() error { return nil }
 
-func (b *bench) Keep(context.Context, []string) {}
+func (b *bench) Keep(context.Context, []string, ...schema.GroupKind) {}
 
 func (b *bench) List(ctx context.Context, kind schema.GroupKind, namespace string) ([]*manifest.Object, error) {
 	b.mu.Lock()

@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/flowcontrol"
 	"k8s.io/client-go/util/workqueue"
@@ -40,7 +41,7 @@ type source interface {
 	cluster.Reader
 	View() *cluster.View
 	Synced() error
-	Keep(term context.Context, namespaces []string)
+	Keep(term context.Context, namespaces []string, kinds ...schema.GroupKind)
 }
 
 // scheduler decides when each namespace is looked at. The namespace is the unit, as its
@@ -107,7 +108,8 @@ func (s *scheduler) leading() bool { return s.term.Load() != nil }
 func (s *scheduler) keep(term context.Context) {
 	known := map[string]outcome{}
 	defer func() {
-		s.source.Keep(term, slices.Collect(maps.Keys(known)))
+		// Events and nodes are read only once something fails, which is the worst time to list them all.
+		s.source.Keep(term, slices.Collect(maps.Keys(known)), eventKind, cluster.NodeKind)
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.known, s.troubled, s.parents = known, map[string]bool{}, map[string][]string{}

@@ -33,8 +33,10 @@ const (
 	whenIdle    = -1
 )
 
+var eventKind = schema.GroupKind{Kind: "Event"}
+
 // onlyExplain are the kinds whose changes cannot make a healthy application fail.
-var onlyExplain = []schema.GroupKind{{Kind: "Event"}, cluster.QuotaKind, cluster.LimitRangeKind, cluster.SecretKind, cluster.StorageCapacityKind}
+var onlyExplain = []schema.GroupKind{eventKind, cluster.QuotaKind, cluster.LimitRangeKind, cluster.SecretKind, cluster.StorageCapacityKind}
 
 // changed is called for every change in the cluster, so it does little.
 func (s *scheduler) changed(change cluster.Change) {

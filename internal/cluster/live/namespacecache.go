@@ -61,13 +61,23 @@ func NewNamespaceCache(base *Cache, notify func(cluster.Change)) *NamespaceCache
 }
 
 // Keep keeps objects until ctx ends, and then lets go of them. The given namespaces are filled by one
-// list of the cluster for each kind; any other costs a list of its own when it is first read.
-func (c *NamespaceCache) Keep(ctx context.Context, namespaces []string) {
+// list of the cluster for each kind; any other costs a list of its own when it is first read. The
+// given kinds are watched from now on, and others from their first read.
+func (c *NamespaceCache) Keep(ctx context.Context, namespaces []string, kinds ...schema.GroupKind) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.keeping, c.lastRead, c.kinds = ctx, map[string]time.Time{}, map[schema.GroupKind]*keptKind{}
 	for _, namespace := range namespaces {
 		c.lastRead[namespace] = time.Now()
+	}
+	if known := c.direct.discoverer.current.Load(); known != nil && len(namespaces) > 0 {
+		// The empty namespace holds the objects of cluster-scoped kinds.
+		c.lastRead[""] = time.Now()
+		for _, kind := range kinds {
+			if where, _ := known.find(kind); where != nil {
+				c.kinds[kind] = c.watch(where.resource.GroupVersion().WithKind(kind.Kind), *where)
+			}
+		}
 	}
 	go func() {
 		wait.UntilWithContext(ctx, c.forgetUnread, unreadFor/4)
@@ -86,7 +96,9 @@ func (c *NamespaceCache) forgetUnread(context.Context) {
 		if namespace != "" && time.Since(read) > unreadFor {
 			delete(c.lastRead, namespace)
 			for _, kept := range c.kinds {
-				kept.store.forget(namespace)
+				if kept != nil {
+					kept.store.forget(namespace)
+				}
 			}
 		}
 	}

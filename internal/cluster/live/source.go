@@ -13,13 +13,13 @@ import (
 
 // View implements Source.
 func (c *Cache) View() *cluster.View {
-	if apis := c.APIs(); apis != nil && apis.KubeVersion != c.shared.View().KubeVersion() {
-		c.shared.SetKubeVersion(apis.KubeVersion)
+	if known := c.direct.discoverer.current.Load(); known != nil && known.apis.KubeVersion != c.shared.View().KubeVersion() {
+		c.shared.SetKubeVersion(known.apis.KubeVersion)
 	}
 	return c.shared.View()
 }
 
-// APIs implements Source.
+// APIs implements Source. An old answer is returned as it is, and renewed in the background.
 func (c *Cache) APIs() *cluster.APIs {
 	known := c.direct.discoverer.current.Load()
 	if known == nil {
