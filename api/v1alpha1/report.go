@@ -56,6 +56,10 @@ type Result struct {
 	Fix *Fix `json:"fix,omitempty"`
 	// Audited are the findings of checks in audit mode. They do not change the verdict.
 	Audited []Finding `json:"audited,omitempty"`
+	// UseChanges is what the order adds to each namespace once it runs, or frees there.
+	UseChanges []UseChange `json:"useChanges,omitempty"`
+	// Rendered is what the verdict rests on. Only the plugin fills it in, for --show-rendered.
+	Rendered []RenderedRelease `json:"rendered,omitempty"`
 	// Components break the footprint down.
 	Components []Component `json:"components,omitempty"`
 	// Quotas show each quota key that the order touches, and what is left of it.
@@ -133,6 +137,13 @@ type Change struct {
 	// From is the field's value in the order, or its default.
 	From string `json:"from"`
 	To   string `json:"to"`
+}
+
+// UseChange is the difference between an order and what it replaces, in one namespace.
+type UseChange struct {
+	Namespace string `json:"namespace"`
+	// By is keyed as a ResourceQuota is. A negative amount is freed.
+	By map[string]string `json:"by"`
 }
 
 // Component is one set of like pods, claims or Services.

@@ -26,7 +26,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("SNAPSHOT", filepath.Join(root, "cmd/kubectl-headroom/testdata/snapshot-v1.json"))
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"action": runAction, "exits": exits},
 	})
 }
 

@@ -13,9 +13,20 @@ import (
 const shortestHidden = 4
 
 // Redact hides, in a chart's own text, every value that came from a Secret or a ConfigMap.
-func (in *Inputs) Redact(message string) string {
+func (in *Inputs) Redact(message string) string { return hiding(in.layers).Replace(message) }
+
+// SecretsOf returns what hides the values that came from Secrets, and no others.
+func SecretsOf(inputs []*Inputs) *strings.Replacer {
+	var layers []layer
+	for _, in := range inputs {
+		layers = append(layers, in.layers...)
+	}
+	return hiding(slices.DeleteFunc(layers, func(l layer) bool { return l.ref.Kind != "Secret" }))
+}
+
+func hiding(layers []layer) *strings.Replacer {
 	var hidden []string
-	for _, layer := range in.layers {
+	for _, layer := range layers {
 		hidden = append(hidden, layer.text)
 		for _, leaf := range layer.tree.Leaves() {
 			if leaf.Type != values.Boolean && leaf.Text != "true" && leaf.Text != "false" {
@@ -32,5 +43,5 @@ func (in *Inputs) Redact(message string) string {
 			pairs = append(pairs, value, "[hidden]", base64.StdEncoding.EncodeToString([]byte(value)), "[hidden]")
 		}
 	}
-	return strings.NewReplacer(pairs...).Replace(message)
+	return strings.NewReplacer(pairs...)
 }

@@ -93,4 +93,5 @@ type Summary struct {
 	Footprint  map[string]string
 	Components []v1alpha1.Component
 	Quotas     []v1alpha1.QuotaUse
+	UseChanges []v1alpha1.UseChange
 }

@@ -3,9 +3,12 @@ package capacity
 import (
 	"cmp"
 	"context"
+	"maps"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
 	"github.com/headroom-k8s/headroom/internal/cluster"
@@ -21,7 +24,7 @@ func Summarize(view *cluster.View, order Order) Summary {
 	charges := e.next.charges()
 	for i := range charges {
 		c := &charges[i]
-		if c.stage.lifetime == footprint.Steady || c.stage.lifetime == footprint.Finite {
+		if c.inFootprint() {
 			for key := range c.each {
 				total[key] = sum(total[key], c.total(key))
 			}
@@ -30,7 +33,7 @@ func Summarize(view *cluster.View, order Order) Summary {
 			summary.Components = withComponent(summary.Components, component)
 		}
 	}
-	summary.Footprint = spelled(total)
+	summary.Footprint, summary.UseChanges = spelled(total), useChanges(e, charges)
 	for _, l := range e.ledgers() {
 		for _, r := range l.rows {
 			if use, touched := useOf(e, l, r); touched {
@@ -39,6 +42,43 @@ func Summarize(view *cluster.View, order Order) Summary {
 		}
 	}
 	return summary
+}
+
+func (c *charge) inFootprint() bool {
+	return c.stage.lifetime == footprint.Steady || c.stage.lifetime == footprint.Finite
+}
+
+// useChanges takes what an order uses today from what it will use.
+func useChanges(e *evaluation, next []charge) (changes []v1alpha1.UseChange) {
+	totals := map[string]corev1.ResourceList{}
+	charges := next
+	if e.prev != nil {
+		charges = slices.Concat(next, e.prev.charges())
+	}
+	for i := range charges {
+		c := &charges[i]
+		if !c.inFootprint() {
+			continue
+		}
+		namespace := cmp.Or(c.source.Namespace, e.order.Namespace)
+		if totals[namespace] == nil {
+			totals[namespace] = corev1.ResourceList{}
+		}
+		for key := range c.each {
+			if total := totals[namespace]; i < len(next) {
+				total[key] = sum(total[key], c.total(key))
+			} else {
+				total[key] = difference(total[key], c.total(key))
+			}
+		}
+	}
+	for _, namespace := range slices.Sorted(maps.Keys(totals)) {
+		maps.DeleteFunc(totals[namespace], func(_ corev1.ResourceName, amount resource.Quantity) bool { return amount.IsZero() })
+		if len(totals[namespace]) > 0 {
+			changes = append(changes, v1alpha1.UseChange{Namespace: namespace, By: spelled(totals[namespace])})
+		}
+	}
+	return changes
 }
 
 func spelled(list corev1.ResourceList) map[string]string {

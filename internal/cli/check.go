@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -21,6 +22,13 @@ import (
 
 type checkCommand struct {
 	*session
+	inputFlags
+	requireCounted, showRendered bool
+	// judged are the objects of the latest report.
+	judged []*manifest.Object
+	// saved is the snapshot that --cluster names, once it has been read.
+	saved *cluster.Snapshot
+
 	files, charts, policies []string
 	snapshot, format        string
 	strict, existing, all   bool
@@ -31,7 +39,7 @@ type checkCommand struct {
 func newCheck(s *session) *cobra.Command {
 	c := &checkCommand{session: s}
 	command := &cobra.Command{
-		Use:   "check (-f FILE|DIR|- | --existing)",
+		Use:   "check (-f FILE|DIR|- | -k DIR | --chart PATH --release NAME | --existing)",
 		Short: "Say whether applications and manifests would run, without storing anything",
 		Long: `Check judges applications, HelmReleases and plain manifests together, against a live cluster or a snapshot.
 
@@ -39,6 +47,8 @@ Exit status: 0 when they may be applied; 1 when one is denied (with --strict, al
 		Example: `  kubectl headroom check -f apps/
   helm template web ./chart | kubectl headroom check -n shop -f -
   kubectl headroom check -f apps/ --cluster snapshot.json -o github
+  kubectl headroom check -k clusters/production --fetch -o markdown
+  kubectl headroom check --chart ./chart --release web --values prod.yaml -n shop
   kubectl headroom check --existing -A --policy draft.yaml`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) > 0 {
@@ -50,6 +60,9 @@ Exit status: 0 when they may be applied; 1 when one is denied (with --strict, al
 	}
 	flags := command.Flags()
 	flags.StringArrayVarP(&c.files, "filename", "f", nil, "a file, a directory (read at any depth), or - for standard input; may be repeated")
+	c.inputFlags.add(flags)
+	flags.BoolVar(&c.requireCounted, "require-counted", false, "fail on objects whose kind has no footprint rule")
+	flags.BoolVar(&c.showRendered, "show-rendered", false, "also print each release's merged values and rendered objects, with Secrets' values hidden")
 	flags.StringVar(&c.snapshot, "cluster", "", "judge offline, against this snapshot or file of plain objects")
 	flags.StringArrayVar(&c.charts, "chart", nil, "use a local chart, as DIR, TGZ or KIND=PATH; may be repeated")
 	flags.StringArrayVar(&c.policies, "policy", nil, "lay the HeadroomPolicies of this file over the stored ones; may be repeated")
@@ -71,6 +84,15 @@ func (c *checkCommand) run(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("--output: %w", err)
 	}
+	printer.RequireCounted, printer.Locate = c.requireCounted, c.locateNotCounted
+	if path := os.Getenv("GITHUB_STEP_SUMMARY"); path != "" && c.format == "github" {
+		if summary, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644); err != nil {
+			c.warn("no step summary is written: %v", err)
+		} else {
+			defer summary.Close()
+			printer.StepSummary = summary
+		}
+	}
 	judged, err := c.judgeAndFix(ctx)
 	if err != nil {
 		printer.PrintError(c.Out, err)
@@ -79,7 +101,7 @@ func (c *checkCommand) run(ctx context.Context) error {
 	if err := printer.Print(c.Out, judged); err != nil {
 		return err
 	}
-	if printer.Fails(judged.Verdict) {
+	if printer.Fails(judged) {
 		return errFinding
 	}
 	return nil
@@ -87,20 +109,18 @@ func (c *checkCommand) run(ctx context.Context) error {
 
 func (c *checkCommand) validate() error {
 	fromStdin := 0
-	for _, paths := range [][]string{c.files, c.policies, {c.snapshot}} {
+	for _, paths := range [][]string{c.files, c.policies, c.install.ValuesFiles, {c.snapshot}} {
 		if slices.Contains(paths, manifest.Stdin) {
 			fromStdin++
 		}
 	}
 	switch {
-	case !c.existing && len(c.files) == 0:
-		return errors.New("nothing to check: give -f FILE, -f DIR, -f - or --existing")
 	case c.all && !c.existing:
 		return errors.New("-A goes with --existing: objects in files name their own namespaces")
 	case fromStdin > 1:
-		return errors.New("only one of -f, --cluster and --policy can read standard input")
+		return errors.New("only one of -f, --values, --cluster and --policy can read standard input")
 	}
-	return nil
+	return c.validateInput()
 }
 
 func (c *checkCommand) judge(ctx context.Context) (*v1alpha1.Report, error) {
@@ -110,18 +130,24 @@ func (c *checkCommand) judge(ctx context.Context) (*v1alpha1.Report, error) {
 	if c.hasChanges() {
 		return c.judgeChanges(ctx)
 	}
-	objects, err := manifest.Read(c.files, c.In)
+	in, err := c.readInput(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if len(objects) == 0 && !c.existing {
-		return nil, errors.New("nothing to check: the input has no objects")
+	c.judged = in.bundle.Objects
+	judged, err := c.judgeInput(ctx, in)
+	if err != nil {
+		return nil, err
 	}
-	bundle := preflight.Bundle{Objects: objects, Namespace: c.namespace()}
+	return in.withGaps(judged), nil
+}
+
+func (c *checkCommand) judgeInput(ctx context.Context, in *input) (*v1alpha1.Report, error) {
+	bundle := in.bundle
 	for _, repeat := range checker.Repeats(bundle) {
 		c.warn("%v", repeat)
 	}
-	if c.snapshot == "" && !c.existing && len(c.charts)+len(c.policies) == 0 {
+	if c.snapshot == "" && !c.existing && !in.local && len(c.charts)+len(c.policies) == 0 {
 		live, err := c.liveChecker()
 		if err != nil {
 			return nil, err
@@ -156,15 +182,18 @@ func (s *session) liveChecker() (*checker.Live, error) {
 func (c *checkCommand) localChecker(ctx context.Context) (*checker.Local, error) {
 	var options checker.Options
 	var err error
-	if options.Charts, err = loadLocalCharts(c.charts); err != nil {
-		return nil, err
+	// The chart of --release is in the bundle, and is for no other release.
+	if c.install.Name == "" {
+		if options.Charts, err = loadLocalCharts(c.charts); err != nil {
+			return nil, err
+		}
 	}
 	if options.Policies, err = c.readDrafts(); err != nil {
 		return nil, err
 	}
 	var saved *cluster.Snapshot
 	if c.snapshot != "" {
-		saved, err = c.openSnapshot(c.snapshot)
+		saved, err = c.savedCluster()
 	} else {
 		var contents *snapshot.Contents
 		if contents, options.Download, err = c.collect(ctx, nil); err == nil {
@@ -175,6 +204,13 @@ func (c *checkCommand) localChecker(ctx context.Context) (*checker.Local, error)
 		return nil, err
 	}
 	return checker.NewLocal(saved, options), nil
+}
+
+func (c *checkCommand) savedCluster() (saved *cluster.Snapshot, err error) {
+	if c.saved == nil {
+		c.saved, err = c.openSnapshot(c.snapshot)
+	}
+	return c.saved, err
 }
 
 func (c *checkCommand) readDrafts() ([]*manifest.Object, error) {

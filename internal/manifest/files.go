@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -20,16 +21,34 @@ const (
 var (
 	extensions = []string{".yaml", ".yml", ".json"}
 	// A kustomization lies among the manifests that it lists, and is not one.
-	kustomizations = []string{"kustomization.yaml", "kustomization.yml"}
+	kustomizations = []string{"kustomization.yaml", "kustomization.yml", "kustomization"}
+	typeKey        = regexp.MustCompile(`\b(apiVersion|kind)\b`)
 )
 
-// Read reads files, directories and standard input, in order. Of a directory it reads the YAML and
-// JSON files at any depth, but not hidden ones. A file that is named twice is read once.
+// Files reads files, directories and standard input. Of a directory it reads the YAML and JSON files
+// at any depth, but not hidden ones, Helm charts, or files that are no manifests.
+type Files struct {
+	Stdin io.Reader
+	// Excludes, when set, says whether to skip a file. below is its path inside the directory that was named.
+	Excludes func(path, below string) bool
+
+	// Strays are the files and charts that Read skipped in directories.
+	Strays []string
+	// Kustomizations are the directories in which Read met one.
+	Kustomizations []string
+}
+
+// Read is Files.Read without exclusions.
 func Read(paths []string, stdin io.Reader) ([]*Object, error) {
+	return (&Files{Stdin: stdin}).Read(paths)
+}
+
+// Read reads paths in order. A file that is named twice is read once.
+func (f *Files) Read(paths []string) ([]*Object, error) {
 	var objects []*Object
 	seen := map[string]bool{}
 	for _, path := range paths {
-		files, err := expand(path)
+		files, err := f.expand(path)
 		if err != nil {
 			return nil, err
 		}
@@ -38,8 +57,14 @@ func Read(paths []string, stdin io.Reader) ([]*Object, error) {
 				continue
 			}
 			seen[filepath.Clean(file)] = true
-			found, err := readFile(file, stdin)
+			name, data, err := ReadFile(file, f.Stdin)
 			if err != nil {
+				return nil, err
+			}
+			found, err := Parse(name, data)
+			if err != nil && file != path && IsStray(data) {
+				f.Strays = append(f.Strays, file)
+			} else if err != nil {
 				return nil, err
 			}
 			objects = append(objects, found...)
@@ -48,45 +73,89 @@ func Read(paths []string, stdin io.Reader) ([]*Object, error) {
 	return objects, nil
 }
 
-func expand(path string) ([]string, error) {
+// IsStray says whether a file has content and none of it is meant as a Kubernetes object. A manifest
+// with a mistake in it is no stray, since skipping it would pass what was never looked at.
+func IsStray(data []byte) bool {
+	nodes, err := ParseNodes("", data)
+	if err != nil {
+		text, _ := toUTF8(data)
+		return !typeKey.Match(text)
+	}
+	return len(nodes) > 0 && !slices.ContainsFunc(nodes, resemblesObject)
+}
+
+func resemblesObject(node Node) bool {
+	if node.IsList() {
+		return slices.ContainsFunc(node.Items(), resemblesObject)
+	}
+	found := 0
+	for _, key := range [...]string{"apiVersion", "kind", "metadata", "spec"} {
+		if node.Field(key).Exists() {
+			found++
+		}
+	}
+	return found > 1
+}
+
+func (f *Files) expand(path string) ([]string, error) {
 	if path == Stdin {
 		return []string{path}, nil
 	}
 	info, err := os.Stat(path)
-	if err != nil {
-		return nil, fileFault(path, err)
+	switch {
+	case err != nil:
+		return nil, FileFault(path, err)
+	case info.IsDir():
+		return f.walk(path)
+	case f.Excludes != nil && f.Excludes(path, filepath.Base(path)):
+		return nil, nil
 	}
-	if !info.IsDir() {
-		return []string{path}, nil
-	}
-	var files []string
-	err = fs.WalkDir(os.DirFS(path), ".", func(inner string, entry fs.DirEntry, err error) error {
-		file := filepath.Join(path, inner)
+	return []string{path}, nil
+}
+
+func (f *Files) walk(dir string) (files []string, err error) {
+	empty := true
+	err = fs.WalkDir(os.DirFS(dir), ".", func(inner string, entry fs.DirEntry, err error) error {
+		file := filepath.Join(dir, inner)
 		if err != nil {
-			return fileFault(file, err)
+			return FileFault(file, err)
 		}
 		name := strings.ToLower(entry.Name())
 		hidden := inner != "." && strings.HasPrefix(name, ".")
-		if hidden && entry.IsDir() {
+		switch {
+		case entry.IsDir() && hidden:
 			return fs.SkipDir
-		}
-		if !hidden && !entry.IsDir() && slices.Contains(extensions, filepath.Ext(name)) && !slices.Contains(kustomizations, name) {
-			files = append(files, file)
+		case entry.IsDir() && inner != "." && isChart(file):
+			f.Strays = append(f.Strays, file)
+			return fs.SkipDir
+		case entry.IsDir() || hidden:
+		case f.Excludes != nil && f.Excludes(file, inner):
+			empty = false
+		case slices.Contains(kustomizations, name):
+			f.Kustomizations = append(f.Kustomizations, filepath.Dir(file))
+		case slices.Contains(extensions, filepath.Ext(name)):
+			files, empty = append(files, file), false
 		}
 		return nil
 	})
-	if err == nil && len(files) == 0 {
-		err = &Error{File: path, Cause: "the directory has no .yaml, .yml or .json file"}
+	if err == nil && empty {
+		err = &Error{File: dir, Cause: "the directory has no .yaml, .yml or .json file"}
 	}
 	return files, err
 }
 
-func readFile(path string, stdin io.Reader) ([]*Object, error) {
+func isChart(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, "Chart.yaml"))
+	return err == nil
+}
+
+// ReadFile reads a file or standard input, and also returns what messages call it. An error is an *Error.
+func ReadFile(path string, stdin io.Reader) (name string, content []byte, err error) {
 	name, source, size := StdinName, stdin, int64(0)
 	if path != Stdin {
 		file, err := os.Open(path)
 		if err != nil {
-			return nil, fileFault(path, err)
+			return "", nil, FileFault(path, err)
 		}
 		defer file.Close()
 		if info, err := file.Stat(); err == nil {
@@ -95,16 +164,17 @@ func readFile(path string, stdin io.Reader) ([]*Object, error) {
 		name, source = path, file
 	}
 	if size > MaxFileBytes {
-		return nil, &Error{File: name, Cause: tooLarge().Cause}
+		return "", nil, &Error{File: name, Cause: tooLarge().Cause}
 	}
 	data := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
 	if _, err := data.ReadFrom(io.LimitReader(source, MaxFileBytes+1)); err != nil {
-		return nil, fileFault(name, err)
+		return "", nil, FileFault(name, err)
 	}
-	return Parse(name, data.Bytes())
+	return name, data.Bytes(), nil
 }
 
-func fileFault(name string, err error) error {
+// FileFault makes an *Error of the operating system's error about a file.
+func FileFault(name string, err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}

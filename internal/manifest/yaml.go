@@ -16,13 +16,18 @@ const aliasNodeCost = 8
 // versionDirective is what some editors write first. The parser accepts no version but 1.1.
 var versionDirective = regexp.MustCompile(`(?m)^%YAML 1\.2`)
 
+func withKnownVersion(text []byte) []byte {
+	if versionDirective.Match(text[:min(len(text), 1024)]) {
+		return versionDirective.ReplaceAll(text, []byte("%YAML 1.1"))
+	}
+	return text
+}
+
 func splitYAML(text []byte) ([]document, *Error) {
 	if len(text) > MaxYAMLBytes {
 		return nil, faultAt(0, "the file is larger than the limit of %d MiB for YAML: save it as JSON, or split it", MaxYAMLBytes>>20)
 	}
-	if versionDirective.Match(text[:min(len(text), 1024)]) {
-		text = versionDirective.ReplaceAll(text, []byte("%YAML 1.1"))
-	}
+	text = withKnownVersion(text)
 	var documents []document
 	var c converter
 	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {

@@ -11,6 +11,7 @@ import (
 	"github.com/headroom-k8s/headroom/internal/footprint"
 	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/reason"
+	"github.com/headroom-k8s/headroom/internal/render"
 	"github.com/headroom-k8s/headroom/internal/text"
 	"github.com/headroom-k8s/headroom/internal/values"
 )
@@ -55,6 +56,9 @@ type renderedRelease struct {
 	templates []string
 	// crds are those of the chart's crds folder, which Helm installs before it renders.
 	crds []*manifest.Object
+	// inputs are the release's own, after those of the releases that it is nested in.
+	inputs []*application.Inputs
+	chart  *render.Chart
 	// redact hides, in a text that quotes the objects, the values that came from Secrets and ConfigMaps.
 	redact func(string) string
 	// missingValues names the sources of values that a nested release was rendered without.
@@ -119,6 +123,7 @@ type level struct {
 	depth         int
 	reader        releaseReader
 	valuesSources []*manifest.Object
+	chart         *render.Chart
 	// application is the nearest nested release that is an application itself, or nil.
 	application *application.Release
 	// inputs are those of each release so far. A parent may pass on values that it took from a Secret.
@@ -176,7 +181,7 @@ func (b *builder) add(ctx context.Context, release *application.Release, at leve
 		built.failures = append(built.failures, missing)
 		return
 	}
-	if !nested {
+	if at.chart = chart; !nested {
 		built.facts = b.factsOf(chart)
 	}
 	made := b.render(ctx, release, chart, inputs, at.reader)
@@ -222,8 +227,8 @@ func (b *builder) keep(release *application.Release, subject string, made *rende
 		part = labelledAs(at.application, part)
 	}
 	built.releases = append(built.releases, renderedRelease{
-		trusted: at.reader.trusted, footprint: part,
 		inspection: made.inspection, missingValues: at.missingValues(),
+		trusted: at.reader.trusted, footprint: part, inputs: at.inputs, chart: at.chart,
 		release: release, nested: at.depth > 0, objects: made.objects, templates: made.templates, redact: at.redact,
 	})
 	b.parts = append(b.parts, part)

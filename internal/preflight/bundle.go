@@ -27,6 +27,7 @@ type Bundle struct {
 	Nodes bool
 	// May is the rights of a remote caller.
 	May Access
+	Supplied
 }
 
 // catalogKinds configure how orders are judged.
@@ -43,6 +44,8 @@ type entry struct {
 	objects []*manifest.Object
 	// malformed is set for a release that cannot be read.
 	malformed error
+	// awaited are the doubts about what other parts of the bundle will install first.
+	awaited []doubt
 }
 
 // CheckBundle judges a bundle. Findings get a file and line from their object's Origin.
@@ -57,10 +60,11 @@ func (e *Engine) CheckBundle(ctx context.Context, bundle Bundle) (*v1alpha1.Repo
 		return nil, err
 	}
 	entries := env.entriesOf(ctx, lastOfEach(objects))
-	if env, err = env.renderAll(ctx, entries); err != nil {
+	if env, err = env.withSuppliedCharts(ctx, entries, bundle.Charts).renderAll(ctx, entries); err != nil {
 		return nil, err
 	}
 	env = env.withCRDsOf(objects, entries)
+	bundle.doubtAwaited(entries)
 	report := &v1alpha1.Report{Verdict: v1alpha1.VerdictAllow, Results: make([]v1alpha1.Result, len(entries))}
 	pending := env.storedPending(ctx, entries)
 	queue := updatesFirst(entries)
@@ -81,6 +85,7 @@ func (e *Engine) CheckBundle(ctx context.Context, bundle Bundle) (*v1alpha1.Repo
 		locate(&result, entry.objects...)
 		report.Results[queue[at]], report.Verdict = result, report.Verdict.Worse(result.Verdict)
 	}
+	bundle.showRendered(entries, report.Results)
 	return report, nil
 }
 
@@ -253,7 +258,7 @@ func updatesFirst(entries []*entry) []int {
 
 // checkEntry also returns what the entry takes from those after it, if anything.
 func (env *environment) checkEntry(ctx context.Context, entry *entry, pending []capacity.Pending, nodes bool) (v1alpha1.Result, *capacity.Pending) {
-	switch {
+	switch env = env.withDoubts(entry.awaited...); {
 	case entry.malformed != nil:
 		return env.malformedResult(ctx, entry.objects[0], entry.malformed, ""), nil
 	case entry.release == nil:

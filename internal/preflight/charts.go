@@ -56,7 +56,14 @@ func (env *environment) chartOf(ctx context.Context, release *application.Releas
 	if submitted && env.soleChart != nil {
 		return env.soleChart, nil
 	}
+	supplied := env.supplied[release.Stored]
+	if supplied.Chart != nil {
+		return supplied.Chart, nil
+	}
 	artifact, err := release.Artifact(ctx, reader)
+	if supplied.Err != nil && (err != nil || env.changesSourceOf(ctx, release)) {
+		err = supplied.Err
+	}
 	if err != nil {
 		return nil, err
 	}

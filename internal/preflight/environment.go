@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -52,6 +53,8 @@ type environment struct {
 	// chartConstraints are what a bundle's charts add to source, and withoutCharts is the source before that.
 	chartConstraints []*manifest.Object
 	withoutCharts    cluster.Source
+	// supplied are the charts that came with the bundle, by the submitted HelmRelease.
+	supplied map[*helmv2.HelmRelease]SuppliedChart
 	// soleChart is used for a submitted release that no other chart is found for.
 	soleChart     *render.Chart
 	skipRendering bool

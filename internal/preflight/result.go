@@ -149,6 +149,7 @@ func (e *evaluation) describe(result *v1alpha1.Result, nodes bool) {
 		result.Footprint = summary.Footprint
 	}
 	result.Components, result.Quotas, result.Assumptions = summary.Components, summary.Quotas, e.assumptions()
+	result.UseChanges = summary.UseChanges
 	for _, ref := range e.order.New.NotCounted {
 		result.NotCounted = append(result.NotCounted, ref.String())
 	}

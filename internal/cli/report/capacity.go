@@ -32,7 +32,7 @@ func PrintCapacity(w io.Writer, format string, room *v1alpha1.CapacityReport) er
 	for _, result := range room.Results {
 		fmt.Fprintf(&page, "%s: %s\n", text.OneLine(subject(v1alpha1.Result{Kind: result.Kind, Namespace: result.Namespace, Name: result.Name})), text.OneLine(HowManyFit(result)))
 		for _, found := range result.Findings {
-			writeFinding(&page, string(found.Severity), found)
+			writeFinding(&page, "  ", string(found.Severity), found)
 		}
 		if len(result.NotCounted) > 0 {
 			writeIndented(&page, "  ", "Not counted, for want of a FootprintRule: "+text.List(result.NotCounted, maxNotCounted)+".")

@@ -20,15 +20,12 @@ var (
 func (p Printer) writeGitHub(out *terminal.Writer, report *v1alpha1.Report) error {
 	var annotations []string
 	for _, result := range report.Results {
-		for _, finding := range result.Findings {
-			level := "warning"
-			if p.Fails(v1alpha1.Verdict(finding.Severity)) {
-				level = "error"
+		for _, remark := range p.remarksOn(result) {
+			title := remark.Reason
+			if remark.audited {
+				title += " (audit)"
 			}
-			annotations = append(annotations, annotation(level, finding.Reason+" for "+subject(result), finding))
-		}
-		for _, finding := range result.Audited {
-			annotations = append(annotations, annotation("notice", finding.Reason+" (audit) for "+subject(result), finding))
+			annotations = append(annotations, annotation(remark.level, title+" for "+subject(result), remark.Finding))
 		}
 	}
 	for _, command := range annotations {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/xml"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
@@ -49,13 +48,14 @@ func (p Printer) junitCases(report *v1alpha1.Report) []junitCase {
 		}
 		// Names are made unique, because test viewers show only one case of each name.
 		seen := map[string]int{}
-		for i, finding := range slices.Concat(result.Findings, result.Audited) {
+		for _, remark := range p.remarksOn(result) {
+			finding := remark.Finding
 			name := strings.TrimSpace(cmp.Or(finding.Code, finding.Reason) + " " + finding.Field)
 			if seen[name]++; seen[name] > 1 {
 				name = fmt.Sprintf("%s (%d)", name, seen[name])
 			}
 			next, failure := newCase(subject(result), name, finding)
-			if i < len(result.Findings) && p.Fails(v1alpha1.Verdict(finding.Severity)) {
+			if remark.level == levelError {
 				next.Failure = failure
 			} else {
 				next.Output = failure.Text

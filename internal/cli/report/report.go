@@ -13,12 +13,19 @@ import (
 )
 
 // Formats are the names that NewPrinter takes, the default first.
-var Formats = []string{"text", "wide", "json", "yaml", "junit", "github"}
+var Formats = []string{"text", "wide", "json", "yaml", "junit", "github", "markdown", "sarif"}
 
 // Printer prints in one format.
 type Printer struct {
 	format string
 	strict bool
+
+	// RequireCounted fails a report with an object that no rule counts.
+	RequireCounted bool
+	// Locate, when set, finds the file and line of what a result did not count.
+	Locate func(v1alpha1.Result) (file string, line int)
+	// StepSummary, when set, also gets the Markdown summary of the github format, which GitHub shows whole.
+	StepSummary io.Writer
 }
 
 // NewPrinter returns a Printer. With strict, a warning fails as a denial does.
@@ -29,8 +36,16 @@ func NewPrinter(format string, strict bool) (Printer, error) {
 	return Printer{format: format, strict: strict}, nil
 }
 
-// Fails says whether a verdict fails the check.
-func (p Printer) Fails(verdict v1alpha1.Verdict) bool {
+// Fails says whether a report fails the check.
+func (p Printer) Fails(report *v1alpha1.Report) bool {
+	return p.fails(report.Verdict) || (p.RequireCounted && hasNotCounted(report))
+}
+
+func hasNotCounted(report *v1alpha1.Report) bool {
+	return slices.ContainsFunc(report.Results, func(result v1alpha1.Result) bool { return len(result.NotCounted) > 0 })
+}
+
+func (p Printer) fails(verdict v1alpha1.Verdict) bool {
 	return verdict == v1alpha1.VerdictDeny || (p.strict && verdict == v1alpha1.VerdictWarn)
 }
 
@@ -44,11 +59,21 @@ func (p Printer) Print(w io.Writer, report *v1alpha1.Report) error {
 		return terminal.WriteYAML(out, report)
 	case "junit":
 		return writeJUnit(out, p.junitCases(report))
+	case "sarif":
+		return writeSARIF(out, p.sarifRun(report))
 	case "github":
-		return p.writeGitHub(out, report)
+		if err := p.writeGitHub(out, report); err != nil || p.StepSummary == nil {
+			return err
+		}
+		p.format = "markdown"
+		return p.Print(p.StepSummary, report)
 	}
 	var page bytes.Buffer
-	p.writeText(&page, report)
+	if p.format == "markdown" {
+		p.writeMarkdown(&page, report)
+	} else {
+		p.writeText(&page, report)
+	}
 	_, err := page.WriteTo(out)
 	return err
 }
@@ -62,6 +87,13 @@ func (p Printer) PrintError(w io.Writer, failure error) {
 		_ = writeJUnit(out, errorCases(failure))
 	case "github":
 		_ = out.WriteWorkflowCommand(annotation("error", "Headroom could not check", asFinding(failure)))
+		if p.format = "markdown"; p.StepSummary != nil {
+			p.PrintError(p.StepSummary, failure)
+		}
+	case "markdown":
+		_, _ = io.WriteString(out, "## Headroom could not check\n\n"+block(failure.Error()))
+	case "sarif":
+		_ = writeSARIF(out, failedSARIFRun(failure))
 	}
 }
 
@@ -90,6 +122,9 @@ func (p Printer) summary(report *v1alpha1.Report) string {
 	}
 	if p.strict && report.Verdict == v1alpha1.VerdictWarn {
 		line += "; --strict fails on warnings"
+	}
+	if p.RequireCounted && hasNotCounted(report) {
+		line += "; --require-counted fails on objects that are not counted"
 	}
 	return line + "."
 }

@@ -23,24 +23,7 @@ const maxNotCounted = 8
 func (p Printer) writeText(out *bytes.Buffer, report *v1alpha1.Report) {
 	for _, result := range report.Results {
 		fmt.Fprintf(out, "%-5s  %s\n", result.Verdict, text.OneLine(subject(result)))
-		for _, finding := range result.Findings {
-			writeFinding(out, string(finding.Severity), finding)
-		}
-		if result.Fix != nil && result.Fix.Message != "" {
-			writeIndented(out, "  ", result.Fix.Message)
-		}
-		for _, finding := range result.Audited {
-			writeFinding(out, "audit", finding)
-		}
-		if len(result.NotCounted) > 0 {
-			writeIndented(out, "  ", "Not counted, for want of a FootprintRule: "+text.List(result.NotCounted, maxNotCounted)+".")
-		}
-		if p.format != "wide" && len(result.Assumptions) > 0 {
-			writeIndented(out, "  ", "Not known for certain: "+text.OneLine(text.List(doubtfulInputs(result), maxNotCounted))+".")
-		}
-		for _, note := range result.Notes {
-			writeIndented(out, "  ", note)
-		}
+		p.writeDetails(out, result, "  ")
 		if p.format == "wide" {
 			for _, assumption := range result.Assumptions {
 				writeIndented(out, "  ", text.Capitalize(string(assumption.State))+": "+text.OneLine(assumption.Message)+".")
@@ -53,6 +36,28 @@ func (p Printer) writeText(out *bytes.Buffer, report *v1alpha1.Report) {
 	fmt.Fprintln(out, p.summary(report))
 }
 
+func (p Printer) writeDetails(out *bytes.Buffer, result v1alpha1.Result, indent string) {
+	for _, finding := range result.Findings {
+		writeFinding(out, indent, string(finding.Severity), finding)
+	}
+	if result.Fix != nil && result.Fix.Message != "" {
+		writeIndented(out, indent, result.Fix.Message)
+	}
+	for _, finding := range result.Audited {
+		writeFinding(out, indent, "audit", finding)
+	}
+	if len(result.NotCounted) > 0 {
+		writeIndented(out, indent, notCountedLine(result))
+	}
+	if p.format != "wide" && len(result.Assumptions) > 0 {
+		writeIndented(out, indent, "Not known for certain: "+text.OneLine(text.List(doubtfulInputs(result), maxNotCounted))+".")
+	}
+	for _, note := range result.Notes {
+		writeIndented(out, indent, note)
+	}
+	writeRendered(out, indent, result.Rendered)
+}
+
 func doubtfulInputs(result v1alpha1.Result) []string {
 	var inputs []string
 	for _, assumption := range result.Assumptions {
@@ -63,13 +68,13 @@ func doubtfulInputs(result v1alpha1.Result) []string {
 	return inputs
 }
 
-func writeFinding(out *bytes.Buffer, severity string, finding v1alpha1.Finding) {
+func writeFinding(out *bytes.Buffer, indent, severity string, finding v1alpha1.Finding) {
 	where := ""
 	if finding.File != "" {
 		where = fmt.Sprintf("%s:%d: ", finding.File, finding.Line)
 	}
-	writeIndented(out, "  ", fmt.Sprintf("%s%s: %s", where, severity, reasonOf(finding)))
-	writeIndented(out, "    ", finding.Message)
+	writeIndented(out, indent, fmt.Sprintf("%s%s: %s", where, severity, reasonOf(finding)))
+	writeIndented(out, indent+"  ", finding.Message)
 }
 
 func reasonOf(finding v1alpha1.Finding) string {

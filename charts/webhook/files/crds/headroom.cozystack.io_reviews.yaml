@@ -614,6 +614,68 @@ spec:
                         - used
                         type: object
                       type: array
+                    rendered:
+                      description: Rendered is what the verdict rests on. Only the
+                        plugin fills it in, for --show-rendered.
+                      items:
+                        description: RenderedRelease is what one chart was given and
+                          what it made. Values that came from Secrets are hidden.
+                        properties:
+                          chart:
+                            description: Chart is its name and version.
+                            type: string
+                          name:
+                            type: string
+                          namespace:
+                            type: string
+                          objects:
+                            items:
+                              description: RenderedObject is one object of a chart.
+                                A Secret or a ConfigMap is without its content.
+                              properties:
+                                object:
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                template:
+                                  description: Template is the file that made it.
+                                  type: string
+                              required:
+                              - object
+                              - template
+                              type: object
+                            type: array
+                          values:
+                            description: Values are merged as Flux merges them, without
+                              the chart's defaults.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                        required:
+                        - chart
+                        - name
+                        - namespace
+                        - values
+                        type: object
+                      type: array
+                    useChanges:
+                      description: UseChanges is what the order adds to each namespace
+                        once it runs, or frees there.
+                      items:
+                        description: UseChange is the difference between an order
+                          and what it replaces, in one namespace.
+                        properties:
+                          by:
+                            additionalProperties:
+                              type: string
+                            description: By is keyed as a ResourceQuota is. A negative
+                              amount is freed.
+                            type: object
+                          namespace:
+                            type: string
+                        required:
+                        - by
+                        - namespace
+                        type: object
+                      type: array
                     verdict:
                       description: Verdict is the answer to an order.
                       type: string
