@@ -162,13 +162,7 @@ rules:
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations]
     verbs: [list]
-  # Live objects with fields that may not change, and the accounts that hooks need.
-  - apiGroups: [apps]
-    resources: [deployments, daemonsets, replicasets]
-    verbs: [get]
-  - apiGroups: [batch]
-    resources: [jobs]
-    verbs: [get]
+  # Bindings, whose role may not change, and the accounts that hooks need.
   - apiGroups: [rbac.authorization.k8s.io]
     resources: [rolebindings, clusterrolebindings]
     verbs: [get]
@@ -193,10 +187,7 @@ rules:
   - apiGroups: [""]
     resources: [configmaps]
     verbs: [get]
-  # What charts may look up, beyond the above.
-  - apiGroups: [apps]
-    resources: [statefulsets]
-    verbs: [get, list]
+  # What charts may look up, beyond the other rules here.
   - apiGroups: [cdi.kubevirt.io]
     resources: [datavolumes]
     verbs: [get, list]
@@ -209,6 +200,27 @@ rules:
   - apiGroups: [cozystack.io]
     resources: [packages]
     verbs: [get, list]
+  # A release's live objects, which an update is compared with. They are read on demand.
+  - {apiGroups: [apps], resources: [deployments, replicasets, statefulsets, daemonsets], verbs: [get, list]}
+  - {apiGroups: [batch], resources: [jobs, cronjobs], verbs: [get, list]}
+  - {apiGroups: [""], resources: [replicationcontrollers], verbs: [get, list]}
+  - {apiGroups: [apps.foundationdb.org], resources: [foundationdbclusters, foundationdbbackups], verbs: [get, list]}
+  - {apiGroups: [clickhouse.altinity.com], resources: [clickhouseinstallations], verbs: [get, list]}
+  - {apiGroups: [clickhouse-keeper.altinity.com], resources: [clickhousekeeperinstallations], verbs: [get, list]}
+  - {apiGroups: [cluster.x-k8s.io], resources: [machinedeployments], verbs: [get, list]}
+  - {apiGroups: [controlplane.cluster.x-k8s.io], resources: [kamajicontrolplanes], verbs: [get, list]}
+  - {apiGroups: [databases.spotahome.com], resources: [redisfailovers], verbs: [get, list]}
+  - {apiGroups: [etcd-operator.cozystack.io], resources: [etcdclusters], verbs: [get, list]}
+  - {apiGroups: [gateway.cozystack.io], resources: [tenantgateways], verbs: [get, list]}
+  - {apiGroups: [grafana.integreatly.org], resources: [grafanas], verbs: [get, list]}
+  - {apiGroups: [infrastructure.cluster.x-k8s.io], resources: [kubevirtmachinetemplates], verbs: [get, list]}
+  - {apiGroups: [k8s.mariadb.com], resources: [mariadbs], verbs: [get, list]}
+  - {apiGroups: [kafka.strimzi.io], resources: [kafkas, kafkanodepools], verbs: [get, list]}
+  - {apiGroups: [opensearch.opster.io], resources: [opensearchclusters], verbs: [get, list]}
+  - {apiGroups: [operator.victoriametrics.com], resources: [vmclusters, vlclusters, vmagents, vmalerts, vmalertmanagers], verbs: [get, list]}
+  - {apiGroups: [postgresql.cnpg.io], resources: [clusters], verbs: [get, list]}
+  - {apiGroups: [psmdb.percona.com], resources: [perconaservermongodbs], verbs: [get, list]}
+  - {apiGroups: [rabbitmq.com], resources: [rabbitmqclusters], verbs: [get, list]}
   # Headroom's own configuration.
   - apiGroups: [headroom.cozystack.io]
     resources: [headroompolicies, footprintrules]

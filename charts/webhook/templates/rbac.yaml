@@ -41,13 +41,7 @@ rules:
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations]
     verbs: [list]
-  # Live objects with fields that may not change, and the accounts that hooks need.
-  - apiGroups: [apps]
-    resources: [deployments, daemonsets, replicasets]
-    verbs: [get]
-  - apiGroups: [batch]
-    resources: [jobs]
-    verbs: [get]
+  # Bindings, whose role may not change, and the accounts that hooks need.
   - apiGroups: [rbac.authorization.k8s.io]
     resources: [rolebindings, clusterrolebindings]
     verbs: [get]
@@ -72,10 +66,7 @@ rules:
   - apiGroups: [""]
     resources: [configmaps]
     verbs: [get]
-  # What charts may look up, beyond the above.
-  - apiGroups: [apps]
-    resources: [statefulsets]
-    verbs: [get, list]
+  # What charts may look up, beyond the other rules here.
   - apiGroups: [cdi.kubevirt.io]
     resources: [datavolumes]
     verbs: [get, list]
