@@ -12,11 +12,14 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
+	"github.com/headroom-k8s/headroom/internal/application"
 	"github.com/headroom-k8s/headroom/internal/manifest"
+	"github.com/headroom-k8s/headroom/internal/ownership"
 	"github.com/headroom-k8s/headroom/internal/preflight"
 )
 
@@ -69,14 +72,39 @@ func (l *Live) Check(ctx context.Context, bundle preflight.Bundle) (*v1alpha1.Re
 }
 
 func partFor(objects []*manifest.Object, namespace string) []*manifest.Object {
-	return slices.DeleteFunc(slices.Clone(objects), func(o *manifest.Object) bool { return !clusterScoped(o) && o.Meta.Namespace != namespace })
+	homes := tenantHomesOf(objects)
+	return slices.DeleteFunc(slices.Clone(objects), func(o *manifest.Object) bool { return !clusterScoped(o) && homes.of(o.Meta.Namespace) != namespace })
+}
+
+// tenantHomes gives, for the namespace of each Tenant in a bundle, the namespace that the Tenant is in.
+type tenantHomes map[string]string
+
+func tenantHomesOf(objects []*manifest.Object) tenantHomes {
+	homes := tenantHomes{}
+	for _, object := range objects {
+		own := ownership.TenantNamespace(object.Meta.Namespace, object.Meta.Name)
+		// The root Tenant is in its own namespace, and a dash would make a name ambiguous.
+		if object.GroupKind() == (schema.GroupKind{Group: application.Group, Kind: "Tenant"}) && ownership.ParentTenant(own) == object.Meta.Namespace {
+			homes[own] = object.Meta.Namespace
+		}
+	}
+	return homes
+}
+
+// of is the namespace whose Review holds a namespace's objects. They go with their Tenant, which sets their quota.
+func (h tenantHomes) of(namespace string) string {
+	for h[namespace] != "" {
+		namespace = h[namespace]
+	}
+	return namespace
 }
 
 func namespacesOf(objects []*manifest.Object, fallback string) []string {
 	var namespaces []string
+	homes := tenantHomesOf(objects)
 	for _, object := range objects {
 		if !clusterScoped(object) {
-			namespaces = append(namespaces, object.Meta.Namespace)
+			namespaces = append(namespaces, homes.of(object.Meta.Namespace))
 		}
 	}
 	if len(namespaces) == 0 {

@@ -81,6 +81,23 @@ func TestOneDryRunReviewForEachNamespace(t *testing.T) {
 	}
 }
 
+func TestATenantIsReviewedWithTheOrdersInIt(t *testing.T) {
+	const object = "---\n{apiVersion: apps.cozystack.io/v1alpha1, kind: %s, metadata: {name: %s, namespace: %s}}\n"
+	bundle := fmt.Sprintf(strings.Repeat(object, 5), "Tenant", "root", "tenant-root", "Tenant", "c", "tenant-root", "Tenant", "d", "tenant-c",
+		"Database", "db", "tenant-c-d", "Database", "db", "tenant-e")
+	var requests []string
+	_, err := check(t, bundle, func(w http.ResponseWriter, r *http.Request) {
+		var review v1alpha1.Review
+		_ = json.NewDecoder(r.Body).Decode(&review)
+		requests = append(requests, fmt.Sprint(review.Namespace, " ", len(review.Spec.Objects)))
+		review.Status = &v1alpha1.Report{Verdict: v1alpha1.VerdictAllow}
+		_ = json.NewEncoder(w).Encode(review)
+	})
+	if diff := cmp.Diff([]string{"tenant-e 1", "tenant-root 4"}, requests); err != nil || diff != "" {
+		t.Error(err, diff)
+	}
+}
+
 func TestNoReportIsAnError(t *testing.T) {
 	const status = `{"apiVersion":"v1","kind":"Status","status":"Failure","code":%d,%s}`
 	for want, answer := range map[string]struct {
