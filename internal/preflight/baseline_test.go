@@ -2,6 +2,7 @@ package preflight_test
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strings"
@@ -221,4 +222,29 @@ spec:
               kubectl patch pvc d -p '{"spec":{"resources":{"requests":{"storage":"{{ .Values.size }}"}}}}'`})
 	expectCodes(t, update(t, w, "Disk", "{size: 10Gi}", "{size: 50Gi}"), "allow")
 	expectCodes(t, update(t, w, "Disk", "{size: 10Gi}", "{size: 51Gi}"), "deny OverQuota")
+}
+
+func TestResumingWhatIsDeployedDoesNotUndoAScaleDown(t *testing.T) {
+	status := fmt.Sprintf(`{observedGeneration: 1, conditions: [{type: Ready, status: "True"}], history: [{version: 1, status: deployed, configDigest: "sha256:%x"}]}`,
+		sha256.Sum256([]byte("replicas: 6\n")))
+	for values, want := range map[string]string{"{replicas: 6}": "warn OverQuota", "{replicas: 7}": "deny OverQuota"} {
+		w := tenant(t, liveServer("a", "a", 0)[0], usingOf8Gi("4Gi"), withFluxStatus(serverRelease("a", values, "suspend: true"), status))
+		expectCodes(t, check(t, w, serverRelease("a", values, "")).Results[0], want)
+	}
+}
+
+func TestSuspendingFreesNothing(t *testing.T) {
+	w := tenant(t, liveServer("a", "a", 6)...).Add(usingOf8Gi("6Gi"), withFluxStatus(serverRelease("a", "{replicas: 6}", ""), installedStatus))
+	if got := verdicts(check(t, w, serverRelease("a", "{replicas: 6}", "suspend: true"), serverRelease("b", "{replicas: 3}", ""))); got != "a:allow b:deny" {
+		t.Error(got)
+	}
+}
+
+func TestADeletedReleaseGivesUpRoomInItsTargetNamespace(t *testing.T) {
+	elsewhere := func(name, values string) string {
+		return strings.Replace(serverRelease(name, values, "targetNamespace: tenant-a, releaseName: "+name), "namespace: tenant-a", "namespace: flux-system", 1)
+	}
+	old := strings.Replace(elsewhere("b", "{replicas: 6}"), "generation: 1", `generation: 1, deletionTimestamp: "2026-01-10T09:59:00Z"`, 1)
+	w := tenant(t, liveServer("b", "b", 6)...).Add(usingOf8Gi("6Gi"), old)
+	expectCodes(t, check(t, w, elsewhere("a", "{replicas: 4}")).Results[0], "warn OverQuota")
 }

@@ -122,6 +122,9 @@ func (e *evaluation) checkStated(ctx context.Context) []finding.Finding {
 // asPending is what the proposal takes from later orders until it runs.
 func (e *evaluation) asPending() capacity.Pending {
 	pending := pendingOf(e.release, e.built)
-	pending.Old = e.order.Old
+	// A release that is suspended or was not rendered keeps what it has.
+	if len(e.built.releases) > 0 && !e.built.skipped() {
+		pending.Old = e.order.Old
+	}
 	return pending
 }

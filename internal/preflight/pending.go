@@ -22,7 +22,8 @@ const readyCondition = "Ready"
 // releases, so nothing is rendered in a namespace without one.
 // With freeing it also tells the room that releases are giving up, which takes reading their live objects.
 func (env *environment) pendingIn(ctx context.Context, namespace string, except []string, freeing bool) []capacity.Pending {
-	if !env.hasQuota(namespace) {
+	limited := env.hasQuota(namespace)
+	if !limited && !freeing {
 		return nil
 	}
 	env = env.withoutBundle()
@@ -36,7 +37,9 @@ func (env *environment) pendingIn(ctx context.Context, namespace string, except 
 	for _, object := range objects {
 		if release, err := application.FromHelmRelease(object, env.definitions); err == nil {
 			stored[release.Name] = release
-			if isStarting(release.Stored, now) || (freeing && isUninstalling(release.Stored)) {
+			// Releases that are kept apart from their workloads still give up room in their target namespace.
+			counts := limited || (env.hasQuota(release.Stored.GetReleaseNamespace()) && (release.Stored.Generation > 1 || isUninstalling(release.Stored)))
+			if counts && (isStarting(release.Stored, now) || (freeing && isUninstalling(release.Stored))) {
 				changing = append(changing, release)
 			}
 		}

@@ -156,9 +156,8 @@ func (p prior) installed() bool { return p.stored == nil || isInstalled(p.stored
 
 func isInstalled(release *helmv2.HelmRelease) bool {
 	status := &release.Status
-	if len(status.History) > 0 {
-		latest := slices.MaxFunc(status.History, func(a, b *helmv2.Snapshot) int { return versionOf(a) - versionOf(b) })
-		return latest == nil || latest.Status != "uninstalled"
+	if latest := latestRecord(release); latest != nil {
+		return latest.Status != "uninstalled"
 	}
 	ready := meta.FindStatusCondition(status.Conditions, readyCondition)
 	if ready == nil {
@@ -169,16 +168,31 @@ func isInstalled(release *helmv2.HelmRelease) bool {
 	return ready.Status != metav1.ConditionFalse || ready.Reason == helmv2.UpgradeFailedReason || (released != nil && released.Reason != helmv2.InstallFailedReason)
 }
 
-func versionOf(snapshot *helmv2.Snapshot) int {
-	if snapshot == nil {
-		return 0
+// latestRecord is nil without a history. History.Latest would sort it, and the release is shared.
+func latestRecord(release *helmv2.HelmRelease) (latest *helmv2.Snapshot) {
+	for _, record := range release.Status.History {
+		if record != nil && (latest == nil || record.Version > latest.Version) {
+			latest = record
+		}
 	}
-	return snapshot.Version
+	return latest
 }
 
 // applied says whether Flux has made all that it will make of the stored release.
 func (p prior) applied() bool {
 	return p.stored != nil && (p.stored.Spec.Suspend || isReady(p.stored))
+}
+
+// resumesAsItWas says whether a proposal only resumes a release, with the values that Helm has deployed.
+// Its workloads may have been scaled down by hand meanwhile, and Flux then leaves them so.
+func (env *environment) resumesAsItWas(ctx context.Context, p proposal) bool {
+	stored := p.prior.stored
+	if stored == nil || !stored.Spec.Suspend || p.release.Stored.Spec.Suspend || !p.release.InstallsAs(unsuspended(p.prior.release)) {
+		return false
+	}
+	latest := latestRecord(stored)
+	reader := releaseReader{env: env, release: p.release.Stored, trusted: p.built.trusted}
+	return latest != nil && latest.Status == "deployed" && p.release.Inputs(ctx, reader).HaveDigest(latest.ConfigDigest)
 }
 
 // unsuspended is the release as Flux would install it.

@@ -7,6 +7,7 @@ import (
 	"github.com/headroom-k8s/headroom/internal/application"
 	"github.com/headroom-k8s/headroom/internal/capacity"
 	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/finding"
 	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/policy"
 	"github.com/headroom-k8s/headroom/internal/reason"
@@ -69,6 +70,12 @@ func (p proposal) comparedWithLive(ctx context.Context, env *environment) (propo
 	p.built = env.withEffects(p)
 	if p.prior.unreadable {
 		p.built.caveats = append(slices.Clip(p.built.caveats), unchecked(reason.InputUnanswered, subjectOf(p.release), "its stored release could not be read"))
+	}
+	if env.resumesAsItWas(ctx, p) {
+		p.built.doubts = append(slices.Clip(p.built.doubts), doubt{
+			Doubt:   finding.Assumed("the chart", "its values are those that are installed, so Flux upgrades it only if its chart has changed"),
+			reaches: func(*finding.Finding) bool { return true },
+		})
 	}
 	if p.prior.audited() {
 		return p, baseline{}
