@@ -171,6 +171,8 @@ func (s *sequence) take(next step) error {
 		s.t.Errorf("%s: %s\n%s", s.namespace, falseDenial, strings.Join(s.log, "\n"))
 	case happened == fateRefused && answer.Verdict() == v1alpha1.VerdictAllow:
 		s.t.Logf("%s: %s\n%s", s.namespace, missed, strings.Join(s.log, "\n"))
+	case happened == fateRan && answer.Verdict() == v1alpha1.VerdictWarn:
+		s.t.Logf("%s: ran with a warning: %s", s.namespace, s.log[len(s.log)-1])
 	}
 	if happened == fateRan {
 		s.lastGood[next.spec.name] = next.spec
