@@ -28,9 +28,15 @@ type inspection struct {
 func newInspection(objects []*manifest.Object, templates []string, output *render.Output) inspection {
 	omitted := output.Omitted
 	return inspection{recordSize: output.RecordSize, objects: sync.OnceValue(func() []*validate.Object {
+		byName := make(map[[3]string]render.Omitted, len(omitted))
+		for _, o := range omitted {
+			byName[[3]string{o.Template, o.Kind, o.Name}] = o
+		}
 		inspected := make([]*validate.Object, len(objects))
 		for i, object := range objects {
-			inspected[i] = validate.Inspect(object, templates[i], omitted)
+			own := byName[[3]string{templates[i], object.Kind, object.Meta.Name}]
+			own.Template = templates[i]
+			inspected[i] = validate.Inspect(object, own)
 		}
 		return inspected
 	})}
@@ -99,7 +105,7 @@ func howApplied(rendered renderedRelease, upgrade bool) *validate.Release {
 	onInstall, onUpgrade := stored.GetInstall(), stored.GetUpgrade()
 	how := &validate.Release{
 		Name: rendered.release.HelmName(), Namespace: stored.GetReleaseNamespace(), RecordSize: rendered.inspection.recordSize,
-		Adopts: !onInstall.DisableTakeOwnership, ClientSide: !ptr.Deref(onInstall.ServerSideApply, true),
+		ReadsAPIs: true, Adopts: !onInstall.DisableTakeOwnership, ClientSide: !ptr.Deref(onInstall.ServerSideApply, true),
 		RetriesAsUpgrade: rendered.release.IsApplication() || onInstall.GetRetry(false) != nil,
 	}
 	if !upgrade {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/manifest"
+	"github.com/headroom-k8s/headroom/internal/render"
 	"github.com/headroom-k8s/headroom/internal/text"
 	"github.com/headroom-k8s/headroom/internal/validate"
 )
@@ -58,7 +59,7 @@ func (m *validationMemo) inspect(manifests []*manifest.Object) []*validate.Objec
 	inspected := make([]*validate.Object, len(manifests))
 	for i, object := range manifests {
 		if m.inspected[object] == nil {
-			m.inspected[object] = validate.Inspect(object, "", nil)
+			m.inspected[object] = validate.Inspect(object, render.Omitted{})
 		}
 		inspected[i] = m.inspected[object]
 	}

@@ -15,7 +15,6 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	kjson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	"k8s.io/apiserver/pkg/cel/common"
@@ -107,7 +106,7 @@ func (o *Order) faultsUnder(ctx context.Context, s *Schema, object *Object) []fa
 
 // validate judges a new object if old is nil.
 func (v *versionSchema) validate(ctx context.Context, object, old *Object, keepOld bool) []fault {
-	tree, unknown := v.prepare(object)
+	tree, unknown := v.prepare(object, treeOf(object))
 	if tree == nil {
 		return nil
 	}
@@ -119,13 +118,11 @@ func (v *versionSchema) validate(ctx context.Context, object, old *Object, keepO
 	}
 	var before map[string]any
 	if old != nil {
-		before, _ = v.prepare(old)
+		before, _ = withoutStandIns(treeOf(old), treeOf(object)).(map[string]any)
+		before, _ = v.prepare(old, before)
 	}
-	if before != nil {
-		before, _ = withoutStandIns(before, tree).(map[string]any)
-		if keepOld {
-			tree, _ = over(before, tree).(map[string]any)
-		}
+	if before != nil && keepOld {
+		tree, _ = over(before, tree).(map[string]any)
 	}
 	for _, err := range v.errors(ctx, tree, before) {
 		if f, conclusive := faultOf(err, tree); conclusive && ctx.Err() == nil {
@@ -136,9 +133,9 @@ func (v *versionSchema) validate(ctx context.Context, object, old *Object, keepO
 	return r.faults
 }
 
-// prepare prunes and defaults an object, and lists the fields that were pruned.
-func (v *versionSchema) prepare(object *Object) (tree map[string]any, unknown []string) {
-	if kjson.Unmarshal(object.JSON, &tree) != nil || tree["sops"] != nil || !defaultsFit(tree, v.structure, new(maxNodes)) {
+// prepare prunes and defaults an object's tree, and lists the fields that were pruned. It returns nil for one that cannot be judged.
+func (v *versionSchema) prepare(object *Object, tree map[string]any) (_ map[string]any, unknown []string) {
+	if tree == nil || !defaultsFit(tree, v.structure, new(maxNodes)) {
 		return nil, nil
 	}
 	if v.hasStatus {

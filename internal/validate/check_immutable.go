@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -240,8 +241,8 @@ func configMapChange(object, old *Object, wayOut string) fault {
 	if !staysImmutable {
 		f.problem, f.outlook = "may not be unset", finding.Unproved
 	}
-	// A snapshot hides the values of a ConfigMap.
-	if !text.HasStandIn(string(old.JSON)) {
+	// A snapshot hides the values of a ConfigMap, and Flux replaces the variables in a manifest.
+	if !text.HasStandIn(string(old.JSON)) && !bytes.Contains(object.JSON, []byte("${")) {
 		for _, key := range slices.Concat(slices.Sorted(maps.Keys(next)), slices.Sorted(maps.Keys(live))) {
 			if next[key] != live[key] {
 				f.path, f.problem, f.outlook = values.Keys("data", key), "may not change, since the ConfigMap is immutable", finding.Never

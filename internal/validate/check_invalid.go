@@ -23,8 +23,9 @@ func checkInvalid(_ context.Context, order *Order, object *Object) []fault {
 			return order.Upgrade && find(order.Previous, object.ref()) != nil
 		case f.droppedWithType:
 			stored := order.View.Service(object.Meta.Namespace, object.Meta.Name)
+			ordered, typed := object.typed.(*corev1.Service)
 			return stored != nil && (stored.Type == corev1.ServiceTypeNodePort || stored.Type == corev1.ServiceTypeLoadBalancer) &&
-				stored.Type != object.typed.(*corev1.Service).Spec.Type
+				(!typed || stored.Type != ordered.Spec.Type)
 		}
 		return false
 	})

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/headroom-k8s/headroom/internal/finding"
 	"github.com/headroom-k8s/headroom/internal/reason"
 	"github.com/headroom-k8s/headroom/internal/values"
 )
@@ -47,13 +46,14 @@ func checkServed(_ context.Context, order *Order, object *Object) []fault {
 	}
 	f := fault{code: reason.NotServed, path: values.Keys("apiVersion"), got: object.APIVersion}
 	f.statement = fmt.Sprintf("would be refused: the cluster does not serve %s in %s", kind.Kind, object.APIVersion)
+	discovered := order.APIs != nil && len(order.APIs.Versions) > 0
 	switch removed := max(removedIn[object.api()], removedIn[object.APIVersion]); {
+	case !discovered && order.Release != nil && order.Release.ReadsAPIs:
+		// The chart may have fallen back on this version only because it was not shown the cluster's.
+		return nil
 	case removed > 0 && removed <= order.minor():
 		f.statement += fmt.Sprintf(", which Kubernetes 1.%d removed", removed)
-		if order.APIs == nil && order.Release != nil {
-			f.doubts = []finding.Doubt{finding.Assumed("the cluster's APIs", "the chart may choose its version by the cluster's APIs, which are not known")}
-		}
-	case len(schemas) == 0 && (order.APIs == nil || order.mayOmit(object.APIVersion)):
+	case len(schemas) == 0 && (!discovered || order.mayOmit(object.APIVersion)):
 		return nil
 	default:
 		f.absent, f.ask = true, "to install "+kind.String()

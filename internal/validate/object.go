@@ -40,24 +40,18 @@ type pods struct {
 	idle bool
 }
 
-// Inspect applies the rules that need no cluster. template and omitted are for an object that a chart made.
-func Inspect(object *manifest.Object, template string, omitted []render.Omitted) *Object {
-	o := &Object{Object: object, template: template}
+// Inspect applies the rules that need no cluster. omitted is zero for a plain manifest, and
+// names at least the template of an object that a chart made.
+func Inspect(object *manifest.Object, omitted render.Omitted) *Object {
+	o := &Object{Object: object, template: omitted.Template, contents: omitted.Contents}
 	if events, isHook := object.Meta.Annotations[ownership.HookAnnotation]; isHook {
 		o.events = strings.Split(strings.ToLower(strings.ReplaceAll(events, " ", "")), ",")
 	}
 	r := &rules{object: o}
-	if i := slices.IndexFunc(omitted, func(other render.Omitted) bool {
-		return other.Name == object.Meta.Name && other.Kind == object.Kind && other.Template == template
-	}); i >= 0 {
-		o.contents = omitted[i].Contents
-		r.repeatedKeys(omitted[i].Repeated)
-	}
-	kind, isBuiltIn := builtInKinds[o.api()]
+	r.repeatedKeys(omitted.Repeated)
 	r.metadata()
-	if isBuiltIn && r.read(kind) {
-		kind.validate(r)
-		kind.name(r, namePath, o.name())
+	if kind, isBuiltIn := builtInKinds[o.api()]; isBuiltIn {
+		r.builtIn(kind)
 	}
 	o.faults = r.faults
 	return o

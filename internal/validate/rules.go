@@ -126,7 +126,10 @@ func (r *rules) labelsAndAnnotations(path values.Path, meta *metav1.ObjectMeta) 
 	r.labels(path.Child("labels"), meta.Labels)
 	size := 0
 	for _, key := range slices.Sorted(maps.Keys(meta.Annotations)) {
-		r.labelKey(path.Child("annotations"), strings.ToLower(key))
+		// Unlike a label's, an annotation's domain may be in upper case.
+		if len(content.IsLabelKey(strings.ToLower(key))) > 0 {
+			r.labelKey(path.Child("annotations"), key)
+		}
 		size += len(key) + len(meta.Annotations[key])
 	}
 	r.refuseIf(size > mostAnnotationBytes, path.Child("annotations"), "may not be larger than 256Ki in all")

@@ -12,7 +12,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/intstr"
-	kjson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/headroom-k8s/headroom/internal/finding"
 	"github.com/headroom-k8s/headroom/internal/quantity"
@@ -21,19 +20,38 @@ import (
 	"github.com/headroom-k8s/headroom/internal/values"
 )
 
-// read decodes a built-in object, and says whether it could. Where the decoder objects it walks the
-// object, since the decoder's own error stops at one field and names no list index.
-func (r *rules) read(kind builtInKind) bool {
+// builtIn applies a kind's rules. Where the decoder objects, the object is walked, since the decoder's own
+// error stops at one field and names no list index.
+func (r *rules) builtIn(kind builtInKind) {
 	o := r.object
 	holdsData := o.Kind == "Secret" || o.Kind == "ConfigMap"
 	typed, exact := kind.decode(o.JSON)
-	if exact && (!holdsData || o.contents != nil) {
-		o.typed = typed
-		return true
+	first := len(r.faults)
+	if !exact || (holdsData && o.contents == nil) {
+		typed = r.walk(kind, holdsData)
 	}
-	var tree map[string]any
-	if kjson.Unmarshal(o.JSON, &tree) != nil || tree["sops"] != nil {
-		return false
+	if typed == nil {
+		return
+	}
+	mistyped := slices.DeleteFunc(slices.Clone(r.faults[first:]), func(f fault) bool { return f.code == reason.UnknownField })
+	o.typed, first = typed, len(r.faults)
+	kind.validate(r)
+	kind.name(r, namePath, o.name())
+	if len(mistyped) > 0 {
+		// The rules saw guesses in place of those values, on which nothing more may rest.
+		o.typed, o.pods = nil, nil
+		r.faults = append(r.faults[:first], slices.DeleteFunc(r.faults[first:], func(f fault) bool {
+			return slices.ContainsFunc(mistyped, func(m fault) bool { return m.path.Equal(f.path) })
+		})...)
+	}
+}
+
+// walk returns the object with what was probably meant in place of each mistyped value, or nil if that cannot be told.
+func (r *rules) walk(kind builtInKind, holdsData bool) (typed any) {
+	o := r.object
+	tree := treeOf(o)
+	if tree == nil {
+		return nil
 	}
 	if holdsData {
 		if o.contents == nil {
@@ -44,16 +62,15 @@ func (r *rules) read(kind builtInKind) bool {
 		delete(tree, "stringData")
 	}
 	delete(tree, "status")
-	r.fits(nil, tree, kind.goType)
 	// Clients send a whole number such as 1.0 as 1, which encoding it again does too.
-	if data, err := json.Marshal(tree); err == nil {
-		o.typed, _ = kind.decode(data)
+	if data, err := json.Marshal(r.fit(nil, tree, kind.goType)); err == nil {
+		typed, _ = kind.decode(data)
 	}
-	return o.typed != nil
+	return typed
 }
 
-// fits reports each value that is not of its Go type, and each field that the type lacks.
-func (r *rules) fits(path values.Path, value any, t reflect.Type) {
+// fit reports each value that is not of its Go type, and each field that the type lacks. It returns the mended value.
+func (r *rules) fit(path values.Path, value any, t reflect.Type) any {
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
@@ -65,28 +82,30 @@ func (r *rules) fits(path values.Path, value any, t reflect.Type) {
 	case t == reflect.TypeFor[resource.Quantity]():
 		if _, ok := quantity.Parse(scalarText(value)); !ok {
 			r.invalid(path, scalarText(value), "is not a quantity").code = reason.NotAQuantity
+			return "1"
 		}
 	case t == reflect.TypeFor[intstr.IntOrString]():
 		if !isText {
-			r.fitsInteger(path, value, reflect.TypeFor[int32]())
+			return r.fitInteger(path, value, reflect.TypeFor[int32]())
 		}
 	case reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]()):
 	case kind == reflect.Struct && isObject:
-		r.fitsStruct(path, fields, t)
+		r.fitStruct(path, fields, t)
 	case kind == reflect.Map && isObject:
 		for _, key := range slices.Sorted(maps.Keys(fields)) {
-			r.fits(path.Child(key), fields[key], t.Elem())
+			fields[key] = r.fit(path.Child(key), fields[key], t.Elem())
 		}
 	case kind == reflect.Slice && isList:
 		for i, item := range items {
-			r.fits(path.Index(i), item, t.Elem())
+			items[i] = r.fit(path.Index(i), item, t.Elem())
 		}
 	default:
-		r.fitsScalar(path, value, t)
+		return r.fitScalar(path, value, t)
 	}
+	return value
 }
 
-func (r *rules) fitsScalar(path values.Path, value any, t reflect.Type) {
+func (r *rules) fitScalar(path values.Path, value any, t reflect.Type) any {
 	got := scalarText(value)
 	switch t.Kind() {
 	case reflect.Struct, reflect.Map:
@@ -94,34 +113,43 @@ func (r *rules) fitsScalar(path values.Path, value any, t reflect.Type) {
 	case reflect.Slice:
 		r.invalid(path, got, "must be a list")
 	case reflect.Int32, reflect.Int64:
-		r.fitsInteger(path, value, t)
+		return r.fitInteger(path, value, t)
 	case reflect.String:
 		if _, isText := value.(string); !isText {
 			if f := r.invalid(path, got, "must be text"); got != "" {
 				f.remedy = "write it as " + strconv.Quote(got)
+				return got
 			}
 		}
 	case reflect.Bool:
 		if _, isBool := value.(bool); !isBool {
 			r.invalid(path, got, "must be true or false")
+			if meant, err := strconv.ParseBool(got); err == nil {
+				return meant
+			}
 		}
 	}
+	return value
 }
 
-func (r *rules) fitsInteger(path values.Path, value any, t reflect.Type) {
+func (r *rules) fitInteger(path values.Path, value any, t reflect.Type) any {
 	number, isNumber := value.(float64)
 	if whole, isWhole := value.(int64); isWhole {
 		number, isNumber = float64(whole), true
 	}
-	switch {
+	switch got := scalarText(value); {
 	case !isNumber || number != math.Trunc(number):
-		r.invalid(path, scalarText(value), "must be a whole number, without quotes")
+		r.invalid(path, got, "must be a whole number, without quotes")
+		if meant, err := strconv.Atoi(got); err == nil {
+			return meant
+		}
 	case t.Kind() == reflect.Int32 && (number > math.MaxInt32 || number < math.MinInt32):
-		r.invalid(path, scalarText(value), "is out of range")
+		r.invalid(path, got, "is out of range")
 	}
+	return value
 }
 
-func (r *rules) fitsStruct(path values.Path, fields map[string]any, t reflect.Type) {
+func (r *rules) fitStruct(path values.Path, fields map[string]any, t reflect.Type) {
 	known := map[string]reflect.Type{}
 	for _, field := range reflect.VisibleFields(t) {
 		// The fields of metadata are visible in its object, though they are not inlined there.
@@ -131,7 +159,7 @@ func (r *rules) fitsStruct(path values.Path, fields map[string]any, t reflect.Ty
 	}
 	for _, key := range slices.Sorted(maps.Keys(fields)) {
 		if fieldType, isKnown := known[key]; isKnown {
-			r.fits(path.Child(key), fields[key], fieldType)
+			fields[key] = r.fit(path.Child(key), fields[key], fieldType)
 		} else {
 			r.faults = append(r.faults, unknownField(path.Child(key), slices.Sorted(maps.Keys(known))))
 		}

@@ -60,7 +60,9 @@ func (r *rules) selects(selector *metav1.LabelSelector, podLabels map[string]str
 	problem := "does not match the labels of spec.template"
 	for _, key := range slices.Sorted(maps.Keys(selector.MatchLabels)) {
 		if value, has := podLabels[key]; !has || value != selector.MatchLabels[key] {
-			problem += fmt.Sprintf(", which lack %s=%s", key, selector.MatchLabels[key])
+			if problem += fmt.Sprintf(", which lack %s=%s", key, selector.MatchLabels[key]); has {
+				problem += " and have " + value
+			}
 			break
 		}
 	}

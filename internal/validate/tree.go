@@ -3,11 +3,21 @@ package validate
 import (
 	"maps"
 
+	kjson "k8s.io/apimachinery/pkg/util/json"
+
 	"github.com/headroom-k8s/headroom/internal/text"
 	"github.com/headroom-k8s/headroom/internal/values"
 )
 
 // The API server's packages take a custom resource as decoded JSON. These functions read and combine such trees.
+
+// treeOf returns nil for an object that SOPS has encrypted.
+func treeOf(object *Object) (tree map[string]any) {
+	if kjson.Unmarshal(object.JSON, &tree) != nil || tree["sops"] != nil {
+		return nil
+	}
+	return tree
+}
 
 func valueAt(node any, path values.Path) any {
 	for _, step := range path {

@@ -16,6 +16,7 @@ import (
 	"github.com/headroom-k8s/headroom/internal/finding"
 	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/reason"
+	"github.com/headroom-k8s/headroom/internal/render"
 )
 
 // assumedMinor is the version of Kubernetes whose rules hold where the cluster's is not known.
@@ -50,6 +51,8 @@ type Release struct {
 	ClientSide bool
 	// RetriesAsUpgrade is set when a failed install is tried again without its install hooks.
 	RetriesAsUpgrade bool
+	// ReadsAPIs is set when the chart may ask which APIs are served.
+	ReadsAPIs bool
 	// RecordSize is that of render.Output.
 	RecordSize int
 }
@@ -114,7 +117,7 @@ func (o *Order) worsened(ctx context.Context, c check, object *Object) []fault {
 	}
 	if !c.judgesChange && slices.ContainsFunc(faults, fault.proved) {
 		if stored, _ := o.Cluster.Stored(object.Object); stored != nil {
-			live = c.run(ctx, o, Inspect(stored, "", nil))
+			live = c.run(ctx, o, Inspect(stored, render.Omitted{}))
 		}
 	}
 	var kept []fault

@@ -144,7 +144,7 @@ func (b *specBench) Render(ctx context.Context, request render.Request) (*render
 
 func (b *specBench) decide(t *testing.T, application checkout.Application) time.Duration {
 	b.orders++
-	spec := strings.Replace(application.DefaultSpec(), "{", fmt.Sprintf("{unseen: %d, ", b.orders), 1)
+	spec := strings.Replace(application.DefaultSpec(), "{", fmt.Sprintf("{_unseen: %d, ", b.orders), 1)
 	order := preflight.Order{Object: application.Order(t, spec)}
 	// Renderings are cached by the address of the APIs, so a new one keeps nested releases out of the cache too.
 	b.apis, b.rendered = &cluster.APIs{KubeVersion: "v1.34.3"}, nil

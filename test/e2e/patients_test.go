@@ -54,7 +54,7 @@ spec:
 var addPatientKinds = sync.OnceValue(func() error {
 	return errors.Join(
 		sb.Apply(`{apiVersion: headroom.cozystack.io/v1alpha1, kind: HeadroomPolicy, metadata: {name: patients},
-  spec: {kinds: [Patient, Hasty], actions: {quota: warn, limitRange: warn, placement: warn, render: warn}}}`),
+  spec: {kinds: [Patient, Hasty], actions: {quota: warn, limitRange: warn, placement: warn, render: warn, validation: warn}}}`),
 		sb.AddKind("Patient", patientChart, nil),
 		sb.AddKind("Hasty", patientChart, map[string]string{"release.cozystack.io/helm-install-timeout": "5s"}),
 		sb.AwaitCondition(v1alpha1.GroupVersion.String(), "HeadroomPolicy", "", "patients", "Ready"),

@@ -31,6 +31,13 @@ func reviewSpec(objects []*manifest.Object, nodes bool) (v1alpha1.ReviewSpec, er
 	if size > maxReviewBytes {
 		return spec, fmt.Errorf("the objects are larger than the %d MiB that a Review holds: check fewer, or use --cluster", maxReviewBytes>>20)
 	}
+	// Validation reads schemas and ConfigMaps that may not change, so those go whole as far as there is room.
+	for i, object := range objects {
+		kind, more := object.GroupKind(), len(object.JSON)-len(spec.Objects[i].Raw)
+		if (kind == cluster.CRDKind || (kind == cluster.ConfigMapKind && string(object.Field("immutable")) == "true")) && size+more <= maxReviewBytes {
+			spec.Objects[i].Raw, size = object.JSON, size+more
+		}
+	}
 	return spec, nil
 }
 
@@ -66,7 +73,7 @@ type definitionOutline struct {
 	} `json:"spec"`
 }
 
-// trimmed leaves out content that no check reads, to keep Reviews small and Secrets out of audit logs.
+// trimmed leaves out content, to keep Reviews small and Secrets out of audit logs.
 func trimmed(object *manifest.Object, holdsValues bool) ([]byte, error) {
 	switch kind := object.GroupKind(); {
 	case (kind == cluster.SecretKind || kind == cluster.ConfigMapKind) && !holdsValues:

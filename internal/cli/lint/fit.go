@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -30,6 +31,10 @@ func checkFit(ctx context.Context, report *Report, renderer render.Renderer, o *
 	}
 	report.Footprint = result.Footprint
 	for _, f := range result.Findings {
+		if isOfValidity(f) {
+			report.add(Valid, severityOf(f), cmp.Or(f.File, "values.yaml"), f.Message)
+			continue
+		}
 		switch reason.Reason(f.Reason) {
 		case reason.RequirementsNotMet:
 			report.add(Requirements, severityOf(f), "values.yaml", "The defaults do not meet the definition's requirements.\n  "+f.Message)
@@ -71,7 +76,7 @@ func (o *order) judge(ctx context.Context, renderer render.Renderer, pods []podS
 		return nil, err
 	}
 	charts := append([]preflight.LocalChart{{Key: o.definition.Kind(), Chart: o.chart}}, o.Nested...)
-	judged, err := preflight.New(preflight.Config{Source: source, Renderer: renderer, LocalCharts: charts, Word: forAuthor}).
+	judged, err := preflight.New(preflight.Config{Source: source, Renderer: renderer, LocalCharts: charts, Word: o.forAuthor}).
 		CheckBundle(ctx, preflight.Bundle{Objects: []*manifest.Object{submitted}, Namespace: o.Namespace})
 	if err != nil {
 		return nil, err
@@ -100,10 +105,13 @@ func severityOf(f v1alpha1.Finding) Severity {
 }
 
 // forAuthor names the field as values.yaml does, and drops the way out that only a tenant has.
-func forAuthor(f *finding.Finding, advice *finding.Advice) v1alpha1.Finding {
+func (o *order) forAuthor(f *finding.Finding, advice *finding.Advice) v1alpha1.Finding {
 	own := *f
 	own.Predicate, own.Shortage, own.Ask = f.Statement(), nil, ""
 	worded := own.InValues("", advice)
+	if advice == nil {
+		worded.File = o.templates[f.Source.String()]
+	}
 	if f.Code == reason.ChartUnavailable && f.Source.Name != "" {
 		worded.Message = fmt.Sprintf("Nested release %s is not counted; pass --chart %[1]s=PATH.", f.Source.Name)
 	}

@@ -21,6 +21,7 @@ type Rule string
 // The rules, in the order of a report.
 const (
 	Renders      Rule = "renders"
+	Valid        Rule = "valid"
 	Fits         Rule = "fits"
 	Requirements Rule = "requirements"
 	Resources    Rule = "resources"
@@ -30,7 +31,7 @@ const (
 )
 
 // Rules lists every rule.
-var Rules = []Rule{Renders, Fits, Requirements, Resources, Preflight, Notes, Minimums}
+var Rules = []Rule{Renders, Valid, Fits, Requirements, Resources, Preflight, Notes, Minimums}
 
 // Severity is error where an order with the defaults would fail, and warning otherwise.
 type Severity string
@@ -115,6 +116,7 @@ func Check(ctx context.Context, renderer render.Renderer, chart *render.Chart, o
 	checkMinimums(report, chart.Schema)
 	output, err := o.render(ctx, renderer)
 	if err == nil {
+		o.templates = templatesOf(output)
 		pods := podsOf(ctx, output, o.Namespace)
 		checkResources(report, pods)
 		checkPreflight(report, pods)

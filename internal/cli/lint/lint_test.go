@@ -139,6 +139,15 @@ error [requirements] values.yaml: The defaults do not meet the definition's requ
 warning [resources] templates/x.yaml: Job clean sets no memory for container c.
   Set resources: a quota refuses the pod unless a LimitRange fills them in.`},
 		"pod-level resources": {changes: files{"templates/x.yaml": `{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {resources: {limits: {cpu: 100m, memory: 1Gi}}, containers: [{name: a, image: a}]}}`}},
+		"invalid object": {changes: files{"templates/x.yaml": `{apiVersion: v1, kind: Service, metadata: {name: s}}`}, want: `error [valid] templates/x.yaml: Service s would be refused: spec.ports is required.
+  Service s is made by templates/x.yaml.`},
+		"invalid default": {changes: files{"values.yaml": "{replicas: 1, memory: 1Gi, init: Preflight_1}"}, options: Options{Skip: []Rule{Preflight}},
+			want: `error [valid] values.yaml: init (Preflight_1) would be refused: spec.template.spec.initContainers[0].name (Preflight_1) may have only…`},
+		"hook before its account": {changes: files{"templates/x.yaml": `{apiVersion: v1, kind: ServiceAccount, metadata: {name: setup}}
+---
+{apiVersion: v1, kind: Pod, metadata: {name: p, annotations: {helm.sh/hook: pre-install}},
+  spec: {serviceAccountName: setup, containers: [{name: a, image: a, resources: {limits: {cpu: 10m, memory: 8Mi}}}]}}`},
+			want: `warning [valid] templates/x.yaml: Pod p is a hook that needs ServiceAccount setup, which Helm makes only after the hook has finished.…`},
 		"no preflight": {changes: files{"values.yaml": "{replicas: 1, memory: 1Gi, init: setup}"}, want: `warning [preflight] templates/app.yaml: No pod checks its prerequisites in a preflight init container.
   Include headroom.preflight from the library chart.`},
 		"silent preflight": {changes: files{"values.yaml": "{replicas: 1, memory: 1Gi, script: check}"}, want: `warning [preflight] templates/app.yaml: Init container preflight of Deployment app leaves no termination message.

@@ -34,6 +34,8 @@ type order struct {
 	platform   string
 	// lookedUp is the last kind that the chart asked the cluster for.
 	lookedUp string
+	// templates gives the file that made each object, by Kind/name.
+	templates map[string]string
 }
 
 func newOrder(chart *render.Chart, options Options) (*order, error) {

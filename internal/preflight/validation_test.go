@@ -1,0 +1,62 @@
+package preflight_test
+
+import (
+	"fmt"
+	"testing"
+
+	pt "github.com/headroom-k8s/headroom/internal/preflight/preflighttest"
+)
+
+const (
+	storeCRD = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: stores.example.org},
+  spec: {group: example.org, scope: Namespaced, names: {kind: Store, plural: stores}, versions: [{name: v1, served: true, storage: true,
+    schema: {openAPIV3Schema: {type: object, properties: {spec: {type: object, required: [listen], properties: {listen: {type: integer, minimum: 1024}}}}}}}]}}`
+	storeTemplate = `{apiVersion: example.org/v1, kind: Store, metadata: {name: db}, spec: {listen: {{ .Values.port }} }}`
+)
+
+func TestAnInvalidObjectIsTracedToTheValueBehindIt(t *testing.T) {
+	w := tenant(t, storeCRD).Kind("Shop", "", pt.ServerChart(storeTemplate))
+	expect(t, create(t, w, "Shop", "{port: 80}"), "deny",
+		"CustomResourceInvalid spec.port: spec.port (80) would be refused: spec.listen (80) should be greater than or equal to 1024.",
+		"  Store db is made by templates/extra.yaml", "  Set spec.port to 1024.")
+	expectCodes(t, update(t, w, "Shop", "{port: 2000}", "{port: 80}"), "deny CustomResourceInvalid")
+}
+
+func TestADefinitionOfTheBundleCounts(t *testing.T) {
+	w := tenant(t).Kind("Shop", "", pt.ServerChart(storeTemplate))
+	expectCodes(t, check(t, w, pt.Application("Shop", "a", "{port: 80}")).Results[0], "allow")
+	expectCodes(t, check(t, w, pt.Application("Shop", "a", "{port: 80}"), storeCRD).Results[0], "deny CustomResourceInvalid")
+}
+
+func TestAMutatingWebhookMayCompleteACustomResource(t *testing.T) {
+	const empty, webhook = `{apiVersion: example.org/v1, kind: Store, metadata: {name: db}, spec: {}}`,
+		`{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration, metadata: {name: m}, webhooks: [{name: m, rules: [{apiGroups: [%s], resources: ["*"]}]}]}`
+	expectCodes(t, check(t, tenant(t, storeCRD, fmt.Sprintf(webhook, "example.org")), empty).Results[0], "warn CustomResourceInvalid")
+	expectCodes(t, check(t, tenant(t, storeCRD, fmt.Sprintf(webhook, "apps")), empty).Results[0], "deny CustomResourceInvalid")
+}
+
+func TestAMisspeltValueWarnsOnce(t *testing.T) {
+	w := tenant(t)
+	expect(t, create(t, w, "Server", "{replcas: 3}"), "warn",
+		"UnknownField spec.replcas: spec.replcas is not a field that the schema knows, so it may have no effect.", "  Write replicas, if that is meant.")
+	expectCodes(t, update(t, w, "Server", "{replcas: 3}", "{replcas: 3, preset: nano}"), "allow")
+}
+
+func TestAnInvalidObjectRevealsNoPlatformValue(t *testing.T) {
+	w := tenant(t, pt.Platform("_cluster: {token: Hunter_2}")).
+		Kind("Leaky", "", pt.ServerChart(`{apiVersion: v1, kind: ServiceAccount, metadata: {name: {{ .Values._cluster.token }} }}`))
+	expect(t, create(t, w, "Leaky", "{}"), "deny",
+		"ObjectInvalid spec: ServiceAccount [hidden] would be refused: metadata.name ([hidden]) may have only lower-case letters, digits, dashes and dots, "+
+			"and each part must start and end with a letter or digit.", "  ServiceAccount [hidden] is made by templates/extra.yaml")
+}
+
+func TestAReleaseRecordMustFitInASecret(t *testing.T) {
+	const dashboards = `{{ range until %d }}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: d{{ . }} }, data: {a: {{ %s | quote }} }}
+{{ end }}`
+	w := tenant(t).Kind("Large", "", pt.ServerChart(fmt.Sprintf(dashboards, 3, "randAlphaNum 500000"))).
+		Kind("Repetitive", "", pt.ServerChart(fmt.Sprintf(dashboards, 3, `repeat 500000 "a"`)))
+	expectCodes(t, create(t, w, "Large", "{}"), "deny ReleaseTooLarge")
+	expectCodes(t, create(t, w, "Repetitive", "{}"), "allow")
+}
