@@ -12,6 +12,7 @@ import (
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
 	"github.com/headroom-k8s/headroom/internal/cli/checker"
+	"github.com/headroom-k8s/headroom/internal/cli/gitops"
 	"github.com/headroom-k8s/headroom/internal/cli/report"
 	"github.com/headroom-k8s/headroom/internal/cli/snapshot"
 	"github.com/headroom-k8s/headroom/internal/cluster"
@@ -26,6 +27,8 @@ type checkCommand struct {
 	requireCounted, showRendered bool
 	// judged are the objects of the latest report.
 	judged []*manifest.Object
+	// repository is what -k built, unless --exclude left parts of it out.
+	repository *gitops.Output
 	// saved is the snapshot that --cluster names, once it has been read.
 	saved *cluster.Snapshot
 
@@ -202,6 +205,11 @@ func (c *checkCommand) localChecker(ctx context.Context) (*checker.Local, error)
 	}
 	if err != nil {
 		return nil, err
+	}
+	if c.repository != nil {
+		if saved, err = saved.With(c.repository.Pruned(ctx, saved)); err != nil {
+			return nil, err
+		}
 	}
 	return checker.NewLocal(saved, options), nil
 }

@@ -89,7 +89,9 @@ func (c *checkCommand) readInput(ctx context.Context) (*input, error) {
 	case c.install.Name != "":
 		return in, c.readInstall(&in.bundle)
 	case c.kustomize != "":
-		output, err = c.buildRepository(ctx)
+		if output, err = c.buildRepository(ctx); len(c.excluded) == 0 {
+			c.repository = output
+		}
 	default:
 		output, err = c.readFiles()
 	}

@@ -6,14 +6,11 @@ import (
 	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/headroom-k8s/headroom/internal/application"
-	"github.com/headroom-k8s/headroom/internal/finding"
 	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/render"
-	"github.com/headroom-k8s/headroom/internal/text"
 )
 
 // Supplied is what the plugin adds to a bundle that it judges itself. A Review carries none of it.
@@ -87,50 +84,4 @@ func (env *environment) changesSourceOf(ctx context.Context, release *applicatio
 	return stored != nil && slices.ContainsFunc([][]string{{"url"}, {"ref", "tag"}, {"ref", "semver"}, {"ref", "digest"}, {"chart"}, {"version"}}, func(field []string) bool {
 		return env.bundledSources[at].Node().Field("spec").Field(field...).Text() != stored.Node().Field("spec").Field(field...).Text()
 	})
-}
-
-func isAbsence(f *finding.Finding) bool { return f.Absent }
-
-// doubtAwaited excuses the lack of a class or an API where something that goes first may install it: a release
-// that is not ready, whose operator may add what its chart does not show, or a part that was not read.
-func (s Supplied) doubtAwaited(entries []*entry) {
-	const mostNamed = 3
-	unready := map[types.NamespacedName]bool{}
-	unread := slices.Clone(s.Unread)
-	for _, entry := range entries {
-		if release := entry.release; release != nil && !release.IsApplication() && !entry.isReady() {
-			key := types.NamespacedName{Namespace: release.Namespace, Name: release.Name}
-			if unready[key] = true; s.Charts[key].Err != nil && entry.built.skipped() {
-				unread = append(unread, "the chart of "+subjectOf(release))
-			}
-		}
-	}
-	for _, entry := range entries {
-		if len(unread) > 0 {
-			names := text.List(unread, mostNamed)
-			entry.awaited = append(entry.awaited, doubt{Doubt: finding.Assumed(names, names+" could not be read, and may install what is missing"), reaches: isAbsence})
-		}
-		if names := text.List(s.unreadyBefore(entry, unready), mostNamed); names != "" {
-			entry.awaited = append(entry.awaited, doubt{Doubt: finding.Changing(names, "Flux first installs "+names+", which may add what is missing"), reaches: isAbsence})
-		}
-	}
-}
-
-func (s Supplied) unreadyBefore(entry *entry, unready map[types.NamespacedName]bool) (names []string) {
-	if s.Awaited == nil {
-		return nil
-	}
-	for _, object := range entry.objects {
-		for _, key := range s.Awaited(object) {
-			if unready[key] {
-				names = append(names, helmv2.HelmReleaseKind+" "+key.Name)
-			}
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
-}
-
-func (e *entry) isReady() bool {
-	return e.unchanged() && meta.IsStatusConditionTrue(e.prior.release.Stored.Status.Conditions, "Ready")
 }

@@ -110,6 +110,9 @@ func (b *builder) keep(built *Output, by *kustomization) error {
 	for _, object := range built.Objects {
 		b.add(object)
 		b.record(object, by)
+		if kind := object.GroupKind(); kind.Group == kustomizationKind.Group && kind != kustomizationKind {
+			return object.Fault("kind", fmt.Sprintf("%s has no kind %s, only %s", kind.Group, kind.Kind, kustomizationKind.Kind))
+		}
 		if object.GroupKind() != kustomizationKind || b.seen[keyOf(object)] {
 			continue
 		}

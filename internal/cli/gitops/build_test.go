@@ -3,8 +3,10 @@ package gitops
 import (
 	"fmt"
 	"net/http"
+	"net/http/cgi"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -23,7 +25,7 @@ type files map[string]string
 func checkout(t *testing.T, contents files) {
 	t.Helper()
 	root := filepath.Join(t.TempDir(), "repository")
-	contents[".git/HEAD"] = ""
+	contents[".git/description"] = ""
 	for name, content := range contents {
 		name = filepath.Join(root, name)
 		err := os.MkdirAll(filepath.Dir(name), 0o755)
@@ -173,7 +175,7 @@ func TestVariables(t *testing.T) {
     substitute: {INLINE: inline, FLAG: overridden}
     substituteFrom: [{kind: ConfigMap, name: repo}, {kind: ConfigMap, name: live}, {kind: Secret, name: sealed}]
 `) + flux("unread", "./app", "  targetNamespace: unread\n  postBuild: {substituteFrom: [{kind: Secret, name: absent}]}\n") +
-			flux("none", "./app", "  targetNamespace: none\n") + flux("settings", "./settings", "  targetNamespace: flux-system\n"),
+			flux("none", "./app", "  targetNamespace: none\n  namePrefix:\n") + flux("settings", "./settings", "  targetNamespace: flux-system\n"),
 		"app/uses.yaml":        configMap("uses", uses),
 		"settings/repo.yaml":   configMap("repo", "{REPO: repo, INLINE: overridden}"),
 		"settings/sealed.yaml": "apiVersion: v1\nkind: Secret\nmetadata: {name: sealed}\ndata:\n  SEALED: ENC[AES256_GCM,data:x]\nsops: {version: 3.9.0}\n",
@@ -298,29 +300,68 @@ func TestRemoteFilesAreDownloadedOnlyWhenAsked(t *testing.T) {
 	wantGaps(t, output)
 }
 
+func TestRemoteBaseIsClonedOnlyWhenAsked(t *testing.T) {
+	git, err := exec.LookPath("git")
+	if err != nil {
+		t.Skip("git is not installed")
+	}
+	served := t.TempDir()
+	server := httptest.NewServer(&cgi.Handler{Path: git, Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + served, "GIT_HTTP_EXPORT_ALL=1"}})
+	defer server.Close()
+	checkout(t, files{"base/kustomization.yaml": "resources: [a.yaml]\n", "base/a.yaml": configMap("a", "a: remote")})
+	for _, args := range []string{"init -q", "add .", "-c user.name=a -c user.email=a@example.invalid commit -qm a", "clone -q --bare . " + served + "/org/base.git"} {
+		if output, err := exec.Command(git, strings.Fields(args)...).CombinedOutput(); err != nil {
+			t.Fatalf("git %s: %s", args, output)
+		}
+	}
+	checkout(t, files{"cluster/kustomization.yaml": "namespace: shop\nresources:\n- " + server.URL + "/org/base.git//base\n"})
+	wantObjects(t, mustBuild(t, Options{}))
+	wantObjects(t, mustBuild(t, Options{Fetch: true}), `shop/a {"a":"remote"}`)
+	server.Close()
+	if gaps := mustBuild(t, Options{Fetch: true}).Gaps; len(gaps) != 1 || gaps[0].Line != 3 || !strings.Contains(gaps[0].Cause, "the build failed with it") {
+		t.Errorf("without the server: %+v", gaps)
+	}
+}
+
+func TestPrunedAreTheReleasesThatLeftTheRepository(t *testing.T) {
+	const stored = "---\n{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: %s, namespace: default, " +
+		"labels: {kustomize.toolkit.fluxcd.io/name: %s, kustomize.toolkit.fluxcd.io/namespace: flux-system}}}\n"
+	checkout(t, files{"cluster/a.yaml": flux("pruning", "./a", "  prune: true\n") + flux("keeping", "./a", ""), "a/a.yaml": object("helm", "HelmRelease", "stays", "{}")})
+	releases, _ := manifest.Parse("", fmt.Appendf(nil, strings.Repeat(stored, 4), "stays", "pruning", "left", "pruning", "kept", "keeping", "foreign", "other"))
+	saved, err := cluster.NewSnapshot(releases)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if pruned := mustBuild(t, Options{}).Pruned(t.Context(), saved); len(pruned) != 1 || pruned[0].Meta.Name != "left" || pruned[0].Meta.DeletionTimestamp == nil {
+		t.Errorf("pruned %v", pruned)
+	}
+}
+
 func TestBadInputIsNamedWithItsLine(t *testing.T) {
 	const top = "cluster/kustomization.yaml"
 	outside := configMap("outside", "a: b")
 	for want, contents := range map[string]files{
-		top + ":2: gone.yaml does not exist":                                    {top: "resources:\n- gone.yaml\n"},
-		top + ":2: ../../a.yaml leads out of the repository":                    {top: "resources:\n- ../../a.yaml\n", "../a.yaml": outside},
-		top + ":2: link.yaml leads out of the repository":                       {top: "resources:\n- link.yaml\n", "cluster/link.yaml": "-> ../../a.yaml", "../a.yaml": outside},
-		top + ":3: link leads out of the repository":                            {top: "secretGenerator:\n- name: a\n  files: [key=link]\n", "cluster/link": "-> ../../a", "../a": "x"},
-		top + ":1: file://../../other leads out of the repository":              {top: "resources: ['file://../../other']\n"},
-		"cluster/link.yaml: the symlink leads out of the repository":            {"cluster/link.yaml": "-> ../../a.yaml", "../a.yaml": outside},
-		"cluster: the directory leads out of the repository":                    {"cluster": "-> ../other", "../other/a.yaml": outside},
-		"cluster/a.yaml:7: ../other leads out of the repository":                {"cluster/a.yaml": flux("a", "../other", ""), "../other/a.yaml": outside},
-		"cluster/a.yaml:7: ./gone does not exist in the repository":             {"cluster/a.yaml": flux("a", "./gone", "")},
-		top + ":1: a.yaml is left out of Flux's artifact by .sourceignore":      {top: "resources: [a.yaml]\n", "cluster/a.yaml": outside, ".sourceignore": "a.yaml"},
-		top + ":1: Run is a kustomize plugin":                                   {top: "generators: [run.yaml]\n", "cluster/run.yaml": "{apiVersion: a/v1, kind: Run, metadata: {name: a}}"},
-		top + ":1: helmCharts would run Helm as a plugin":                       {top: "helmCharts: [{name: a}]\n"},
-		top + `:2: invalid kustomization: unknown field "resourcse"`:            {top: "namespace: a\nresourcse: []\n"},
-		"cluster/a.yaml:4: invalid YAML: a tab is used for indentation":         {"cluster/a.yaml": "apiVersion: v1\nkind: Pod\nmetadata:\n\tname: p\n"},
-		"cluster/a.yaml:1: Pod has no metadata.name":                            {"cluster/a.yaml": "apiVersion: v1\nkind: Pod\n"},
-		"cluster/a.yaml:8: these Kustomizations wait for each other":            {"cluster/a.yaml": flux("a", "./a", "  dependsOn: [{name: b}]\n") + flux("b", "./b", "  dependsOn: [{name: a}]\n")},
-		"cluster/a.yaml:8: Kustomization/a: spec.suspend: \"soon\" is not a va": {"cluster/a.yaml": flux("a", "./a", "  suspend: soon\n")},
-		top + ":3: kustomize: merging resources from 'b.yaml': may not add":     {top: "resources:\n- a.yaml\n- b.yaml\n", "cluster/a.yaml": outside, "cluster/b.yaml": outside},
-		"base/kustomization.yaml:2: kustomize: no resource matches": {
+		top + ":2: gone.yaml does not exist":                                      {top: "resources:\n- gone.yaml\n"},
+		top + ":2: ../../a.yaml leads out of the repository":                      {top: "resources:\n- ../../a.yaml\n", "../a.yaml": outside},
+		top + ":2: link.yaml leads out of the repository":                         {top: "resources:\n- link.yaml\n", "cluster/link.yaml": "-> ../../a.yaml", "../a.yaml": outside},
+		top + ":3: link leads out of the repository":                              {top: "secretGenerator:\n- name: a\n  files: [key=link]\n", "cluster/link": "-> ../../a", "../a": "x"},
+		top + ":1: file://../../other leads out of the repository":                {top: "resources: ['file://../../other']\n"},
+		"cluster/link.yaml: the symlink leads out of the repository":              {"cluster/link.yaml": "-> ../../a.yaml", "../a.yaml": outside},
+		"cluster: the directory leads out of the repository":                      {"cluster": "-> ../other", "../other/a.yaml": outside},
+		"cluster/a.yaml:7: ../other leads out of the repository":                  {"cluster/a.yaml": flux("a", "../other", ""), "../other/a.yaml": outside},
+		"cluster/a.yaml:7: ./gone does not exist in the repository":               {"cluster/a.yaml": flux("a", "./gone", "")},
+		top + ":1: a.yaml is left out of Flux's artifact by .sourceignore":        {top: "resources: [a.yaml]\n", "cluster/a.yaml": outside, ".sourceignore": "a.yaml"},
+		top + ":1: Run is a kustomize plugin":                                     {top: "generators: [run.yaml]\n", "cluster/run.yaml": "{apiVersion: a/v1, kind: Run, metadata: {name: a}}"},
+		top + ":1: helmCharts would run Helm as a plugin":                         {top: "helmCharts: [{name: a}]\n"},
+		top + `:2: invalid kustomization: unknown field "resourcse"`:              {top: "namespace: a\nresourcse: []\n"},
+		"cluster/a.yaml:4: invalid YAML: a tab is used for indentation":           {"cluster/a.yaml": "apiVersion: v1\nkind: Pod\nmetadata:\n\tname: p\n"},
+		"cluster/a.yaml:1: Pod has no metadata.name":                              {"cluster/a.yaml": "apiVersion: v1\nkind: Pod\n"},
+		"cluster/a.yaml:8: these Kustomizations wait for each other":              {"cluster/a.yaml": flux("a", "./a", "  dependsOn: [{name: b}]\n") + flux("b", "./b", "  dependsOn: [{name: a}]\n")},
+		"cluster/a.yaml:8: Kustomization/a: spec.suspend: \"soon\" is not a va":   {"cluster/a.yaml": flux("a", "./a", "  suspend: soon\n")},
+		top + ":3: kustomize: merging resources from 'b.yaml': may not add":       {top: "resources:\n- a.yaml\n- b.yaml\n", "cluster/a.yaml": outside, "cluster/b.yaml": outside},
+		"cluster/a.yaml:3: kustomize.toolkit.fluxcd.io has no kind Kustomisation": {"cluster/a.yaml": strings.Replace(flux("a", "./a", ""), "Kustomiz", "Kustomis", 1)},
+		`cluster/a.yaml:8: "Shop" is not the name of a namespace`:                 {"cluster/a.yaml": flux("a", "./a", "  targetNamespace: Shop\n")},
+		"base/p.yaml:1: kustomize: no resource matches": {
 			top: "resources: [../base]\n", "base/kustomization.yaml": "resources: [a.yaml]\npatches: [{path: p.yaml}]\n", "base/a.yaml": outside, "base/p.yaml": deployment,
 		},
 	} {

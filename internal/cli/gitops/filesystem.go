@@ -11,6 +11,7 @@ import (
 
 	securefs "github.com/fluxcd/pkg/kustomize/filesys"
 	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 	"sigs.k8s.io/yaml"
 )
@@ -52,7 +53,11 @@ func (f fileSystem) ReadFile(absolute string) ([]byte, error) {
 	name, inside := below(r.repository.root, absolute)
 	isKustomization := slices.Contains(konfig.RecognizedKustomizationFileNames(), path.Base(name))
 	if !inside && len(r.remotes) > 0 {
-		return f.FileSystem.ReadFile(absolute)
+		data, err := f.FileSystem.ReadFile(absolute)
+		if isKustomization && namesFileURL(data) {
+			return nil, fmt.Errorf("a file:// base %w", errOutside)
+		}
+		return data, err
 	}
 	if name == r.topName {
 		return r.topText, nil
@@ -78,6 +83,13 @@ func (f fileSystem) ReadFile(absolute string) ([]byte, error) {
 		r.fault = err
 	}
 	return data, err
+}
+
+// namesFileURL says whether a remote kustomization would have Git clone a directory of this machine.
+func namesFileURL(data []byte) bool {
+	var k types.Kustomization
+	return k.Unmarshal(data) == nil &&
+		slices.ContainsFunc(slices.Concat(k.Resources, k.Bases, k.Components, k.Generators, k.Transformers, k.Validators), fileURL.MatchString) //nolint:staticcheck // Kustomize still reads bases.
 }
 
 func (r *kustomizeRun) readKustomization(found entry) ([]byte, error) {

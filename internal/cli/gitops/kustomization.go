@@ -1,8 +1,11 @@
 package gitops
 
 import (
+	"fmt"
+
 	fluxkustomize "github.com/fluxcd/pkg/kustomize"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/headroom-k8s/headroom/internal/manifest"
 )
@@ -12,9 +15,11 @@ var kustomizationKind = schema.GroupKind{Group: "kustomize.toolkit.fluxcd.io", K
 // A kustomization is Flux's kind of that name. Its patches, images and names are read by Flux's library.
 type kustomization struct {
 	Spec struct {
-		Path      string    `json:"path"`
-		SourceRef sourceRef `json:"sourceRef"`
-		DependsOn []struct {
+		Path            string    `json:"path"`
+		SourceRef       sourceRef `json:"sourceRef"`
+		TargetNamespace string    `json:"targetNamespace"`
+		Prune           bool      `json:"prune"`
+		DependsOn       []struct {
 			Namespace string `json:"namespace"`
 			Name      string `json:"name"`
 		} `json:"dependsOn"`
@@ -64,6 +69,9 @@ func decodeKustomization(object *manifest.Object, parent *kustomization) (*kusto
 	}
 	if k.Spec.SourceRef.Name == "" {
 		return nil, object.Fault("spec.sourceRef", object.String()+" has no spec.sourceRef.name")
+	}
+	if target := k.Spec.TargetNamespace; target != "" && !hasVariable(target) && len(validation.IsDNS1123Label(target)) > 0 {
+		return nil, object.Fault("spec.targetNamespace", fmt.Sprintf("%q is not the name of a namespace", target))
 	}
 	k.object, k.parent = object, parent
 	return k, nil

@@ -2,7 +2,6 @@ package gitops
 
 import (
 	"cmp"
-	"errors"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -14,7 +13,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/headroom-k8s/headroom/internal/manifest"
-	"github.com/headroom-k8s/headroom/internal/text"
 )
 
 // A kustomizationFile is a kustomization.yaml that a build has read.
@@ -219,66 +217,4 @@ func checkBuiltin(in *file, at manifest.Node, config []byte) error {
 		}
 	}
 	return nil
-}
-
-// locateFailure finds the innermost kustomization that one of kustomize's own errors speaks of.
-func (r *kustomizeRun) locateFailure(failure error) error {
-	message, cause := failure.Error(), "kustomize: "+r.tidy(failure)
-	for _, k := range slices.Backward(r.read) {
-		root := k.first()
-		for _, at := range slices.Backward(slices.Concat(root.Field("resources").Items(), root.Field("components").Items())) {
-			if strings.Contains(message, "'"+at.Text()+"'") && (k.dir == r.dir.name || strings.Contains(message, r.repository.onDisk(k.dir)+"'")) {
-				return r.innerFailure(k, at, cause)
-			}
-		}
-		if k.dir != r.dir.name && strings.Contains(message, r.repository.onDisk(k.dir)+"'") {
-			return k.fault(patchesOf(root), "%s", cause)
-		}
-	}
-	return r.topFault(cause)
-}
-
-// innerFailure blames the kustomization of a listed directory, or else the line that lists it.
-func (r *kustomizeRun) innerFailure(k *kustomizationFile, at manifest.Node, cause string) error {
-	for _, inner := range r.read {
-		if inner.dir == path.Join(k.dir, at.Text()) && !strings.Contains(cause, "already registered") && !strings.Contains(cause, "cycle") {
-			return inner.fault(patchesOf(inner.first()), "%s", cause)
-		}
-	}
-	return k.fault(at, "%s", cause)
-}
-
-// patchesOf is where a build fails once all of its files have been found.
-func patchesOf(root manifest.Node) manifest.Node {
-	for _, field := range []string{"patches", "patchesStrategicMerge", "patchesJson6902", "replacements"} {
-		if at := root.Field(field); at.Exists() {
-			return at
-		}
-	}
-	return root
-}
-
-func (r *kustomizeRun) topFault(cause string) error {
-	hasOwn := len(r.read) > 0 && r.read[0].dir == r.dir.name
-	switch {
-	case hasOwn && (r.flux == nil || len(r.flux.Spec.Patches) == 0 || r.read[0].first().Field("patches").Exists()):
-		return r.read[0].fault(patchesOf(r.read[0].first()), "%s", cause)
-	case r.flux == nil:
-		return &manifest.Error{File: r.repository.shown(r.dir.name), Cause: cause}
-	case len(r.flux.Spec.Patches) > 0:
-		return r.flux.object.Fault("spec.patches", cause)
-	}
-	return r.flux.object.Fault("spec.path", cause)
-}
-
-// accumulation is the chain of directories with which kustomize starts its errors, and its remark that a file is no directory.
-var accumulation = regexp.MustCompile(`^(accumulating (resources|components): |accumulateDirectory: "?|accumulation err='accumulating resources from '[^']*': \S+ is a directory': |recursed (accumulation of path|merging from path) '[^']*': |accumulation err=')+|': must build at directory: .*$`)
-
-func (r *kustomizeRun) tidy(failure error) string {
-	const longest = 600
-	if cause, ok := errors.AsType[unavailable](failure); ok {
-		return string(cause)
-	}
-	message := strings.ReplaceAll(failure.Error(), r.repository.root+string(filepath.Separator), "")
-	return text.Truncate(text.OneLine(userInfo.ReplaceAllString(accumulation.ReplaceAllString(message, ""), "://")), longest)
 }

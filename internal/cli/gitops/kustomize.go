@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"net/http"
 	"os"
 	"path"
@@ -79,6 +80,9 @@ func (r *kustomizeRun) generateTop() error {
 		if err := settings.UnmarshalJSON(r.flux.object.JSON); err != nil {
 			return r.flux.object.Fault("", err.Error())
 		}
+		// The API server drops empty fields, which the generator would refuse.
+		spec, _ := settings.Object["spec"].(map[string]any)
+		maps.DeleteFunc(spec, func(_ string, value any) bool { return value == nil })
 		components, err := r.fluxComponents()
 		if err != nil {
 			return err
@@ -99,10 +103,10 @@ func (r *kustomizeRun) generateTop() error {
 	if err != nil {
 		return err
 	}
-	if r.topText, _, _, err = fluxkustomize.NewGenerator("", settings).GenerateManifest(r.scratch); err != nil {
-		return r.topFault(err.Error())
+	if r.topText, _, _, err = fluxkustomize.NewGenerator("", settings).GenerateManifest(r.scratch); err != nil && r.flux != nil {
+		return r.flux.object.Fault("spec", err.Error())
 	}
-	return nil
+	return err
 }
 
 func (r *kustomizeRun) kustomizationIn(dir string) (entry, bool) {

@@ -1,8 +1,14 @@
 package gitops
 
 import (
+	"context"
+	"slices"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/values"
 )
@@ -54,6 +60,31 @@ type Gap struct {
 	Cause string
 	// Intended is set for what Flux would not apply to this cluster either.
 	Intended bool
+}
+
+// Pruned returns the stored HelmReleases that Flux will delete, as the repository no longer has them. Each is marked as being deleted.
+func (o *Output) Pruned(ctx context.Context, stored cluster.Reader) (pruned []*manifest.Object) {
+	// A release that cannot be listed frees no room.
+	releases, _ := stored.List(ctx, cluster.HelmReleaseKind, "")
+	for _, release := range releases {
+		labels := release.Meta.Labels
+		by := o.built[objectKey{kustomizationKind, labels[kustomizationKind.Group+"/namespace"], labels[kustomizationKind.Group+"/name"]}]
+		if by == nil || !by.Spec.Prune || o.sources.objects[keyOf(release)] != nil || marked(release, kustomizationKind.Group+"/prune") == "disabled" ||
+			slices.ContainsFunc(o.Gaps, func(gap Gap) bool {
+				return gap.Name == by.object.Meta.Name && gap.Namespace == by.object.Meta.Namespace
+			}) {
+			continue
+		}
+		decoded, err := manifest.Decode[helmv2.HelmRelease](release)
+		if err != nil {
+			continue
+		}
+		decoded.DeletionTimestamp = new(metav1.Now())
+		if deleted, err := manifest.From(decoded); err == nil {
+			pruned = append(pruned, deleted)
+		}
+	}
+	return pruned
 }
 
 func gapAt(object *manifest.Object, field, cause string) Gap {
