@@ -147,7 +147,7 @@ func (env *environment) kubeVersion() string {
 // misspelt warns of the unknown values that the order adds and no requirement reads.
 // Cozystack generates a definition's schema from all of a chart's values.
 func (e *evaluation) misspelt() []finding.Finding {
-	if e.release == nil || e.built.refused() {
+	if e.release == nil || e.built.refused() || e.prior.audited() {
 		return nil
 	}
 	var schema *values.Schema

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/headroom-k8s/headroom/internal/finding"
 )
 
 // An object must pass the API server's validation, as must the pods that a controller makes from it.
@@ -13,7 +15,7 @@ import (
 var invalidCheck = check{run: checkInvalid}
 
 func checkInvalid(_ context.Context, order *Order, object *Object) []fault {
-	return slices.DeleteFunc(slices.Clone(object.faults), func(f fault) bool {
+	faults := slices.DeleteFunc(slices.Clone(object.faults), func(f fault) bool {
 		switch {
 		case f.allowedFrom > 0:
 			return order.minor() >= f.allowedFrom
@@ -29,4 +31,34 @@ func checkInvalid(_ context.Context, order *Order, object *Object) []fault {
 		}
 		return false
 	})
+	if !object.isHook() && slices.ContainsFunc(faults, fault.proved) {
+		order.excuseOmissions(object, faults)
+	}
+	return faults
+}
+
+// excuseOmissions doubts the faults that come from leaving out what the live object has. An update is merged
+// into that object, and keeps the fields that another manager or a default set.
+func (o *Order) excuseOmissions(object *Object, faults []fault) {
+	stored, _ := o.Cluster.Stored(object.Object)
+	if stored == nil {
+		return
+	}
+	ordered, live := treeOf(object), treeOf(&Object{Object: stored})
+	for i, f := range faults {
+		if (f.lacksChoice || isOmitted(valueAt(ordered, f.path))) && valueAt(live, f.path) != nil {
+			faults[i].doubts = []finding.Doubt{finding.Assumed(object.subject(), "the live object has that field, and may keep it")}
+		}
+	}
+}
+
+// isOmitted also holds for an object whose fields are all left out.
+func isOmitted(value any) bool {
+	fields, isObject := value.(map[string]any)
+	for _, field := range fields {
+		if !isOmitted(field) {
+			return false
+		}
+	}
+	return value == nil || isObject
 }

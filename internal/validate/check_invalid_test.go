@@ -49,6 +49,10 @@ never ObjectInvalid: Secret s would be refused: stringData.c must be text, so a 
 		{name: "a test hook is never applied", order: docs{job("annotations: {helm.sh/hook: test}", "", scratch)}},
 		{name: "no worse than before", previous: docs{service("Web", port)}, order: docs{service("Web", "ports: [{port: 81}]")}, want: `
 unproved ObjectInvalid: Service Web would be refused: metadata.name (Web) may have only lower-case letters, digits and dashes, with no dash at either end. | It was so before this change`},
+		{name: "the live object may keep what is left out", live: docs{service("web", port)}, order: docs{service("web", "")}, want: `
+unproved ObjectInvalid: Service web would be refused: spec.ports is required. | This is not certain: the live object has that field, and may keep it`},
+		{name: "but not what is emptied", live: docs{deployment("", "")}, order: docs{strings.Replace(deployment("", ""), "image: app", `image: ""`, 1)}, want: `
+never ObjectInvalid: Deployment web would be refused: spec.template.spec.containers[0].image is required.`},
 		{name: "the cluster has taken it", live: docs{service("7seas", port)}, order: docs{service("7seas", port)}},
 	})
 }

@@ -20,7 +20,8 @@ func Misspelt(unknown []values.Unknown, root string, complete bool) (found []fin
 		if len(found) == maxMisspelt {
 			break
 		}
-		if (len(u.Path) == 1 && (key == "global" || strings.HasPrefix(key, "_"))) || (!complete && nearest(key, u.Siblings) == "") {
+		reserved := len(u.Path) == 1 && (key == "global" || strings.HasPrefix(key, "_"))
+		if reserved || text.HasStandIn(key) || (!complete && nearest(key, u.Siblings) == "") {
 			continue
 		}
 		found = append(found, finding.Finding{

@@ -40,6 +40,8 @@ type fault struct {
 	droppedWithType bool
 	// onCreate is set when an existing object may have what this one lacks.
 	onCreate bool
+	// lacksChoice is set when none of a field's alternatives is given.
+	lacksChoice bool
 	// mendable is set when a mutating webhook could put it right.
 	mendable bool
 }

@@ -48,6 +48,13 @@ func (r *rules) refuseIf(wrong bool, path values.Path, problem string) {
 
 func (r *rules) requireIf(missing bool, path values.Path) { r.refuseIf(missing, path, "is required") }
 
+// exactlyOne is for a field with alternatives, of which chosen are given.
+func (r *rules) exactlyOne(chosen int, path values.Path, problem string) {
+	if chosen != 1 {
+		r.invalid(path, "", problem).lacksChoice = chosen == 0
+	}
+}
+
 // form reports a text that is empty, too long, or has errors.
 func (r *rules) form(path values.Path, value string, errors []string, longest int, problem string) {
 	switch {

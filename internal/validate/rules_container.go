@@ -93,7 +93,7 @@ func (r *rules) variableName(path values.Path, name string) {
 }
 
 func (r *rules) variableSource(path values.Path, source *corev1.EnvVarSource) {
-	r.refuseIf(countSet(source) != 1, path, "must have exactly one source")
+	r.exactlyOne(countSet(source), path, "must have exactly one source")
 	if ref, at := source.ConfigMapKeyRef, path.Child("configMapKeyRef"); ref != nil {
 		r.subdomain(at.Child("name"), ref.Name)
 		r.dataKey(at.Child("key"), ref.Key)
@@ -182,7 +182,7 @@ func (r *rules) probes(path values.Path, c *corev1.Container, runsOnce bool) {
 }
 
 func (r *rules) handler(path values.Path, actions int, exec *corev1.ExecAction, get *corev1.HTTPGetAction, socket *corev1.TCPSocketAction) {
-	r.refuseIf(actions != 1, path, "must have exactly one action, such as exec or httpGet")
+	r.exactlyOne(actions, path, "must have exactly one action, such as exec or httpGet")
 	r.requireIf(exec != nil && len(exec.Command) == 0, path.Child("exec", "command"))
 	if get != nil {
 		r.portOrName(path.Child("httpGet", "port"), get.Port)
