@@ -31,6 +31,7 @@ var (
 	steps       = flag.Int("steps", 0, "how many steps to take through helm-controller")
 	parallelism = flag.Int("namespaces", 20, "how many sequences run at once")
 	helmTimeout = flag.Duration("helm-timeout", 20*time.Second, "how long Helm waits for a release's pods")
+	webhook     = flag.String("webhook", "", "the server's binary, in place of a build of this checkout")
 	stopAfter   = flag.Duration("stop-after", time.Hour, "take no further step after this long")
 )
 
@@ -96,7 +97,7 @@ func startSequenceBed(t *testing.T) *sequenceBed {
 	sandbox.Must(t, errors.Join(sb.AddNodes(sandbox.Node("large", "cpu=1000,memory=100Ti,pods=100000")),
 		sb.PublishChart("sequence-1", sandbox.Chart(sequenceChart(1))), sb.PublishChart("sequence-2", sandbox.Chart(sequenceChart(2)))))
 	// With the controller off, the live objects are read with the webhook's own role.
-	_, err = sb.InstallHeadroom(sandbox.HeadroomOptions{Set: []string{"controller.enabled=false", "webhooks.timeoutSeconds=30", "server.deadline=25s"}})
+	_, err = sb.InstallHeadroom(sandbox.HeadroomOptions{Binary: *webhook, Set: []string{"controller.enabled=false", "webhooks.timeoutSeconds=30", "server.deadline=25s"}})
 	sandbox.Must(t, err)
 	bed.exempt, err = sb.NewUser("exempt", "system:masters")
 	sandbox.Must(t, err)
