@@ -41,7 +41,7 @@ var orders = []struct{ kind, spec, uses string }{
 	{"HTTPCache", "{nginx: {replicas: 4, resources: {cpu: 1, memory: 2Gi}}, endpoints: ['192.0.2.1:80']}", "pods=6 requests.storage=40Gi"},
 	{"VPN", "{replicas: 3, resources: {cpu: 1, memory: 3Gi}, external: true, users: {a: {}}}", "limits.memory=9Gi"},
 	{"SeaweedFS", "{volume: {replicas: 4, size: 100Gi}}", ""},
-	{"Tenant", "{etcd: true, monitoring: true, ingress: true, seaweedfs: true}", ""},
+	{"Tenant", "{etcd: true, monitoring: true, ingress: true, seaweedfs: true, resourceQuotas: {cpu: 200, memory: 400Gi}}", ""},
 }
 
 func find(t *testing.T, platform *checkout.Checkout, kind string) checkout.Application {
@@ -110,7 +110,11 @@ func TestSuggestionsPass(t *testing.T) {
 func TestModulesMeetTheirOwnTenantsQuota(t *testing.T) {
 	platform := checkout.Load(t)
 	tenant := find(t, platform, "Tenant")
-	requireAllowed(t, check(t, platform, tinyQuota, tenant.Order(t, "{etcd: true}")))
+	// Without a quota of its own it shares its parent's.
+	if shared := check(t, platform, tinyQuota, tenant.Order(t, "{etcd: true}")); shared.Verdict != v1alpha1.VerdictWarn || shared.Findings[0].Code != "OverQuota" {
+		t.Errorf("want a warning of the parent's pool, got:\n%s", findings(shared))
+	}
+	requireAllowed(t, check(t, platform, checkout.RoomyQuota, tenant.Order(t, "{etcd: true}")))
 	requireAllowed(t, check(t, platform, checkout.RoomyQuota, tenant.Order(t, "{etcd: true, resourceQuotas: {memory: 4Gi}}")))
 	requireOverQuota(t, check(t, platform, checkout.RoomyQuota, tenant.Order(t, "{etcd: true, resourceQuotas: {memory: 1Gi}}")))
 }
