@@ -248,3 +248,10 @@ func TestADeletedReleaseGivesUpRoomInItsTargetNamespace(t *testing.T) {
 	w := tenant(t, liveServer("b", "b", 6)...).Add(usingOf8Gi("6Gi"), old)
 	expectCodes(t, check(t, w, elsewhere("a", "{replicas: 4}")).Results[0], "warn OverQuota")
 }
+
+func TestALiveObjectShowsThatItsKindIsServed(t *testing.T) {
+	const turbine = "{apiVersion: example.org/v1, kind: Turbine, metadata: {name: t, namespace: tenant-a}}"
+	w := tenant(t, "{apiVersion: headroom.cozystack.io/v1alpha1, kind: Snapshot, metadata: {name: cluster}, formatVersion: 2, apis: [v1, apps/v1]}")
+	expectCodes(t, check(t, w, turbine).Results[0], "deny NotServed")
+	expectCodes(t, check(t, w.Add(turbine), turbine).Results[0], "allow")
+}
