@@ -74,6 +74,7 @@ func (c *uiCommand) run(ctx context.Context) error {
 	local := checker.NewLocal(saved, checker.Options{Charts: charts})
 	defer local.Close()
 	shown.Name, shown.Snapshot, shown.Reader, shown.Now, shown.Check = filepath.Base(c.snapshot), true, saved, saved.Now, local.Check
+	shown.Capacity = local.Capacity
 	return c.serve(ctx, shown)
 }
 
@@ -97,7 +98,7 @@ func (c *uiCommand) showLive(shown *web.Cluster) error {
 	}
 	kubeconfig, _ := c.kube.ToRawKubeConfigLoader().RawConfig()
 	shown.Name = cmp.Or(*c.kube.Context, kubeconfig.CurrentContext, config.Host)
-	shown.Reader, shown.Now, shown.Check = reader, time.Now, reviews.Check
+	shown.Reader, shown.Now, shown.Check, shown.Capacity = reader, time.Now, reviews.Check, reviews.Capacity
 	shown.DiscoverKinds = func() ([]string, error) { return servedApplicationKinds(served) }
 	shown.TailLog = func(ctx context.Context, container v1alpha1.ContainerRef) (string, error) {
 		return diagnose.TailLog(ctx, pods, container, pageLogLines)

@@ -25,7 +25,7 @@ type bar struct {
 }
 
 type part struct {
-	// Role is used, pending or order.
+	// Role is used, pending, order or freed.
 	Role   string  `json:"role"`
 	Label  string  `json:"label"`
 	Amount string  `json:"amount"`
@@ -61,8 +61,7 @@ func barOf(use v1alpha1.QuotaUse, components []v1alpha1.Component) bar {
 		left.Neg()
 		drawn.Left = quantity.FormatUp(key, left)
 	}
-	portions := append([]portion{{"used", "in use", amountOf(use.Used)}, {"pending", "pending", amountOf(use.Pending)}}, orderPortions(use, components)...)
-	portions = slices.DeleteFunc(portions, func(p portion) bool { return p.amount.Sign() <= 0 })
+	portions := slices.DeleteFunc(portionsOf(use, components), func(p portion) bool { return p.amount.Sign() <= 0 })
 	var demand resource.Quantity
 	for _, portion := range portions {
 		demand.Add(portion.amount)
@@ -77,6 +76,17 @@ func barOf(use v1alpha1.QuotaUse, components []v1alpha1.Component) bar {
 		drawn.Parts = append(drawn.Parts, part{p.role, p.label, quantity.FormatUp(key, p.amount), p.amount.AsApproximateFloat64() / width})
 	}
 	return drawn
+}
+
+// portionsOf lists what takes up a bar. What an update gives back comes last, as a part of what is left.
+func portionsOf(use v1alpha1.QuotaUse, components []v1alpha1.Component) []portion {
+	used, pending, order := amountOf(use.Used), portion{"pending", "pending", amountOf(use.Pending)}, amountOf(use.Order)
+	if order.Sign() >= 0 {
+		return append([]portion{{"used", "in use", used}, pending}, orderPortions(use, components)...)
+	}
+	used.Add(order)
+	order.Neg()
+	return []portion{{"used", "stays in use", used}, pending, {"freed", "given back", order}}
 }
 
 // orderPortions splits the order's use by component. It returns a single portion when the components do

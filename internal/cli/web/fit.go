@@ -3,18 +3,14 @@ package web
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net/http"
 	"strings"
 
-	helmv2 "github.com/fluxcd/helm-controller/api/v2"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/yaml"
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
 	"github.com/headroom-k8s/headroom/internal/application"
-	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/diagnose"
 	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/preflight"
@@ -28,6 +24,12 @@ type answer struct {
 	Result   v1alpha1.Result `json:"result"`
 	Bars     []bar           `json:"bars"`
 	Manifest string          `json:"manifest"`
+	// FixedSpec is the editor's text with the result's fix.
+	FixedSpec string `json:"fixedSpec,omitempty"`
+	// Trouble is set for an update of an application that does not run, unless the update cures that.
+	Trouble *trouble `json:"trouble,omitempty"`
+	// More is how many such applications there is room for. It is set for a new order that fits.
+	More *v1alpha1.CapacityResult `json:"more,omitempty"`
 }
 
 type editedSpec struct {
@@ -72,15 +74,43 @@ func (c *Cluster) check(r *http.Request) (*answer, error) {
 	if err != nil {
 		return nil, err
 	}
-	report, err := c.Check(r.Context(), preflight.Bundle{Objects: []*manifest.Object{object}, Namespace: typed.Namespace, Nodes: true})
+	bundle := preflight.Bundle{Objects: []*manifest.Object{object}, Namespace: typed.Namespace, Nodes: true}
+	report, err := c.Check(r.Context(), bundle)
 	if err != nil {
 		return nil, err
 	}
 	if len(report.Results) == 0 {
 		return nil, errors.New("the report says nothing of this order")
 	}
+	result := report.Results[0]
 	text, err := yaml.JSONToYAML(object.JSON)
-	return &answer{Result: report.Results[0], Bars: barsOf(report.Results[0]), Manifest: string(text)}, err
+	given := &answer{Result: result, Bars: barsOf(result), Manifest: string(text), FixedSpec: fixedSpec(typed.Spec, result.Fix)}
+	if result.Verdict == v1alpha1.VerdictDeny {
+		return given, err
+	}
+	// The verdict stands without these, so what cannot be read is left out.
+	target := diagnose.Target{Kind: typed.Kind, Namespace: typed.Namespace, Name: typed.Name}
+	if stored, missing := c.specOf(r.Context(), target); missing == nil {
+		spec, _ := parseSpec(typed.Spec)
+		given.Trouble = c.troubleOf(r.Context(), target, result, spec.Digest() == stored.Digest())
+	} else if room, _ := c.Capacity(r.Context(), preflight.Question{Bundle: bundle}); room != nil && len(room.Results) > 0 {
+		given.More = &room.Results[0]
+	}
+	return given, err
+}
+
+func fixedSpec(text string, fix *v1alpha1.Fix) string {
+	if fix == nil {
+		return ""
+	}
+	var patch applicationObject
+	if json.Unmarshal(fix.Patch.Raw, &patch) != nil {
+		return ""
+	}
+	// Both were read as values on the way to the fix.
+	spec, _ := parseSpec(text)
+	changes, _ := values.Parse(patch.Spec)
+	return rewriteSpec(text, changes.Over(spec))
 }
 
 // takeSuggestion returns the editor's text with one field set.
@@ -116,39 +146,4 @@ func pathUnderSpec(field string) values.Path {
 		return nil
 	}
 	return path
-}
-
-// storedSpec reads the application, or else its release, which is all that a snapshot holds.
-func (c *Cluster) storedSpec(r *http.Request) (editedSpec, error) {
-	ctx, target := r.Context(), targetOf(r)
-	object, err := c.Reader.Get(ctx, schema.GroupKind{Group: application.Group, Kind: target.Kind}, target.Namespace, target.Name)
-	if object != nil {
-		stored, err := manifest.Decode[applicationObject](object)
-		if err != nil {
-			return editedSpec{}, err
-		}
-		return editable(stored.Spec)
-	}
-	if definition := c.definition(ctx, target.Kind); definition != nil {
-		object, err = c.Reader.Get(ctx, cluster.HelmReleaseKind, target.Namespace, definition.ReleaseName(target.Name))
-	}
-	if err != nil {
-		return editedSpec{}, err
-	}
-	if object == nil {
-		return editedSpec{}, fmt.Errorf("%s/%s: %w", target.Kind, target.Name, diagnose.ErrNotFound)
-	}
-	release, err := manifest.Decode[helmv2.HelmRelease](object)
-	if err != nil || release.Spec.Values == nil {
-		return editedSpec{}, err
-	}
-	return editable(release.Spec.Values.Raw)
-}
-
-func editable(spec []byte) (editedSpec, error) {
-	tree, err := values.Parse(spec)
-	if err != nil {
-		return editedSpec{}, fmt.Errorf("the spec %w", err)
-	}
-	return editedSpec{Spec: specText(sizingFirst(nodeOf(tree)))}, nil
 }

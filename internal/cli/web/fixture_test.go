@@ -49,7 +49,7 @@ func clusterOver(t *testing.T, snapshot *cluster.Snapshot) *Cluster {
 	}})
 	t.Cleanup(local.Close)
 	return &Cluster{
-		Name: "example", Namespace: "default", AllNamespaces: true, Reader: snapshot, Check: local.Check,
+		Name: "example", Namespace: "default", AllNamespaces: true, Reader: snapshot, Check: local.Check, Capacity: local.Capacity,
 		Now: func() time.Time { return time.Date(2026, time.March, 2, 12, 0, 0, 0, time.UTC) },
 		TailLog: func(context.Context, v1alpha1.ContainerRef) (string, error) {
 			return "INFO loading weights, shard 2 of 4\nINFO loading weights, shard 3 of 4\n", nil

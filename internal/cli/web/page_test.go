@@ -26,6 +26,12 @@ func TestPage(t *testing.T) {
 		"one application":   testOneApplication,
 		"will it fit":       testWillItFit,
 		"live updates":      testLiveUpdates,
+		"one fix":           testOneFix,
+		"capacity":          testCapacity,
+		"still stuck":       testStillStuck,
+		"given back":        testGivenBack,
+		"drafts":            testDrafts,
+		"a hanging cluster": testHangingCluster,
 		"markup stays text": testMarkupStaysText,
 		"few rights":        testFewRights,
 		"empty and loading": testEmptyAndLoading,
@@ -159,10 +165,10 @@ func testThemeAndPhone(t *testing.T, chromium *browser.Browser) {
 	tab.Click("#theme")
 	tab.Await(background, "rgb(17, 20, 22)")
 	tab.Screenshot("dark")
-	for name, address := range map[string]string{"list": "", "application": chatPage, "fit": fitPage} {
+	for name, address := range map[string]string{"list": "", "application": chatPage, "fit": fitPage, "capacity": "#/capacity"} {
 		tab := chromium.Open(t, page+address)
 		tab.Resize(390, 800)
-		tab.Await(`!!document.querySelector(".badge")`, "true")
+		tab.Await(`!!document.querySelector(".badge, .room")`, "true")
 		tab.Await(background, "rgb(17, 20, 22)")
 		tab.Await("document.documentElement.scrollWidth", "390")
 		tab.Screenshot("phone-" + name)

@@ -38,9 +38,10 @@ type Cluster struct {
 	// KubectlFlags are added to the commands that the page suggests.
 	KubectlFlags []string
 
-	Reader cluster.Reader
-	Now    func() time.Time
-	Check  func(context.Context, preflight.Bundle) (*v1alpha1.Report, error)
+	Reader   cluster.Reader
+	Now      func() time.Time
+	Check    func(context.Context, preflight.Bundle) (*v1alpha1.Report, error)
+	Capacity func(context.Context, preflight.Question) (*v1alpha1.CapacityReport, error)
 	// TailLog is nil for a snapshot.
 	TailLog func(context.Context, v1alpha1.ContainerRef) (string, error)
 	// DiscoverKinds lists the kinds of application for a user who may not list definitions. It is nil for a snapshot.
@@ -55,6 +56,7 @@ func (c *Cluster) routes() http.Handler {
 	mux.Handle("GET /api/context", endpoint(c.context))
 	mux.Handle("GET /api/applications", endpoint(c.applications))
 	mux.Handle("GET /api/application", endpoint(c.application))
+	mux.Handle("GET /api/capacity", endpoint(c.capacity))
 	mux.Handle("GET /api/spec", endpoint(c.storedSpec))
 	mux.Handle("POST /api/check", endpoint(c.check))
 	mux.Handle("POST /api/suggestion", endpoint(c.takeSuggestion))

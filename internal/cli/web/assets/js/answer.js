@@ -1,45 +1,72 @@
 // The answer to an order: verdict, quota, nodes and footprint.
 
+import { barList } from "./bars.js";
 import { h } from "./dom.js";
 import { aside, badge, card, count, message, table } from "./parts.js";
 
-const COLOURS = 5;
 const MAX_NODE_ROWS = 20;
-
-/** @type {Record<Result["verdict"], Tone>} */
-const verdictTones = { allow: "good", warn: "warn", deny: "bad" };
 
 /** @type {Record<NodeFit["fit"], [Tone, string]>} */
 const fits = { now: ["good", "Fits"], later: ["warn", "Not now"], never: ["bad", "Never"] };
 
-/** @param {Result} result */
-export function verdictTitle({ verdict, findings, audited }) {
-  if (verdict === "deny") return "This order would be refused";
-  if (findings?.some(({ reason }) => reason === "Unchecked")) return "Admitted, but not fully checked";
-  if (verdict === "warn") return "Admitted with a warning";
-  return audited?.length ? "Admitted, since policy only audits this" : "It fits";
+/** "It fits" is said only of what was counted in full and will run. @param {Answer} answer @returns {[Tone, string]} */
+export function verdictOf({ result: { verdict, findings, audited, notCounted }, trouble }) {
+  if (verdict === "deny") return ["bad", "This order would be refused"];
+  if (trouble?.remains) return ["warn", "Admitted, but it still cannot run"];
+  if (findings?.some(({ reason }) => reason === "Unchecked")) return ["warn", "Admitted, but not fully checked"];
+  if (verdict === "warn") return ["warn", "Admitted with a warning"];
+  if (trouble) return ["warn", "Admitted, but that may not be what it lacks"];
+  if (audited?.length) return ["warn", "Admitted, since policy only audits this"];
+  return notCounted?.length ? ["warn", "Admitted, but not all of it is counted"] : ["good", "It fits"];
 }
 
-/** @param {Answer} answer @param {(suggestion: Suggestion) => void} take */
-export function answerCards({ result, bars }, take) {
+/** @param {Answer} answer @param {(suggestion: Suggestion) => void} take @param {(spec: string) => void} replace */
+export function answerCards(answer, take, replace) {
+  const { result, bars, fixedSpec, trouble, more } = answer;
+  const [tone, title] = verdictOf(answer);
   const findings = [...(result.findings ?? []), ...(result.audited ?? [])];
   const offers = findings.map(({ suggestion }) => JSON.stringify(suggestion));
   /** @param {Finding} finding */
   const effect = (finding) => (result.audited?.includes(finding) ? "Audited" : { deny: "Refuses", warn: "Warns" }[finding.severity]);
   return [
-    h("section", { class: `card verdict stack ${verdictTones[result.verdict]}` },
-      h("h2", {}, verdictTitle(result)),
-      findings.map((finding, i) => findingBlock(finding, effect(finding), offers.indexOf(offers[i]) === i ? take : undefined))),
-    quotaCard(bars),
+    h("section", { class: `card verdict stack ${tone}` },
+      h("h2", {}, title),
+      more && more.fits > 0 && moreLine(more),
+      trouble && !findings.some(({ reason }) => reason === trouble.reason) && troubleBlock(trouble),
+      // Beside the fix, a value that clears only one finding would lead to another refusal.
+      findings.map((finding, i) => findingBlock(finding, effect(finding), !result.fix && offers.indexOf(offers[i]) === i ? take : undefined)),
+      result.fix && fixedSpec && fixBlock(result.fix, () => replace(fixedSpec))),
+    card("Quota", bars.length > 0 ? barList(bars) : aside("The report names no quota for this order.")),
     nodesCard(result),
     footprintCard(result),
   ];
 }
 
+/** @param {More} more */
+function moreLine({ fits, atLeast, limitedBy }) {
+  return h("p", { class: "small" }, atLeast ? `There is room for at least ${fits} like it.` : `There is room for ${fits} like it, limited by ${limitedBy}.`);
+}
+
+/** @param {Trouble} trouble */
+function troubleBlock({ reason, message: text, remains }) {
+  return h("div", { class: "finding stack tight" },
+    message(text),
+    aside(`Its cause now · ${reason} · ${remains ? "this order leaves that as it is" : "only running it shows whether this change cures that"}`));
+}
+
+/** @param {Fix} fix @param {() => void} apply */
+function fixBlock({ changes }, apply) {
+  return h("div", { class: "fix row" },
+    h("div", {},
+      h("strong", { class: "small" }, "This change was tried, and is admitted"),
+      h("ul", { class: "small" }, changes.map(({ field, from, to }) => h("li", {}, h("code", {}, field), ` ${from || "empty"} → `, h("strong", {}, to))))),
+    h("button", { id: "fix", type: "button", class: "primary push", onclick: apply }, "Apply the fix"));
+}
+
 /**
  * @param {Finding} finding
  * @param {string} effect
- * @param {(suggestion: Suggestion) => void} [take] Absent when an earlier finding offers the same value.
+ * @param {(suggestion: Suggestion) => void} [take] Absent when the value is not to be offered here.
  */
 function findingBlock({ reason, code, message: text, suggestion }, effect, take) {
   return h("div", { class: "finding stack tight" },
@@ -47,24 +74,6 @@ function findingBlock({ reason, code, message: text, suggestion }, effect, take)
     h("div", { class: "row" },
       suggestion && take && h("button", { type: "button", class: "primary", onclick: () => take(suggestion) }, `Set ${suggestion.field} to ${suggestion.value}`),
       aside(`${effect} · ${reason} · ${code}`)));
-}
-
-/** @param {Bar[]} bars */
-function quotaCard(bars) {
-  if (bars.length === 0) return card("Quota", aside("The report names no quota for this order."));
-  // A component keeps its colour from bar to bar.
-  const labels = [...new Set(bars.flatMap(({ parts }) => parts.filter(({ role }) => role === "order").map(({ label }) => label)))];
-  /** @param {Part} part */
-  const colour = ({ role, label }) => (role === "order" ? `part order-${labels.indexOf(label) % COLOURS}` : `part ${role}`);
-  return card("Quota", h("div", { class: "stack" }, bars.map((bar) =>
-    h("div", { class: "quota" },
-      h("div", { class: "row small" },
-        h("strong", {}, bar.key), h("span", { class: "muted" }, bar.quota),
-        h("span", { class: bar.over ? "push figure toned bad" : "push figure" }, `${bar.left} ${bar.over ? "over the limit of" : "left of"} ${bar.hard}`)),
-      h("div", { class: bar.over ? "bar over" : "bar", "aria-hidden": "true" },
-        h("span", { class: "limit", style: `left: ${bar.limit * 100}%` }),
-        bar.parts.map((part) => h("span", { class: colour(part), style: `width: ${part.share * 100}%`, title: `${part.label} ${part.amount}` }))),
-      h("ul", { class: "row legend" }, bar.parts.map((part) => h("li", {}, h("span", { class: colour(part) }), `${part.label} ${part.amount}`)))))));
 }
 
 /** @param {Result} result */

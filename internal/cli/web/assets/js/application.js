@@ -11,13 +11,13 @@ export function applicationPage({ root, context, query, signal }) {
   document.title = `${query.get("name")} · Headroom`;
   const back = () => h("p", { class: "small" }, h("a", { href: list.address }, "← Applications"));
   show(root, back(), loading("Looking for the cause…"));
-  follow(`application?${query}`, signal, context.snapshot, (/** @type {Detail | undefined} */ detail, problem) => {
+  follow(`application?${query}`, { signal, once: context.snapshot }, (/** @type {Detail | undefined} */ detail, problem, received) => {
     if (!detail) return show(root, back(), problem && failure(problem));
     const { diagnosis, logs, now } = detail;
     const orderable = context.kinds.some(({ kind }) => kind === diagnosis.kind);
     show(root,
       back(),
-      h("div", { class: "stack tight" }, title(diagnosis, now, orderable), staleness(problem, now)),
+      h("div", { class: "stack tight" }, title(diagnosis, now, orderable), staleness(problem, received)),
       h("div", { class: "stack" },
         diagnosis.causes?.length ? diagnosis.causes.map(causeCard) : noCause(diagnosis),
         logs.map(logCard),

@@ -2,11 +2,10 @@
 
 import { follow } from "./api.js";
 import { h, show } from "./dom.js";
-import { aside, blank, count, failure, loading, notice, options, staleness, stateBadge, troubledFor } from "./parts.js";
+import { aside, blank, chosenNamespace, count, EVERY_NAMESPACE, failure, loading, namespaceChoice, notice, staleness, stateBadge, troubledFor } from "./parts.js";
 import { address, list } from "./routes.js";
 
 const MAX_ROWS = 500;
-const EVERY_NAMESPACE = "*";
 
 /** @param {Summary} application */
 const troubled = (application) => application.state !== "Ready" || Boolean(application.reason);
@@ -21,15 +20,13 @@ const views = new Map(/** @type {[string, (application: Summary) => boolean][]} 
 /** @param {Visit} visit */
 export function listPage({ root, context, query, signal }) {
   document.title = "Applications · Headroom";
-  const namespace = query.get("namespace") ?? (context.allNamespaces ? EVERY_NAMESPACE : context.namespace);
+  const namespace = chosenNamespace(context, query);
   let view = query.get("view") ?? "All";
   /** @type {Listing | undefined} */
   let listing;
 
   const search = h("input", { id: "search", type: "search", placeholder: "Filter by name, kind or cause", "aria-label": "Filter", value: query.get("q") ?? "", oninput: draw });
-  const scope = h("select", { id: "namespace", "aria-label": "Namespace", onchange: rescope },
-    h("option", { value: EVERY_NAMESPACE }, "All namespaces"),
-    options([...new Set([...context.namespaces, namespace])].filter((name) => name !== EVERY_NAMESPACE), namespace));
+  const scope = namespaceChoice(context, namespace, rescope);
   const heading = h("h1", {}, "Applications");
   const segments = h("div", { class: "segments", role: "group", "aria-label": "State" });
   const status = h("div", { class: "stack tight" });
@@ -55,9 +52,9 @@ export function listPage({ root, context, query, signal }) {
   }
 
   const path = `applications?${new URLSearchParams({ namespace: namespace === EVERY_NAMESPACE ? "" : namespace })}`;
-  follow(path, signal, context.snapshot, (/** @type {Listing | undefined} */ latest, problem) => {
+  follow(path, { signal, once: context.snapshot }, (/** @type {Listing | undefined} */ latest, problem, received) => {
     listing = latest;
-    show(status, latest && problem && staleness(problem, latest.now), latest?.note && notice("plain", latest.note));
+    show(status, latest && problem && staleness(problem, received), latest?.note && notice("plain", latest.note));
     if (!latest && problem) {
       show(heading, "Applications");
       show(segments);

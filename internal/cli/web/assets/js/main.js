@@ -1,7 +1,8 @@
 // Starts the page that the address names.
 
-import { ask, Problem } from "./api.js";
+import { follow } from "./api.js";
 import { applicationPage } from "./application.js";
+import { capacityPage } from "./capacity.js";
 import { byId, h, show } from "./dom.js";
 import { fitPage } from "./fit.js";
 import { listenForKeys } from "./keys.js";
@@ -9,7 +10,7 @@ import { listPage } from "./list.js";
 import { failure, loading } from "./parts.js";
 import { offerThemes } from "./theme.js";
 
-const pages = new Map([["application", applicationPage], ["fit", fitPage]]);
+const pages = new Map([["application", applicationPage], ["capacity", capacityPage], ["fit", fitPage]]);
 const main = byId("page");
 let visit = new AbortController();
 
@@ -18,8 +19,8 @@ function route(context) {
   visit.abort();
   visit = new AbortController();
   const [name, query] = location.hash.replace(/^#\/?/, "").split("?");
-  byId("nav-fit").ariaCurrent = name === "fit" ? "page" : null;
-  byId("nav-applications").ariaCurrent = name === "fit" ? null : "page";
+  const section = name === "fit" || name === "capacity" ? name : "applications";
+  for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.id === `nav-${section}` ? "page" : null;
   const root = h("div", { class: "stack" });
   main.replaceChildren(root);
   (pages.get(name) ?? listPage)({ root, context, query: new URLSearchParams(query), signal: visit.signal });
@@ -29,11 +30,8 @@ offerThemes(byId("theme"));
 listenForKeys();
 show(main, loading("Reading the cluster…"));
 
-/** @type {Context | Problem} */
-const context = await ask("context");
-if (context instanceof Problem) {
-  show(main, failure(context));
-} else {
+follow("context", { signal: visit.signal, once: true }, (/** @type {Context | undefined} */ context, problem) => {
+  if (!context) return show(main, problem && failure(problem));
   byId("source").textContent = `${context.snapshot ? "Snapshot" : "Live"} · ${context.source}`;
   addEventListener("hashchange", () => {
     route(context);
@@ -41,4 +39,4 @@ if (context instanceof Problem) {
     scrollTo(0, 0);
   });
   route(context);
-}
+});

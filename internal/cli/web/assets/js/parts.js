@@ -52,9 +52,12 @@ export function failure(problem) {
   return blank(titles[problem.status] ?? "No answer from the cluster", problem.message);
 }
 
-/** Marks what is shown as old. @param {Problem | undefined} problem @param {string} now */
-export function staleness(problem, now) {
-  return h("div", { role: "status" }, problem && notice("warn", `Not updated since ${new Date(now).toLocaleTimeString()}. ${problem.message}`));
+/** Marks what is shown as old. @param {Problem | undefined} problem @param {Date} received */
+export function staleness(problem, received) {
+  // The age changes every second, which a screen reader would read out each time.
+  const old = h("span", { "aria-hidden": "true" }, ` (${age(received.toISOString(), new Date().toISOString())} ago)`);
+  return h("div", { class: "staleness", role: "status" },
+    problem && h("p", { class: "notice small warn" }, `Not updated since ${received.toLocaleTimeString()}`, old, `. ${problem.message}`));
 }
 
 /** A message's first line stands alone; the rest is detail. @param {string} text */
@@ -110,6 +113,20 @@ export function troubledFor({ stuck, notReadySince }, now) {
 /** @param {number} n @param {string} noun */
 export function count(n, noun) {
   return `${n} ${noun}${n === 1 ? "" : "s"}`;
+}
+
+export const EVERY_NAMESPACE = "*";
+
+/** @param {Context} context @param {URLSearchParams} query */
+export function chosenNamespace(context, query) {
+  return query.get("namespace") ?? (context.allNamespaces ? EVERY_NAMESPACE : context.namespace);
+}
+
+/** @param {Context} context @param {string} chosen @param {() => void} onchange */
+export function namespaceChoice(context, chosen, onchange) {
+  return h("select", { id: "namespace", "aria-label": "Namespace", onchange },
+    h("option", { value: EVERY_NAMESPACE }, "All namespaces"),
+    options([...new Set([...context.namespaces, chosen])].filter((name) => name !== EVERY_NAMESPACE), chosen));
 }
 
 /** @param {string[]} values @param {string} [chosen] */

@@ -46,13 +46,24 @@ interface NodeFit {
   node: string; component: string; fit: "now" | "later" | "never"; why?: string;
   free?: Record<string, string>; allocatable?: Record<string, string>;
 }
+interface Fix { changes: { field: string; from: string; to: string }[] }
 interface Result {
   verdict: "allow" | "warn" | "deny"; findings: Finding[] | null; audited?: Finding[]; components?: Component[];
-  notCounted?: string[]; notes?: string[]; nodes?: NodeFit[];
+  notCounted?: string[]; notes?: string[]; nodes?: NodeFit[]; fix?: Fix;
 }
-interface Part { role: "used" | "pending" | "order"; label: string; amount: string; share: number }
+interface Part { role: "used" | "pending" | "order" | "freed"; label: string; amount: string; share: number }
 interface Bar { quota: string; key: string; hard: string; left: string; over: boolean; limit: number; parts: Part[] }
-interface Answer { result: Result; bars: Bar[]; manifest: string }
+interface Trouble { reason: string; message: string; remains: boolean }
+interface More { fits: number; atLeast?: boolean; limitedBy: string }
+interface Answer { result: Result; bars: Bar[]; manifest: string; fixedSpec?: string; trouble?: Trouble; more?: More }
+interface Identity { namespace: string; kind: string; name: string }
+
+interface Room { namespace?: string; largestPod: string; bars: Bar[] }
+interface ClusterRoom extends Room { nodes: number; unavailable: number }
+interface Capacity { cluster?: ClusterRoom; namespaces: Room[]; notes?: string[] }
+
+/** How to follow an answer: `once` stops at the first good one, `body` is sent by POST, and `every` is in milliseconds. */
+interface Following { signal: AbortSignal; once?: boolean; body?: object; every?: number }
 
 /** What a page is given. Its signal aborts when the reader leaves. */
 interface Visit { root: HTMLElement; context: Context; query: URLSearchParams; signal: AbortSignal }
