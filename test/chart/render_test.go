@@ -2,6 +2,7 @@
 package chart
 
 import (
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -80,4 +81,13 @@ func get[T any](t *testing.T, all documents, key string) (object T) {
 		t.Fatalf("%s: %v", key, err)
 	}
 	return object
+}
+
+func readFile(t *testing.T, path string) string {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
 }

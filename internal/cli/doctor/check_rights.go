@@ -51,6 +51,8 @@ func permissions(rules *footprint.Rules) []Permission {
 		{Verb: "create", Kind: schema.GroupKind{Group: authorizationv1.GroupName, Kind: "SubjectAccessReview"}},
 		{Verb: "watch", Kind: cluster.SecretKind, Name: application.PlatformSecret},
 		{Verb: "get", Kind: cluster.ConfigMapKind},
+		{Verb: "watch", Kind: cluster.CRDKind},
+		{Verb: "watch", Kind: schema.GroupKind{Group: "apiregistration.k8s.io", Kind: "APIService"}},
 	}
 	catalogue := []schema.GroupKind{cluster.DefinitionKind, cluster.HelmReleaseKind, cluster.PolicyKind, cluster.RuleKind}
 	for _, kind := range slices.Concat(cluster.ViewKinds(), catalogue, cluster.ChartSourceKinds) {
