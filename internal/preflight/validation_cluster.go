@@ -122,6 +122,11 @@ func (c *validationCluster) Schemas(kind schema.GroupKind) (schemas []*validate.
 	return schemas
 }
 
+func (c *validationCluster) Holds(kind schema.GroupKind, apiVersion string) bool {
+	_, offline := c.e.env.config.Source.(*cluster.Snapshot)
+	return offline && slices.ContainsFunc(c.e.env.live.list(c.ctx, kind, ""), func(object *manifest.Object) bool { return object.APIVersion == apiVersion })
+}
+
 func (c *validationCluster) Mutates(resource schema.GroupResource) bool {
 	covers := func(names []string, name string) bool {
 		return slices.ContainsFunc(names, func(n string) bool { return n == name || n == "*" || n == "*/*" || text.HasStandIn(n) })

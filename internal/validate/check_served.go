@@ -53,7 +53,7 @@ func checkServed(_ context.Context, order *Order, object *Object) []fault {
 		return nil
 	case removed > 0 && removed <= order.minor():
 		f.statement += fmt.Sprintf(", which Kubernetes 1.%d removed", removed)
-	case len(schemas) == 0 && (!discovered || order.mayOmit(object.APIVersion)):
+	case len(schemas) == 0 && (!discovered || order.mayOmit(object.APIVersion) || order.Cluster.Holds(kind, object.APIVersion)):
 		return nil
 	case order.isStoredAsWritten(object):
 		return nil

@@ -16,6 +16,7 @@ never NotServed: PodDisruptionBudget web would be refused: the cluster does not 
 		{name: "nothing installs it", order: docs{store("")}, apis: apis, want: `
 never NotServed: Store db would be refused: the cluster does not serve Store in example.org/v1. | Ask an administrator to install Store.example.org.`},
 		{name: "a definition brings it", live: docs{storeDefinition("", "")}, order: docs{store("")}, apis: apis},
+		{name: "the cluster has one", live: docs{store("")}, order: docs{store("")}, apis: apis},
 		{name: "no discovery", order: docs{store("")}},
 		{name: "its server is down", order: docs{store("")}, apis: []string{"example.org/v1"}},
 		{name: "kustomize's own file", order: docs{`{apiVersion: kustomize.config.k8s.io/v1beta1, kind: Kustomization}`}, apis: apis},

@@ -79,6 +79,10 @@ func (c fakeCluster) Schemas(kind schema.GroupKind) (schemas []*validate.Schema)
 	return schemas
 }
 
+func (c fakeCluster) Holds(kind schema.GroupKind, apiVersion string) bool {
+	return slices.ContainsFunc(c.objects, func(o *manifest.Object) bool { return o.Kind == kind.Kind && o.APIVersion == apiVersion })
+}
+
 func (c fakeCluster) Mutates(schema.GroupResource) bool { return c.mutated }
 func (fakeCluster) Changes(manifest.Ref) bool           { return false }
 

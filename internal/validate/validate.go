@@ -63,6 +63,8 @@ type Cluster interface {
 	Stored(object *manifest.Object) (stored *manifest.Object, known bool)
 	// Schemas returns each definition that a custom kind may have by the time that the order is applied.
 	Schemas(kind schema.GroupKind) []*Schema
+	// Holds says whether a saved cluster has an object of a kind in a version, which shows that it is served.
+	Holds(kind schema.GroupKind, apiVersion string) bool
 	// Mutates says whether an admission webhook may change a resource's objects before they are validated.
 	Mutates(resource schema.GroupResource) bool
 	// Changes says whether something that is applied along with the order has this object.
