@@ -14,6 +14,8 @@ import (
 	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/reason"
 	"github.com/headroom-k8s/headroom/internal/render"
+	"github.com/headroom-k8s/headroom/internal/render/chart"
+	"github.com/headroom-k8s/headroom/internal/text"
 	"github.com/headroom-k8s/headroom/internal/validate"
 	"github.com/headroom-k8s/headroom/internal/values"
 )
@@ -84,12 +86,31 @@ func (e *evaluation) validateRelease(ctx context.Context, rendered renderedRelea
 	}
 	order.Release = howApplied(rendered, order.Upgrade)
 	found := e.validate(ctx, order, rendered)
+	e.excuseMissingFiles(rendered.chart, found)
 	if len(rendered.missingValues) > 0 {
 		for i := range found {
 			found[i].RestsOn(finding.Assumed(rendered.missingValues[0], "release "+rendered.release.Name+" also takes values from "+rendered.missingValues[0]))
 		}
 	}
 	return found
+}
+
+// excuseMissingFiles doubts the empty fields of a chart that was packed without files that its templates
+// read, as a checkout is before its build has written the images' tags.
+func (e *evaluation) excuseMissingFiles(packed *render.Chart, found []finding.Finding) {
+	for i, f := range found {
+		if !f.Proved() || f.Got != "" || (f.Code != reason.ObjectInvalid && f.Code != reason.CustomResourceInvalid) {
+			continue
+		}
+		missing, listed := e.env.validation.missingFiles[packed]
+		if !listed {
+			missing = chart.MissingFiles(packed)
+			e.env.validation.missingFiles[packed] = missing
+		}
+		if len(missing) > 0 {
+			found[i].RestsOn(finding.Assumed("chart "+packed.Name, "the chart lacks "+text.List(missing, 2)+", which its templates read"))
+		}
+	}
 }
 
 // missingValues is empty for the release itself, whose missing values put all of its findings in doubt.

@@ -46,13 +46,17 @@ func (c schemaCache) get(crd *manifest.Object) *validate.Schema {
 
 // A validationMemo holds what all evaluations of one request share.
 type validationMemo struct {
-	inspected   map[*manifest.Object]*validate.Object
-	definitions map[schema.GroupKind]*manifest.Object
-	schemas     map[*manifest.Object]*validate.Schema
+	inspected    map[*manifest.Object]*validate.Object
+	definitions  map[schema.GroupKind]*manifest.Object
+	schemas      map[*manifest.Object]*validate.Schema
+	missingFiles map[*render.Chart][]string
 }
 
 func newValidationMemo() *validationMemo {
-	return &validationMemo{map[*manifest.Object]*validate.Object{}, map[schema.GroupKind]*manifest.Object{}, map[*manifest.Object]*validate.Schema{}}
+	return &validationMemo{
+		inspected: map[*manifest.Object]*validate.Object{}, definitions: map[schema.GroupKind]*manifest.Object{},
+		schemas: map[*manifest.Object]*validate.Schema{}, missingFiles: map[*render.Chart][]string{},
+	}
 }
 
 func (m *validationMemo) inspect(manifests []*manifest.Object) []*validate.Object {

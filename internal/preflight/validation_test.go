@@ -60,3 +60,10 @@ func TestAReleaseRecordMustFitInASecret(t *testing.T) {
 	expectCodes(t, create(t, w, "Large", "{}"), "deny ReleaseTooLarge")
 	expectCodes(t, create(t, w, "Repetitive", "{}"), "allow")
 }
+
+func TestAChartThatLacksAFileIsNotDeniedForTheEmptyField(t *testing.T) {
+	const pod = `{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {containers: [{name: c, image: "{{ .Files.Get "app.tag" }}", resources: {limits: {memory: 1Gi}} }]}}`
+	w := tenant(t).Kind("Unbuilt", "", map[string]string{"templates/pod.yaml": pod}).Kind("Blank", "", map[string]string{"templates/pod.yaml": pod, "app.tag": ""})
+	expectCodes(t, create(t, w, "Unbuilt", "{}"), "warn ObjectInvalid")
+	expectCodes(t, create(t, w, "Blank", "{}"), "deny ObjectInvalid")
+}

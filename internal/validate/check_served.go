@@ -55,8 +55,6 @@ func checkServed(_ context.Context, order *Order, object *Object) []fault {
 		f.statement += fmt.Sprintf(", which Kubernetes 1.%d removed", removed)
 	case len(schemas) == 0 && (!discovered || order.mayOmit(object.APIVersion) || order.Cluster.Holds(kind, object.APIVersion)):
 		return nil
-	case order.isStoredAsWritten(object):
-		return nil
 	default:
 		f.absent, f.ask = true, "to install "+kind.String()
 	}
@@ -65,12 +63,6 @@ func checkServed(_ context.Context, order *Order, object *Object) []fault {
 		f.remedy, f.ask, f.candidates = "use "+alternatives(slices.Compact(others)), "", others[:1]
 	}
 	return []fault{f}
-}
-
-// isStoredAsWritten says whether the object was read from the cluster in its version, which is then served whatever a list says.
-func (o *Order) isStoredAsWritten(object *Object) bool {
-	stored, _ := o.Cluster.Stored(object.Object)
-	return stored != nil && stored.APIVersion == object.APIVersion
 }
 
 func (o *Order) serves(api string) bool {
