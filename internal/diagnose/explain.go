@@ -39,7 +39,7 @@ func Explain(evidence *Evidence, now time.Time, stuckAfter time.Duration) *v1alp
 	if app, ok := ownership.ApplicationOf(&x.root.Meta); ok {
 		status.Kind, status.Name = app.Kind, app.Name
 	}
-	if !x.root.placeholder && Unobserved(x.root.release()) && !x.root.release().Spec.Suspend {
+	if !x.root.placeholder && readyIsStale(x.root.release()) && !x.root.release().Spec.Suspend {
 		status.Notes = append(status.Notes, unobservedNote)
 	}
 	for _, root := range roots[:min(len(roots), maxCauses)] {

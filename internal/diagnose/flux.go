@@ -106,6 +106,13 @@ func Unobserved(release *helmv2.HelmRelease) bool {
 	return len(release.Status.Conditions) == 0 || seen > 0 && seen < release.Generation
 }
 
+// readyIsStale says whether a release's Ready condition is about an earlier spec. helm-controller marks
+// a release as reconciling a moment before it touches that condition.
+func readyIsStale(release *helmv2.HelmRelease) bool {
+	ready := ReadyCondition(release)
+	return Unobserved(release) || ready != nil && ready.ObservedGeneration > 0 && max(ready.ObservedGeneration, release.Status.ObservedGeneration) < release.Generation
+}
+
 // readyChanged is when Flux last changed a release's Ready condition.
 func readyChanged(release *item) time.Time {
 	if ready := ReadyCondition(release.release()); ready != nil {

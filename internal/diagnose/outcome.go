@@ -12,7 +12,7 @@ import (
 	"github.com/headroom-k8s/headroom/internal/reason"
 )
 
-const unobservedNote = "helm-controller has not looked at the present spec yet."
+const unobservedNote = "helm-controller has not reported on the present spec yet."
 
 // Outcome is how an order ends, as far as one diagnosis tells.
 type Outcome int
