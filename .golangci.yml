@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [e2e, chaos, bench, node]
+  build-tags: [e2e, chaos, bench, node, operators]
 linters:
   default: standard
   enable: [bodyclose, copyloopvar, depguard, durationcheck, errorlint, funlen, gocognit, misspell, nilerr, nolintlint, unconvert, usestdlibvars, wastedassign]

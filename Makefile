@@ -10,7 +10,7 @@ CONTROLLER_GEN := controller-gen
 need = $(foreach program,$(1),$(if $(wildcard $(addsuffix /$(program),$(subst :, ,$(KUBEBUILDER_ASSETS)))),,$(TOOLS)/bin/$(program)))
 
 DOWNLOADED := kube-apiserver kube-controller-manager kube-scheduler kubectl etcd helm kustomize
-BUILD_TAGS := e2e,chaos,bench,node
+BUILD_TAGS := e2e,chaos,bench,node,operators
 # The packages that share memory between goroutines.
 CONCURRENT := $(addprefix ./internal/,admission cluster/... controller expression preflight render/...)
 CASES := $(wildcard ../shared/data/cases/*.jsonl ../shared/data/trials/fixes.jsonl ../shared/data/trials/*-diagnoses.jsonl)

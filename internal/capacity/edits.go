@@ -4,12 +4,10 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/equality"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/footprint"
-	"github.com/headroom-k8s/headroom/internal/ownership"
 )
 
 // afterEdit returns what controllers make of an edit, which is not always what it states.
@@ -92,7 +90,7 @@ func sameClaims(set, old *footprint.PodSet) bool {
 
 // storedPodsOf lists the pods of a set that have not ended and are not ending.
 func storedPodsOf(view *cluster.View, set *footprint.PodSet) []*cluster.Pod {
-	workload := ownership.NewWorkload(schema.GroupKind{Group: set.Source.Group, Kind: set.Source.Kind}, set.Source.Name, set.Selector)
+	workload := WorkloadOf(set)
 	var pods []*cluster.Pod
 	for pod := range view.Pods(set.Source.Namespace) {
 		if !pod.Finished && !pod.Terminating && workload.OwnsPod(pod.Name, pod.Owner, &pod.Labels) {

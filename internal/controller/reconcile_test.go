@@ -121,6 +121,24 @@ func TestPoliciesSayWhetherTheyAreInForce(t *testing.T) {
 	}
 }
 
+func TestAShadowedPolicySaysSoUntilItIsNot(t *testing.T) {
+	b := newBench(t, Object("HeadroomPolicy/a", "", "spec: {requirements: []}")+"\n---\n"+Object("HeadroomPolicy/b", "", "spec: {requirements: [{nodes: 2}]}")+
+		"\n---\n"+Object("HeadroomPolicy/c", "", `spec: {}, status: {conditions: [{type: Shadowed, status: "True", reason: Overridden}]}`))
+	must(t, b.reconcileConfig(t.Context()))
+	for name, want := range map[string]string{"a": "", "b": "Overridden: Policy a overrides spec.requirements.", "c": ""} {
+		policy, got := &v1alpha1.HeadroomPolicy{}, ""
+		must(t, b.client.Get(t.Context(), client.ObjectKey{Name: name}, policy))
+		for _, condition := range policy.Status.Conditions {
+			if condition.Type == shadowedCondition {
+				got, _, _ = strings.Cut(condition.Reason+": "+condition.Message, " Use ")
+			}
+		}
+		if got != want {
+			t.Errorf("policy %s: got %q", name, got)
+		}
+	}
+}
+
 func order(t *testing.T, spec string, findings ...v1alpha1.Finding) *pendingOrder {
 	tree, err := values.Parse([]byte(spec))
 	must(t, err)
