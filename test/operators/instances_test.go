@@ -73,11 +73,21 @@ func (in instances) status(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return
 	}
+	// The operator restarts an instance for ever unless it runs the program that the operator has.
+	var program struct {
+		Status struct{ AvailableArchitectures []struct{ Hash string } }
+	}
+	stored, _ := cluster.MarshalJSON()
+	if err := json.Unmarshal(stored, &program); err != nil || len(program.Status.AvailableArchitectures) == 0 {
+		http.Error(w, "the cluster names no instance manager yet", http.StatusInternalServerError)
+		return
+	}
 	const position = "0/1"
 	primary := statusField(cluster, "targetPrimary") == pod.Name
 	_ = json.NewEncoder(w).Encode(map[string]any{
 		"isPrimary": primary, "isWalReceiverActive": !primary, "systemID": "1", "timeLineID": 1, "instanceArch": runtime.GOARCH,
 		"currentLsn": position, "receivedLsn": position, "replayLsn": position, "loadedConfigurationHash": "same",
+		"executableHash": program.Status.AvailableArchitectures[0].Hash,
 	})
 }
 

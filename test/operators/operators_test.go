@@ -88,9 +88,18 @@ func (t tenant) apply(o order) {
 		t.Fatalf("%s\nin a quota of its own footprint gets %s: %+v", written, result.Verdict, result.Findings)
 	}
 	sandbox.Must(t, t.sb.Apply(written))
+	recounts := 0
 	if err := sandbox.PollFor(patience, func() error {
 		time.Sleep(time.Second)
-		return cmp.Or(t.acted(o, refusal), differences(footprint, t.used()))
+		if err := t.acted(o, refusal); err != nil {
+			return err
+		}
+		err := differences(footprint, t.used())
+		if recounts++; err != nil {
+			// The quota controller can miss a pod for minutes, and counts again when the spec changes.
+			sandbox.Must(t, t.sb.SetQuota(t.namespace, fmt.Sprintf("%s,configmaps=%d", strings.Join(hard, ","), 100+recounts)))
+		}
+		return err
 	}); err != nil {
 		t.Fatalf("%s\n%v\n%s", written, err, t.sb.Kubectl("", "get", "-n", t.namespace, "pods,pvc,jobs,events,"+t.kind))
 	}
