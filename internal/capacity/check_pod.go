@@ -75,6 +75,13 @@ func defaultsBelowRequests(set *podSet) []violation {
 				Remedy:     fmt.Sprintf("give container %s a %s limit of its own", c.Name, finding.Noun(name)),
 				Candidates: []string{quantity.Exact(name, limit)},
 			}})
+			if set.Operator == nil {
+				continue
+			}
+			if _, followsQuota := set.Operator.QuotaLimits[c.Name][name]; followsQuota {
+				f := &found[len(found)-1]
+				f.Remedy, f.Ask = "", "for a quota on limits."+string(name)+", under which the operator sets the limit itself"
+			}
 		}
 	}
 	return found

@@ -76,6 +76,6 @@ func TestVirtualMachineLimitsFollowTheQuota(t *testing.T) {
 	defaults := limitRange("defaults", "{type: Container, default: {memory: 128Mi}}")
 	checkOutcomes(t, []outcome{
 		{name: "KubeVirt sets the limit", cluster: docs{host, defaults, quota("limits.memory: 8Gi", "")}, new: vm},
-		{name: "the LimitRange does", cluster: docs{host, defaults, quota("pods: 8", "")}, new: vm, want: "never DefaultConflict"},
+		{name: "the LimitRange does", cluster: docs{host, defaults, quota("pods: 8", "")}, new: vm, want: "never DefaultConflict", says: "for a quota on limits.memory"},
 	})
 }

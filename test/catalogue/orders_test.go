@@ -1,8 +1,9 @@
 package catalogue
 
 import (
-	"fmt"
+	"encoding/json"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -81,7 +82,7 @@ func TestSuggestionsPass(t *testing.T) {
 				continue
 			}
 			t.Run(order.kind+"/"+key, func(t *testing.T) {
-				quota := fmt.Sprintf(`{%s: "%d"}`, key, used.Value()*2/3)
+				quota := tightOn(key, used.Value()*2/3)
 				refused := check(t, platform, quota, submitted)
 				requireOverQuota(t, refused)
 				t.Log(findings(refused))
@@ -94,7 +95,7 @@ func TestSuggestionsPass(t *testing.T) {
 					if again := check(t, platform, quota, smaller); again.Verdict == v1alpha1.VerdictDeny {
 						t.Errorf("%+v does not pass:\n%s", *finding.Suggestion, findings(again))
 					}
-					overQuota := append(checkout.Tenant(t, fmt.Sprintf(`{%s: "0"}`, key)), submitted)
+					overQuota := append(checkout.Tenant(t, tightOn(key, 0)), submitted)
 					if edit := checkBeside(t, platform, overQuota, smaller); edit.Verdict == v1alpha1.VerdictDeny {
 						t.Errorf("an application over quota cannot shrink to %+v:\n%s", *finding.Suggestion, findings(edit))
 					}
@@ -105,6 +106,15 @@ func TestSuggestionsPass(t *testing.T) {
 	if suggestions < len(orders) {
 		t.Errorf("%d orders got only %d suggestions", len(orders), suggestions)
 	}
+}
+
+// tightOn is a quota with one tight key. It always counts limits, without which a VM would get the
+// LimitRange's default and never run.
+func tightOn(key string, amount int64) string {
+	hard := map[string]string{"limits.cpu": "400", "limits.memory": "800Gi"}
+	hard[key] = strconv.FormatInt(amount, 10)
+	written, _ := json.Marshal(hard)
+	return string(written)
 }
 
 func TestModulesMeetTheirOwnTenantsQuota(t *testing.T) {
