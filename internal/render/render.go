@@ -50,6 +50,11 @@ type Request struct {
 	Tenant string
 	// Lookup answers the template function of that name. Nil answers every call with nothing.
 	Lookup Lookup
+	// Flux is nil for a rendering by Helm alone.
+	Flux *Flux
+	Helm HelmVersion
+	// EveryAPI has the chart find any API that a release could install.
+	EveryAPI bool
 	// Notes asks for Output.Notes.
 	Notes bool
 }
@@ -59,7 +64,7 @@ type Query struct {
 	APIVersion, Kind, Namespace, Name string
 }
 
-// Lookup returns the JSON of an object or list, or nil when there is nothing to show.
+// Lookup returns the JSON of an object or list, AnyObject, or nil when there is nothing to show.
 type Lookup func(ctx context.Context, query Query) []byte
 
 // Output is what a chart makes.
@@ -74,6 +79,11 @@ type Output struct {
 	Omitted []Omitted
 	// RecordSize estimates the bytes of Helm's record of the release. It is 0 when that is sure to fit in a Secret.
 	RecordSize int
+	// CRDs are those that Flux installs from the chart's crds folders. One has its schemas only if the
+	// chart makes an object of its kind.
+	CRDs []*manifest.Object
+	// ReadsAPIs says that a template asks which APIs are served.
+	ReadsAPIs bool
 	// Notes is the rendered NOTES.txt, when the request asked for it.
 	Notes string
 	// SchemaSkipped says that a values schema was not applied, as it refers to another file or host.
@@ -115,7 +125,13 @@ type TemplateError struct {
 	Template string
 	// Message is the innermost cause, such as the text given to fail. It may quote any value.
 	Message string
+	// Reads are the names that decided the failure, sorted: the last field of each chain, such as size
+	// for .Values.disk.size, and each function and string. It is empty when no template is to blame.
+	Reads []string
 }
+
+// ReadsAnything is among a TemplateError's Reads when they could not all be told.
+const ReadsAnything = "*"
 
 func (e *TemplateError) Error() string { return fmt.Sprintf("%s: %s", e.Template, e.Message) }
 

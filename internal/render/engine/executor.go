@@ -9,7 +9,6 @@ import (
 	"text/template"
 
 	"helm.sh/helm/v4/pkg/chart/common"
-	kjson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/headroom-k8s/headroom/internal/render"
 )
@@ -27,17 +26,27 @@ type Executor struct {
 	execution
 }
 
+// surroundings are what a rendering is given besides its chart and values.
+type surroundings struct {
+	seed   string
+	lookup func(render.Query) []byte
+	// served lists the APIs that a lookup may name. It is empty when they are not known.
+	served []string
+}
+
 type execution struct {
+	surroundings
 	set *templateSet
 	// scope is where include looks: the chart's templates, or a tpl call's extension of them.
 	scope    *template.Template
 	file     string
-	lookup   func(render.Query) []byte
 	lookups  int
 	depths   map[string]int
 	tplDepth int
 	// cause is the innermost failure.
 	cause error
+	// reads is what decided the failure, at every level of it.
+	reads *reads
 }
 
 type renderedFile struct{ name, text string }
@@ -56,9 +65,9 @@ func NewExecutor(memoryBytes int64) *Executor {
 	return e
 }
 
-func (e *Executor) run(set *templateSet, scopes map[string]common.Values, seed string, lookup func(render.Query) []byte) (files []renderedFile, err error) {
-	e.execution = execution{set: set, scope: set.root, lookup: lookup, depths: map[string]int{}}
-	e.random.reset(seed)
+func (e *Executor) run(set *templateSet, scopes map[string]common.Values, in surroundings) (files []renderedFile, err error) {
+	e.execution = execution{set: set, scope: set.root, surroundings: in, depths: map[string]int{}}
+	e.random.reset(in.seed)
 	defer func() {
 		// As in Helm: text/template lets some of reflect's panics through.
 		if r := recover(); r != nil {
@@ -73,6 +82,9 @@ func (e *Executor) run(set *templateSet, scopes map[string]common.Values, seed s
 		e.file = file.name
 		output, err := e.execute(set.root.Lookup(file.name), dot, room)
 		if err != nil {
+			if failure, ok := errors.AsType[*render.TemplateError](e.cause); ok {
+				failure.Reads = e.reads.list()
+			}
 			return nil, e.cause
 		}
 		room -= len(output)
@@ -86,21 +98,26 @@ func withoutNoValue(output string) string { return strings.ReplaceAll(output, "<
 func (e *Executor) execute(t *template.Template, dot any, room int) (string, error) {
 	output := cappedBuilder{room: room}
 	if err := t.Execute(&output, dot); err != nil {
-		return "", e.abort(err)
+		return "", e.abort(t, err)
 	}
 	return output.text.String(), nil
 }
 
 // abort keeps the first cause. Templates cannot catch errors, so that one ends the rendering.
-func (e *Executor) abort(err error) error {
-	if e.cause != nil {
+func (e *Executor) abort(t *template.Template, err error) error {
+	if limit, ok := errors.AsType[*render.LimitError](err); ok && e.cause == nil {
+		e.cause = limit
+	} else if e.cause == nil {
+		e.cause, e.reads = templateError(e.file, err), newReads(e.scope)
+	}
+	if e.reads == nil {
 		return errUnwinding
 	}
-	if limit, ok := errors.AsType[*render.LimitError](err); ok {
-		e.cause = limit
-	} else {
-		e.cause = templateError(e.file, err)
+	if unserved, ok := errors.AsType[*unservedError](err); ok {
+		e.cause, e.reads.names["APIVersions"] = &render.TemplateError{Template: templateError(e.file, err).Template, Message: unserved.Error()}, true
+		return errUnwinding
 	}
+	e.reads.failure(t, err, e.set.sources)
 	return errUnwinding
 }
 
@@ -147,21 +164,6 @@ func (e *Executor) parseText(source string) (scope, parsed *template.Template, e
 		parsed, err = scope.Option("missingkey=zero").New(scope.Name()).Parse(source)
 	}
 	return scope, parsed, err
-}
-
-func (e *Executor) lookUp(apiVersion, kind, namespace, name string) (map[string]any, error) {
-	found := map[string]any{}
-	if e.lookup == nil {
-		return found, nil
-	}
-	if e.lookups++; e.lookups > maxLookups {
-		return nil, &render.LimitError{Limit: "time", Message: fmt.Sprintf("the chart called lookup more than %d times", maxLookups)}
-	}
-	data := e.lookup(render.Query{APIVersion: apiVersion, Kind: kind, Namespace: namespace, Name: name})
-	if len(data) > 0 && kjson.Unmarshal(data, &found) != nil {
-		return nil, &render.LimitError{Limit: "crash", Message: "the answer to a lookup could not be read"}
-	}
-	return found, nil
 }
 
 func required(message string, value any) (any, error) {

@@ -23,7 +23,7 @@ type document struct {
 }
 
 // collect turns rendered files into objects, in the order of their names and then of their text.
-func (r *Result) collect(files []renderedFile, j *Job) error {
+func (r *Result) collect(files []renderedFile, j *Job, definitions []definition) error {
 	slices.SortFunc(files, func(a, b renderedFile) int { return strings.Compare(a.name, b.name) })
 	var documents []document
 	for _, file := range files {
@@ -34,9 +34,18 @@ func (r *Result) collect(files []renderedFile, j *Job) error {
 			continue
 		}
 		var err error
-		if documents, err = appendDocuments(documents, file); err != nil {
+		if documents, err = appendDocuments(documents, file, j.Flux != nil); err != nil {
 			return err
 		}
+	}
+	if j.Flux != nil {
+		var err error
+		if documents, err = postRender(documents, j); err != nil {
+			return err
+		}
+	}
+	for _, d := range definitions {
+		r.CRDs = append(r.CRDs, d.encode(documents))
 	}
 	r.Omitted = omittedOf(documents)
 	dropContents(documents, j.Namespace)
@@ -58,10 +67,10 @@ func notAManifest(template string, err error) error {
 	return &render.TemplateError{Template: template, Message: "its output is not a valid manifest: " + text.Truncate(err.Error(), maxErrorBytes)}
 }
 
-func appendDocuments(documents []document, file renderedFile) ([]document, error) {
+func appendDocuments(documents []document, file renderedFile, kustomized bool) ([]document, error) {
 	for _, source := range splitDocuments(file.text) {
 		first := len(documents)
-		value, mayRepeat, err := blockyaml.Decode(source)
+		value, mayRepeat, err := decode(source, kustomized)
 		if err == nil {
 			documents, err = appendObjects(documents, file.name, value)
 		}
@@ -76,6 +85,16 @@ func appendDocuments(documents []document, file renderedFile) ([]document, error
 		}
 	}
 	return documents, nil
+}
+
+func decode(source string, kustomized bool) (value any, mayRepeat bool, err error) {
+	if !kustomized {
+		return blockyaml.Decode(source)
+	}
+	if value, ok := blockyaml.Try(source); ok {
+		return value, false, nil
+	}
+	return blockyaml.Decode(quoteOldBooleans(source))
 }
 
 // splitDocuments cuts where Helm does: at every line that starts with ---, whatever follows it.

@@ -31,6 +31,9 @@ type Job struct {
 	Release, Namespace         string
 	Values                     []byte
 	Upgrade, SkipSchema, Notes bool
+	Flux                       *render.Flux
+	Helm                       render.HelmVersion
+	EveryAPI                   bool
 }
 
 // Result is the output of one rendering. Its fields are those of render.Output.
@@ -40,6 +43,8 @@ type Result struct {
 	RecordSize    int
 	Notes         string
 	SchemaSkipped bool
+	CRDs          [][]byte
+	ReadsAPIs     bool
 }
 
 // Object is a rendered object, and the template that made it.
@@ -56,8 +61,10 @@ type Program struct {
 	// packedSize is the chart's part of a release record, once it is known.
 	packedSize int
 	// files and schemas are keyed by their first element, which a chart's copies and aliases share.
-	files   map[*common.File]any
-	schemas map[*byte]*valuesSchema
+	files       map[*common.File]any
+	schemas     map[*byte]*valuesSchema
+	definitions map[*common.File][]definition
+	readsAPIs   bool
 	// sets has the parsed templates for each choice of subcharts.
 	sets *cache.Sized[*templateSet]
 }
@@ -69,6 +76,7 @@ func Load(archive []byte, e *Executor) (*Program, error) {
 		return nil, err
 	}
 	p := &Program{chart: loaded, executor: e, files: map[*common.File]any{}, schemas: map[*byte]*valuesSchema{}}
+	p.definitions, p.readsAPIs = map[*common.File][]definition{}, readsAPIVersions(loaded)
 	if err := p.index(loaded); err != nil {
 		return nil, err
 	}
@@ -111,7 +119,7 @@ func first(files []*common.File) *common.File {
 
 // Prepare parses the schemas and templates that a rendering with default values needs.
 func (p *Program) Prepare() error {
-	selected, values, err := p.resolve(nil)
+	selected, values, err := p.resolve(&Job{})
 	if err != nil {
 		return err
 	}
@@ -122,7 +130,7 @@ func (p *Program) Prepare() error {
 
 // Render runs the templates. A nil lookup answers every call with nothing.
 func (p *Program) Render(j *Job, capabilities render.Capabilities, lookup func(render.Query) []byte) (result Result, err error) {
-	selected, values, err := p.resolve(j.Values)
+	selected, values, err := p.resolve(j)
 	if err != nil {
 		return result, err
 	}
@@ -131,7 +139,11 @@ func (p *Program) Render(j *Job, capabilities render.Capabilities, lookup func(r
 			return result, err
 		}
 	}
-	forHelm, err := helmCapabilities(capabilities)
+	var definitions []definition
+	if j.Flux != nil && !j.Flux.SkipCRDs {
+		definitions = p.definitionsOf(selected)
+	}
+	forHelm, err := capabilitiesFor(capabilities, j, definitions)
 	if err != nil {
 		return result, err
 	}
@@ -143,24 +155,40 @@ func (p *Program) Render(j *Job, capabilities render.Capabilities, lookup func(r
 	if err != nil {
 		return result, err
 	}
-	scopes := map[string]common.Values{}
-	p.scope(selected, values, j.release(), forHelm, scopes)
-	files, err := p.executor.run(set, scopes, j.Namespace+"/"+j.Release, lookup)
+	if j.Flux != nil && j.Flux.VersionMetadata != "" {
+		version, _, _ := strings.Cut(selected.Metadata.Version, "+")
+		selected.Metadata.Version = version + "+" + j.Flux.VersionMetadata
+	}
+	scopes, in := map[string]common.Values{}, surroundings{seed: j.Namespace + "/" + j.Release, lookup: lookup}
+	var dot any = forHelm
+	if j.EveryAPI {
+		dot = withEveryAPI{forHelm, everyAPI(forHelm.APIVersions)}
+	} else if j.Flux != nil && len(capabilities.APIVersions) > 0 {
+		in.served = forHelm.APIVersions
+	}
+	p.scope(selected, values, j.release(), dot, scopes)
+	files, err := p.executor.run(set, scopes, in)
 	if err != nil {
 		return result, err
 	}
-	if err = result.collect(files, j); err == nil {
-		result.RecordSize = p.recordSize(files, j)
+	if err = result.collect(files, j, definitions); err != nil {
+		return result, set.blame(selected, err)
 	}
-	return result, err
+	result.RecordSize, result.ReadsAPIs = p.recordSize(files, j), p.readsAPIs
+	return result, nil
 }
 
 // resolve chooses the subcharts that the values enable, and lays the values over the defaults.
-func (p *Program) resolve(valuesJSON []byte) (*helmchart.Chart, common.Values, error) {
+func (p *Program) resolve(j *Job) (*helmchart.Chart, common.Values, error) {
 	var given map[string]any
-	if len(valuesJSON) > 0 {
-		if err := json.Unmarshal(valuesJSON, &given); err != nil {
+	if len(j.Values) > 0 {
+		if err := json.Unmarshal(j.Values, &given); err != nil {
 			return nil, nil, fmt.Errorf("the values are not a JSON object: %w", err)
+		}
+	}
+	if j.Flux != nil {
+		for _, path := range j.Flux.Integers {
+			makeInteger(given, path)
 		}
 	}
 	selected := copyChart(p.chart)
@@ -172,6 +200,7 @@ func (p *Program) resolve(valuesJSON []byte) (*helmchart.Chart, common.Values, e
 	if err != nil {
 		return nil, nil, coalesceError(err)
 	}
+	treatNulls(j.Helm, selected, values)
 	return selected, values, nil
 }
 
@@ -210,7 +239,7 @@ func (j *Job) release() map[string]any {
 }
 
 // scope builds the dot of a chart's templates, and of its subcharts', by the chart's full path.
-func (p *Program) scope(c *helmchart.Chart, values common.Values, release map[string]any, capabilities *common.Capabilities, scopes map[string]common.Values) map[string]any {
+func (p *Program) scope(c *helmchart.Chart, values common.Values, release map[string]any, capabilities any, scopes map[string]common.Values) map[string]any {
 	// The only error is for a type that is not a chart.
 	accessor, _ := chart.NewAccessor(c)
 	metadata, subcharts := accessor.MetadataAsMap(), map[string]any{}

@@ -12,7 +12,7 @@ func TestRepeatedKeys(t *testing.T) {
 		"spec:\n  list:\n  - {a: 1}\n  - {a: 1, a: 1}": "[spec.list[1].a]",
 		"base: &b {a: 1}\nspec:\n  <<: *b\n  a: 2\n":   "[]",
 	} {
-		documents, err := appendDocuments(nil, renderedFile{name: "t.yaml", text: "apiVersion: v1\nkind: Pod\n" + body})
+		documents, err := appendDocuments(nil, renderedFile{name: "t.yaml", text: "apiVersion: v1\nkind: Pod\n" + body}, true)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"path"
 	"regexp"
@@ -21,6 +22,8 @@ type templateSet struct {
 	root *template.Template
 	// files are those that make output, in the order in which Helm runs them.
 	files []templateFile
+	// sources has the text of every file, by its full path.
+	sources map[string][]byte
 	// texts holds what tpl has parsed.
 	texts *cache.Sized[*template.Template]
 }
@@ -48,7 +51,9 @@ func parseTemplates(selected *helmchart.Chart, functions template.FuncMap) (*tem
 		return cmp.Or(strings.Count(b.name, "/")-strings.Count(a.name, "/"), strings.Compare(b.name, a.name))
 	})
 	set := &templateSet{root: template.New("gotpl").Option("missingkey=zero").Funcs(functions), texts: cache.New[*template.Template](tplCacheBytes)}
+	set.sources = map[string][]byte{}
 	for _, file := range ordered {
+		set.sources[file.name] = file.source
 		if _, err := set.root.New(file.name).Parse(string(file.source)); err != nil {
 			return nil, templateError(file.name, err)
 		}
@@ -57,6 +62,16 @@ func parseTemplates(selected *helmchart.Chart, functions template.FuncMap) (*tem
 		}
 	}
 	return set, nil
+}
+
+// blame lays a fault in a template's output on everything that the template reads.
+func (s *templateSet) blame(selected *helmchart.Chart, err error) error {
+	if failure, ok := errors.AsType[*render.TemplateError](err); ok {
+		read := newReads(s.root)
+		read.template(path.Join(selected.ChartFullPath(), failure.Template))
+		failure.Reads = read.list()
+	}
+	return err
 }
 
 // parseText parses a tpl text that defines no templates.

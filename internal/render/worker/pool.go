@@ -221,7 +221,12 @@ func (r *reply) output() (*render.Output, error) {
 	if err := r.err(); err != nil {
 		return nil, err
 	}
-	output := &render.Output{Omitted: r.Omitted, RecordSize: r.RecordSize, Notes: r.Notes, SchemaSkipped: r.SchemaSkipped}
+	output := &render.Output{Omitted: r.Omitted, RecordSize: r.RecordSize, Notes: r.Notes, SchemaSkipped: r.SchemaSkipped, ReadsAPIs: r.ReadsAPIs}
+	for _, data := range r.CRDs {
+		if crd, err := manifest.FromJSON(data); err == nil {
+			output.CRDs = append(output.CRDs, crd)
+		}
+	}
 	for _, rendered := range r.Objects {
 		object, err := manifest.FromJSON(rendered.JSON)
 		if err != nil {

@@ -71,6 +71,7 @@ func (p *process) newJob(ctx context.Context, request *render.Request, loadOnly 
 		Job: engine.Job{
 			Release: request.Release, Namespace: request.Namespace, Values: request.Values,
 			Upgrade: request.Upgrade, SkipSchema: request.SkipSchema, Notes: request.Notes,
+			Flux: request.Flux, Helm: request.Helm, EveryAPI: request.EveryAPI,
 		},
 	}
 	if !loadOnly && request.Capabilities != p.capabilities {

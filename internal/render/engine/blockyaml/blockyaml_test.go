@@ -10,14 +10,14 @@ import (
 var ordinary = []string{
 	"",
 	"# only — a comment\n\n",
-	"apiVersion: v1\nkind: Pod # why\nmetadata:\n  name: a:b#c\n  \"quoted: key\": 'it''s'\n  labels: {}\n  empty:\nspec:\n\n  ports:\n  - port: 80\n    on-call: yes\n  -\n    a: ~\n  - - x\n    - --flag=1\n",
+	"apiVersion: v1\nkind: Pod # why\nmetadata:\n  name: a:b#c\n  \"quoted: key\": 'it''s'\n  labels: {}\n  empty:\nspec:\n\n  ports:\n  - port: 80\n    on-call: True\n  -\n    a: ~\n  - - x\n    - --flag=1\n",
 	"a: [\"\", b c, 'd', 1, true,]\nb: []\nc:\n  \"x\\n\\\"y\"\nd:\n  - 0755\n  - 1.10\n  - 1.2.3\n  - 1e3\n  - 100m\n  - 1Ei\n  - -1\n  - 2001-01-01\n  - 99999999999999999999",
 	"script: |\n\n  echo a\n    \n  \tb # c\n\n # comment\nnext: |- # why\n  - x\nlist:\n- |\n last",
 }
 
 var unusual = []string{
 	"a: 1\na: 2\n", "words", "a: b\n  c", "a: b: c", "a: >\n  b", "a: |2\n  b\n", "a: |\nb: 1", "a: &x 1\nb: *x", "<<: {a: 1}", "a: !!str 1", "a: {b: 1}", "a: [b,\n c]",
-	"1: a", "on: a", "a: \"\\u00e9\"", "a: 'b\n c'", "a:\tb", "a: b\r\n", "a: 1\n...\nb: 2", "a: .inf", "a: \xff", " a: 1\nb: 2", "a: 1\n- b", "? a\n: b",
+	"1: a", "a: yes", "on: a", "a: \"\\u00e9\"", "a: 'b\n c'", "a:\tb", "a: b\r\n", "a: 1\n...\nb: 2", "a: .inf", "a: \xff", " a: 1\nb: 2", "a: 1\n- b", "? a\n: b",
 	strings.Repeat("- ", 200) + "a",
 }
 

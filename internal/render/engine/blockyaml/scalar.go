@@ -8,18 +8,19 @@ import (
 // maxKeyBytes is below the length past which YAML no longer takes a scalar for a key.
 const maxKeyBytes = 1000
 
-// words are the booleans and nulls of YAML 1.1, the version that Kubernetes reads.
-var words = func() map[string]any {
-	all := map[string]any{}
-	for value, spellings := range map[any]string{
-		true: "y Y yes Yes YES true True TRUE on On ON", false: "n N no No NO false False FALSE off Off OFF", nil: "~ null Null NULL",
-	} {
-		for word := range strings.FieldsSeq(spellings) {
-			all[word] = value
-		}
+// words are the booleans and nulls that YAML 1.1, which Kubernetes reads, shares with YAML 1.2.
+var words = map[string]any{
+	"true": true, "True": true, "TRUE": true, "false": false, "False": false, "FALSE": false, "~": nil, "null": nil, "Null": nil, "NULL": nil,
+}
+
+// IsOldBoolean says whether an unquoted word is a boolean in YAML 1.1 alone. Try gives up on those.
+func IsOldBoolean(word string) bool {
+	switch word {
+	case "y", "Y", "yes", "Yes", "YES", "on", "On", "ON", "n", "N", "no", "No", "NO", "off", "Off", "OFF":
+		return true
 	}
-	return all
-}()
+	return false
+}
 
 var escapes = map[byte]byte{'"': '"', '\\': '\\', 'n': '\n', 't': '\t'}
 
@@ -105,7 +106,7 @@ func flowSequence(text string) (any, bool) {
 func plain(text string) (any, bool) {
 	text = strings.TrimRight(text, " ")
 	if text == "" || strings.IndexByte("?:,[]{}#&*!|>'\"%@`", text[0]) >= 0 || text == "-" || strings.HasPrefix(text, "- ") ||
-		strings.HasSuffix(text, ":") || strings.Contains(text, ": ") || strings.Contains(text, " #") {
+		strings.HasSuffix(text, ":") || strings.Contains(text, ": ") || strings.Contains(text, " #") || IsOldBoolean(text) {
 		return nil, false
 	}
 	if value, ok := words[text]; ok {
