@@ -15,11 +15,11 @@ import (
 var (
 	conditionLanguage = &expression.Language{MaxLength: 4096, MaxCost: 100_000, Libraries: []cel.EnvOption{ext.Strings()}}
 
-	specField = regexp.MustCompile(`\bspec\.(\w+(?:\.\w+)*)`)
+	specField = regexp.MustCompile(`\bspec\.(\w+(?:\.\w+)*)(\()?`)
 )
 
 // Holds evaluates a CEL condition over a spec. The empty condition holds.
-func Holds(condition string, spec *values.Tree) (bool, error) {
+func Holds(ctx context.Context, condition string, spec *values.Tree) (bool, error) {
 	if condition == "" {
 		return true, nil
 	}
@@ -27,7 +27,7 @@ func Holds(condition string, spec *values.Tree) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	budget, native := expression.NewBudget(context.Background()), spec.Native()
+	budget, native := expression.NewBudget(ctx), spec.Native()
 	defer budget.Close()
 	result, _, err := program.Eval(budget, func(name string) (any, bool) { return native, name == "spec" })
 	if err != nil {
@@ -44,7 +44,12 @@ func Holds(condition string, spec *values.Tree) (bool, error) {
 func FieldsOf(condition string) []values.Path {
 	var fields []values.Path
 	for _, match := range specField.FindAllStringSubmatch(condition, -1) {
-		fields = append(fields, values.ParsePath(match[1]))
+		path := values.ParsePath(match[1])
+		if match[2] != "" {
+			// The last name is a method's.
+			path = path[:len(path)-1]
+		}
+		fields = append(fields, path)
 	}
 	return fields
 }

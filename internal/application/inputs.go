@@ -5,6 +5,9 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 	"sync"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
@@ -20,33 +23,68 @@ import (
 type Inputs struct {
 	own    *values.Tree
 	layers []layer
-	// Missing names the sources that could not be had, as "Secret name".
+	// earlier are the inputs that preserveValues keeps below these.
+	earlier *Inputs
+	// Missing names the sources of whole values that could not be had, as "Secret name".
 	Missing []string
-	// Partial is set when a missing source could change what the chart makes. The platform's values
-	// and single values at a targetPath, which are passwords in practice, are taken not to.
+	// Partial is set when one of them is not the platform's, whose values are taken not to size anything.
 	Partial bool
+	// Awaited has a clause for each source that is known to be absent, and that Flux will wait for.
+	Awaited []string
 }
 
 type layer struct {
 	ref  helmv2.ValuesReference
 	text string
 	tree *values.Tree
+	// unread is set for a value at a targetPath that could not be had. Its text is made up.
+	unread bool
 }
+
+func (l layer) name() string { return l.ref.Kind + " " + l.ref.Name }
 
 // Inputs reads the release's valuesFrom.
 func (r *Release) Inputs(ctx context.Context, reader cluster.Reader) *Inputs {
 	inputs := &Inputs{own: r.Values}
 	for _, ref := range r.Stored.Spec.ValuesFrom {
-		found, absent := readLayer(ctx, reader, r.Namespace, ref)
-		switch {
-		case found != nil:
+		found, absence := readLayer(ctx, reader, r.Namespace, ref)
+		if found != nil {
 			inputs.layers = append(inputs.layers, *found)
-		case !absent || !ref.Optional:
-			inputs.Missing = append(inputs.Missing, ref.Kind+" "+ref.Name)
-			inputs.Partial = inputs.Partial || (ref.TargetPath == "" && !isPlatform(ref))
+			continue
+		}
+		missing := layer{ref: ref, unread: true}
+		if absence != "" && ref.Optional {
+			continue
+		}
+		if absence != "" && !isPlatform(ref) {
+			inputs.Awaited = append(inputs.Awaited, missing.name()+" "+absence)
+		}
+		if ref.TargetPath != "" {
+			missing.text = madeUp(missing.name() + "/" + ref.GetValuesKey())
+			inputs.layers = append(inputs.layers, missing)
+		} else {
+			inputs.Missing, inputs.Partial = append(inputs.Missing, missing.name()), inputs.Partial || !isPlatform(ref)
 		}
 	}
 	return inputs
+}
+
+// OwnInputs are the values that the release writes itself.
+func (r *Release) OwnInputs() *Inputs { return &Inputs{own: r.Values} }
+
+// Over returns the inputs with earlier ones below them.
+func (in Inputs) Over(earlier *Inputs) *Inputs {
+	in.earlier, in.Partial = earlier, in.Partial || earlier.Partial
+	in.Missing = slices.Compact(slices.Concat(in.Missing, earlier.Missing))
+	return &in
+}
+
+// allLayers includes those of the earlier inputs.
+func (in *Inputs) allLayers() []layer {
+	if in.earlier == nil {
+		return in.layers
+	}
+	return slices.Concat(in.earlier.layers, in.layers)
 }
 
 func isPlatform(ref helmv2.ValuesReference) bool {
@@ -60,51 +98,60 @@ type valuesHolder[Data string | []byte] struct {
 	layers     sync.Map
 }
 
-func readLayer(ctx context.Context, reader cluster.Reader, namespace string, ref helmv2.ValuesReference) (found *layer, absent bool) {
+// readLayer returns nil for a source that cannot be had, and then says how it is absent, if that is known.
+func readLayer(ctx context.Context, reader cluster.Reader, namespace string, ref helmv2.ValuesReference) (found *layer, absence string) {
 	if ref.Kind != cluster.SecretKind.Kind && ref.Kind != cluster.ConfigMapKind.Kind {
-		return nil, false
+		return nil, ""
 	}
-	object, err := reader.Get(ctx, schema.GroupKind{Kind: ref.Kind}, namespace, ref.Name)
-	if err != nil || object == nil {
-		return nil, err == nil
-	}
-	if ref.Kind == cluster.SecretKind.Kind {
+	switch object, err := reader.Get(ctx, schema.GroupKind{Kind: ref.Kind}, namespace, ref.Name); {
+	case err != nil:
+		return nil, ""
+	case object == nil:
+		return nil, "does not exist"
+	case ref.Kind == cluster.SecretKind.Kind:
 		return layerOf[[]byte](object, ref)
+	default:
+		return layerOf[string](object, ref)
 	}
-	return layerOf[string](object, ref)
 }
 
-func layerOf[Data string | []byte](object *manifest.Object, ref helmv2.ValuesReference) (found *layer, absent bool) {
+func layerOf[Data string | []byte](object *manifest.Object, ref helmv2.ValuesReference) (found *layer, absence string) {
 	holder, err := manifest.Shared[valuesHolder[Data]](object)
 	if err != nil {
-		return nil, false
+		return nil, ""
 	}
 	key := ref.GetValuesKey()
 	if cached, ok := holder.layers.Load(key); ok && ref.TargetPath == "" {
-		return &layer{ref: ref, tree: cached.(*values.Tree)}, false
+		return &layer{ref: ref, tree: cached.(*values.Tree)}, ""
 	}
 	text, ok := holder.StringData[key]
 	if data, inData := holder.Data[key]; !ok {
 		text, ok = string(data), inData
 	}
 	if !ok {
-		return nil, true
+		return nil, "has no key " + key
+	}
+	if strings.HasPrefix(text, encrypted) {
+		return nil, ""
 	}
 	if ref.TargetPath != "" {
-		return &layer{ref: ref, text: text}, false
+		return &layer{ref: ref, text: text}, ""
 	}
 	tree, err := values.ParseYAML([]byte(text))
 	if err != nil {
-		return nil, false
+		return nil, ""
 	}
 	holder.layers.Store(key, tree)
-	return &layer{ref: ref, tree: tree}, false
+	return &layer{ref: ref, tree: tree}, ""
 }
 
 // Digest identifies the merged values without merging them.
 func (in *Inputs) Digest() values.Digest {
 	own := in.own.Digest()
 	all := own[:]
+	if in.earlier != nil {
+		all = fmt.Appendf(all, "%x", in.earlier.Digest())
+	}
 	for _, layer := range in.layers {
 		if layer.tree == nil {
 			all = fmt.Appendf(all, "%q%q%t", layer.ref.TargetPath, layer.text, layer.ref.Literal)
@@ -116,21 +163,59 @@ func (in *Inputs) Digest() values.Digest {
 	return sha256.Sum256(all)
 }
 
-// Merged is what helm-controller hands to Helm: each source in turn, then the release's own values.
-// It follows chartutil.ChartValuesFromReferences, which needs a client and stops at a missing source.
+// Merged is what Helm gets: each source in turn, then the release's own values.
 func (in *Inputs) Merged() (*values.Tree, error) {
-	var merged *values.Tree
+	merged, err := in.merged()
+	if err != nil || in.earlier == nil {
+		return merged, err
+	}
+	earlier, err := in.earlier.merged()
+	return merged.Over(earlier), err
+}
+
+// merged follows chartutil.ChartValuesFromReferences, which needs a client and stops at a missing source.
+// That function sets a targetPath in maps and lists that it shares with the release's own values, so
+// below the top level a targetPath wins over them. The same calls on shared maps do the same here.
+func (in *Inputs) merged() (*values.Tree, error) {
+	if !slices.ContainsFunc(in.layers, func(l layer) bool { return l.tree == nil }) {
+		var merged *values.Tree
+		for _, layer := range in.layers {
+			merged = layer.tree.Over(merged)
+		}
+		return in.own.Over(merged), nil
+	}
+	return in.own.Edit(func(own map[string]any) error {
+		merged := map[string]any{}
+		for _, layer := range in.layers {
+			if layer.tree != nil {
+				merged = chartutil.MergeMaps(merged, layer.tree.Copy())
+				continue
+			}
+			merged = chartutil.MergeMaps(merged, own)
+			if err := layer.setAtTargetPath(merged); err != nil {
+				return fmt.Errorf("%s %w", layer.name(), err)
+			}
+		}
+		maps.Copy(own, chartutil.MergeMaps(merged, own))
+		return nil
+	})
+}
+
+// integers lists where a targetPath puts a whole number, which Flux reads as an integer and not a float.
+func (in *Inputs) integers() (paths []values.Path) {
 	for _, layer := range in.layers {
 		if layer.tree != nil {
-			merged = layer.tree.Over(merged)
 			continue
 		}
-		var err error
-		if merged, err = in.own.Over(merged).Edit(layer.setAtTargetPath); err != nil {
-			return nil, fmt.Errorf("%s %s %w", layer.ref.Kind, layer.ref.Name, err)
+		// A value that cannot be set is reported by Merged.
+		alone, _ := (*values.Tree)(nil).Edit(layer.setAtTargetPath)
+		for _, leaf := range alone.Leaves() {
+			if _, whole := leaf.Int(); whole || layer.unread {
+				paths = append(paths, leaf.Path)
+			}
 		}
 	}
-	return in.own.Over(merged), nil
+	return paths
 }
 
 // setAtTargetPath hides Flux's error, which may quote a Secret's value.

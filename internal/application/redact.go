@@ -13,13 +13,13 @@ import (
 const shortestHidden = 4
 
 // Redact hides, in a chart's own text, every value that came from a Secret or a ConfigMap.
-func (in *Inputs) Redact(message string) string { return hiding(in.layers).Replace(message) }
+func (in *Inputs) Redact(message string) string { return hiding(in.allLayers()).Replace(message) }
 
 // SecretsOf returns what hides the values that came from Secrets, and no others.
 func SecretsOf(inputs []*Inputs) *strings.Replacer {
 	var layers []layer
 	for _, in := range inputs {
-		layers = append(layers, in.layers...)
+		layers = append(layers, in.allLayers()...)
 	}
 	return hiding(slices.DeleteFunc(layers, func(l layer) bool { return l.ref.Kind != "Secret" }))
 }
@@ -27,6 +27,9 @@ func SecretsOf(inputs []*Inputs) *strings.Replacer {
 func hiding(layers []layer) *strings.Replacer {
 	var hidden []string
 	for _, layer := range layers {
+		if layer.unread {
+			continue
+		}
 		hidden = append(hidden, layer.text)
 		for _, leaf := range layer.tree.Leaves() {
 			if leaf.Type != values.Boolean && leaf.Text != "true" && leaf.Text != "false" {

@@ -135,7 +135,8 @@ func (r *Release) InstallsAs(other *Release) bool {
 	return (r.Values.Digest() == other.Values.Digest() || r.Defaulted().Digest() == other.Defaulted().Digest()) &&
 		a.Suspend == b.Suspend && r.HelmName() == other.HelmName() && a.TargetNamespace == b.TargetNamespace &&
 		slices.Equal(a.ValuesFrom, b.ValuesFrom) && reflect.DeepEqual(a.ChartRef, b.ChartRef) && reflect.DeepEqual(a.Chart, b.Chart) &&
-		reflect.DeepEqual(a.PostRenderers, b.PostRenderers) && reflect.DeepEqual(a.KubeConfig, b.KubeConfig)
+		reflect.DeepEqual(a.PostRenderers, b.PostRenderers) && reflect.DeepEqual(a.KubeConfig, b.KubeConfig) &&
+		a.PostRenderStrategy == b.PostRenderStrategy && reflect.DeepEqual(a.CommonMetadata, b.CommonMetadata)
 }
 
 // SameSpec says whether two objects have the same spec, byte for byte, whatever it holds.
@@ -156,13 +157,6 @@ func (r *Release) HelmName() string { return ownership.HelmName(r.Stored) }
 func (r *Release) Parent() (namespace, name string) {
 	parent, _ := ownership.AppliedBy(&r.Stored.ObjectMeta)
 	return parent.Namespace, parent.Name
-}
-
-// Patched says whether post-renderers change more than images.
-func (r *Release) Patched() bool {
-	return slices.ContainsFunc(r.Stored.Spec.PostRenderers, func(renderer helmv2.PostRenderer) bool {
-		return renderer.Kustomize != nil && len(renderer.Kustomize.Patches) > 0
-	})
 }
 
 func (r *Release) String() string { return r.Kind + "/" + r.Name }

@@ -36,7 +36,7 @@ func TestBrokenRequirementsNameTheCause(t *testing.T) {
 
 func TestAConditionsCostIsLimited(t *testing.T) {
 	spec, _ := values.Parse([]byte(`{"l":[` + strings.Repeat("1,", 999) + `1]}`))
-	if _, err := application.Holds("spec.l.all(a, spec.l.all(b, spec.l.all(c, a == c)))", spec); err == nil || !strings.Contains(err.Error(), "cost limit") {
+	if _, err := application.Holds(t.Context(), "spec.l.all(a, spec.l.all(b, spec.l.all(c, a == c)))", spec); err == nil || !strings.Contains(err.Error(), "cost limit") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -51,7 +51,7 @@ func FuzzRequirements(f *testing.F) {
 			return
 		}
 		for _, requirement := range parsed {
-			if holds, err := application.Holds(requirement.Rule, spec); holds && err != nil {
+			if holds, err := application.Holds(t.Context(), requirement.Rule, spec); holds && err != nil {
 				t.Errorf("%q holds and fails: %v", requirement.Rule, err)
 			}
 		}

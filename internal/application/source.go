@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -13,6 +14,7 @@ import (
 
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/manifest"
+	"github.com/headroom-k8s/headroom/internal/text"
 )
 
 // SourceRef names a Flux source that holds a chart.
@@ -58,14 +60,33 @@ func (r *Release) ChartRef() (SourceRef, bool) {
 
 // Artifact is a chart archive that Flux serves.
 type Artifact struct {
-	URL    string `json:"url"`
-	Digest string `json:"digest"`
+	URL      string `json:"url"`
+	Digest   string `json:"digest"`
+	Revision string `json:"revision"`
+	// Source is the object that holds it.
+	Source *manifest.Object `json:"-"`
+	// Outdated says that the source was edited after the artifact was fetched.
+	Outdated bool `json:"-"`
+}
+
+// versionMetadata is what helm-controller adds to the chart's version, so that a moved tag is an upgrade.
+func (a Artifact) versionMetadata() string {
+	const length = 12
+	if _, digest, _ := strings.Cut(a.Revision, ":"); len(digest) >= length && a.Source.GroupKind() != cluster.HelmChartKind {
+		return digest[:length]
+	}
+	return ""
 }
 
 type chartSource struct {
-	Spec   helmv2.HelmChartTemplateSpec `json:"spec"`
+	Spec struct {
+		helmv2.HelmChartTemplateSpec
+		URL string            `json:"url"`
+		Ref map[string]string `json:"ref"`
+	} `json:"spec"`
 	Status struct {
-		Artifact Artifact `json:"artifact"`
+		ObservedGeneration int64    `json:"observedGeneration"`
+		Artifact           Artifact `json:"artifact"`
 	} `json:"status"`
 }
 
@@ -75,7 +96,48 @@ func ArtifactOf(source *manifest.Object) (Artifact, bool) {
 	if err != nil {
 		return Artifact{}, false
 	}
-	return decoded.Status.Artifact, decoded.Status.Artifact.URL != "" && decoded.Status.Artifact.Digest != ""
+	artifact, observed := decoded.Status.Artifact, decoded.Status.ObservedGeneration
+	// Flux takes an ExternalArtifact as it is, since another controller writes its status.
+	artifact.Source, artifact.Outdated = source, observed > 0 && observed < source.Meta.Generation && source.GroupKind() != cluster.ExternalArtifactKind
+	return artifact, artifact.URL != "" && artifact.Digest != ""
+}
+
+// SelectsOtherChart says whether a source asks for another chart than the stored one of its name does.
+func SelectsOtherChart(submitted, stored *manifest.Object) bool {
+	a, errA := manifest.Shared[chartSource](submitted)
+	b, errB := manifest.Shared[chartSource](stored)
+	if errA != nil || errB != nil {
+		return true
+	}
+	differs := func(x, y string) bool { return x != y && !text.HasStandIn(y) }
+	return differs(a.Spec.URL, b.Spec.URL) || !maps.Equal(a.Spec.Ref, b.Spec.Ref) || !sameChart(a.Spec.HelmChartTemplateSpec, b.Spec.HelmChartTemplateSpec)
+}
+
+func sameChart(a, b helmv2.HelmChartTemplateSpec) bool {
+	return a.Chart == b.Chart && cmp.Or(a.Version, "*") == cmp.Or(b.Version, "*") &&
+		a.SourceRef.Kind == b.SourceRef.Kind && a.SourceRef.Name == b.SourceRef.Name && slices.Equal(a.ValuesFiles, b.ValuesFiles)
+}
+
+// AppliedWith says whether one Flux Kustomization applies both the release and the source that it names.
+func (r *Release) AppliedWith(source *manifest.Object) bool {
+	const name, namespace = "kustomize.toolkit.fluxcd.io/name", "kustomize.toolkit.fluxcd.io/namespace"
+	own, other := r.Stored.Labels, source.Meta.Labels
+	return r.Stored.Spec.ChartRef != nil && own[name] != "" && own[name] == other[name] && own[namespace] == other[namespace]
+}
+
+// ValuesFiles names the files that replace the chart's values.yaml.
+func (r *Release) ValuesFiles(ctx context.Context, reader cluster.Reader) (files []string, ignoreMissing bool) {
+	if template := r.Stored.Spec.Chart; template != nil {
+		return template.Spec.ValuesFiles, template.Spec.IgnoreMissingValuesFiles
+	}
+	if ref, _ := r.ChartRef(); ref.GroupKind() == cluster.HelmChartKind {
+		if source, _ := reader.Get(ctx, ref.GroupKind(), ref.Namespace, ref.Name); source != nil {
+			if decoded, err := manifest.Shared[chartSource](source); err == nil {
+				return decoded.Spec.ValuesFiles, decoded.Spec.IgnoreMissingValuesFiles
+			}
+		}
+	}
+	return nil, false
 }
 
 // Artifact finds the release's chart. An error is a clause for its author.
@@ -120,10 +182,7 @@ func (r *Release) templateArtifact(ctx context.Context, reader cluster.Reader) (
 		if !ok {
 			continue
 		}
-		decoded, _ := manifest.Shared[chartSource](source)
-		if has := decoded.Spec; has.Chart == wanted.Chart && cmp.Or(has.Version, "*") == cmp.Or(wanted.Version, "*") &&
-			has.SourceRef.Kind == wanted.SourceRef.Kind && has.SourceRef.Name == wanted.SourceRef.Name &&
-			slices.Equal(has.ValuesFiles, wanted.ValuesFiles) {
+		if decoded, _ := manifest.Shared[chartSource](source); sameChart(decoded.Spec.HelmChartTemplateSpec, wanted) {
 			return artifact, nil
 		}
 	}

@@ -27,10 +27,12 @@ func (may Access) allows(ctx context.Context, verb string, kind schema.GroupKind
 }
 
 // trusts says whether a release may be rendered with the server's rights. That takes an application
-// whose chart, definition and rules are all an administrator's.
+// whose chart, definition and rules are all an administrator's, and that has no post-renderer: a patch
+// can copy whatever the chart read into a name or an amount.
 func (env *environment) trusts(release *application.Release) bool {
 	return env.may == nil ||
-		(release.IsApplication() && !slices.Contains(env.draftKinds, cluster.RuleKind) && !slices.Contains(env.draftKinds, cluster.DefinitionKind))
+		(release.IsApplication() && len(release.Stored.Spec.PostRenderers) == 0 &&
+			!slices.Contains(env.draftKinds, cluster.RuleKind) && !slices.Contains(env.draftKinds, cluster.DefinitionKind))
 }
 
 // usesChartIn says whether a release takes its chart from a source in a namespace, whose tenant may have chosen it.

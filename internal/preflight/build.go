@@ -12,7 +12,6 @@ import (
 	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/reason"
 	"github.com/headroom-k8s/headroom/internal/render"
-	"github.com/headroom-k8s/headroom/internal/text"
 	"github.com/headroom-k8s/headroom/internal/values"
 )
 
@@ -40,8 +39,13 @@ type build struct {
 	manifests         []*manifest.Object
 	upgradesManifests bool
 	doubts            []doubt
-	// doubt, when not empty, says why what was rendered may not be what Flux applies.
-	doubt string
+	// unknown are the release's own values that are not known. partial says that any that it does not write may be.
+	unknown []application.Unknown
+	partial bool
+	// madeUp says that a chart was given a value or an object that Headroom made up.
+	madeUp bool
+	// uncertain says that the release may use much less than the footprint, which then reserves nothing.
+	uncertain bool
 }
 
 // A renderedRelease is what one chart made. Its objects are shared, so they are never changed.
@@ -55,7 +59,8 @@ type renderedRelease struct {
 	objects   []*manifest.Object
 	templates []string
 	// crds are those of the chart's crds folder, which Helm installs before it renders.
-	crds []*manifest.Object
+	crds      []*manifest.Object
+	readsAPIs bool
 	// inputs are the release's own, after those of the releases that it is nested in.
 	inputs []*application.Inputs
 	chart  *render.Chart
@@ -64,10 +69,6 @@ type renderedRelease struct {
 	// missingValues names the sources of values that a nested release was rendered without.
 	missingValues []string
 	inspection    inspection
-}
-
-func (b *build) doubtAll(d finding.Doubt) {
-	b.doubt, b.doubts = d.Message, append(b.doubts, doubt{Doubt: d, reaches: func(*finding.Finding) bool { return true }})
 }
 
 // faults lists what is wrong with the charts and their objects, whatever room the cluster has.
@@ -128,6 +129,10 @@ type level struct {
 	application *application.Release
 	// inputs are those of each release so far. A parent may pass on values that it took from a Secret.
 	inputs []*application.Inputs
+	// apis are those that the parents' CustomResourceDefinitions serve.
+	apis []string
+	// ofPlatform is set below an application, whose nested releases the platform's authors wrote.
+	ofPlatform bool
 }
 
 // redact hides every value that came from a Secret or a ConfigMap.
@@ -167,12 +172,17 @@ func (b *builder) add(ctx context.Context, release *application.Release, at leve
 	if !nested {
 		inputs = b.withPlatform(ctx, release, inputs, at.reader)
 	}
-	at.inputs = append(slices.Clip(at.inputs), inputs)
+	j := &job{release: release, subject: subject, at: at, inputs: inputs}
+	b.withPreserved(ctx, j)
+	j.at.inputs = append(slices.Clip(at.inputs), j.inputs)
 	if b.skipRendering {
 		built.failures = append(built.failures, unchecked(reason.Overloaded, subject, "too many orders came at once to render its chart"))
 		return
 	}
-	chart, err := b.chartOf(ctx, release, chartReader, !nested && !b.pending)
+	chart, artifact, err := b.chartOf(ctx, release, chartReader, !nested && !b.pending)
+	if j.chart = chart; err == nil {
+		err = b.prepare(ctx, j, artifact)
+	}
 	if err != nil {
 		missing := unchecked(reason.ChartUnavailable, subject, err.Error())
 		if nested {
@@ -181,26 +191,59 @@ func (b *builder) add(ctx context.Context, release *application.Release, at leve
 		built.failures = append(built.failures, missing)
 		return
 	}
-	if at.chart = chart; !nested {
-		built.facts = b.factsOf(chart)
+	if j.at.chart = j.chart; !nested {
+		built.facts, built.unknown, built.partial = b.factsOf(j.chart), j.unknown, j.inputs.Partial
 	}
-	made := b.render(ctx, release, chart, inputs, at.reader)
-	built.lookups = append(built.lookups, made.lookups...)
-	if made.err != nil {
-		failed := failure{release: release, subject: subject, nested: nested, inputs: inputs, redact: at.redact, rendering: made}
-		built.failures = append(built.failures, failed.findings()...)
+	made, ok := b.make(ctx, j)
+	if !ok {
 		return
 	}
-	// Missing values do not count against a nested release: controllers fill those in, with credentials.
-	if !nested && inputs.Partial {
-		built.failures = append(built.failures, unchecked(reason.InputUnanswered, subject, "its values from "+text.List(inputs.Missing, 3)+" could not be read"))
-		built.doubtAll(finding.Assumed(text.List(inputs.Missing, 3), "some values could not be read"))
-	}
+	at = j.at
 	b.keep(release, subject, made, at)
 	at.depth, at.valuesSources = at.depth+1, slices.Concat(made.valuesSources, at.valuesSources)
+	at.apis, at.ofPlatform = slices.Concat(at.apis, servedBy(made.lookupTargets)), at.ofPlatform || release.IsApplication()
 	for _, object := range made.nested {
 		b.follow(ctx, object, at)
 	}
+}
+
+// make renders a job, and records its refusals and its doubts. It returns false if nothing was made.
+func (b *builder) make(ctx context.Context, j *job) (*rendering, bool) {
+	built, made := b.built, b.attempt(ctx, j)
+	open := b.questions(j, made.rendering)
+	whole, matter := j.whole, j.whole
+	if made.err == nil && !j.at.ofPlatform {
+		values, tried := b.weighGuesses(ctx, j, made)
+		if matter = slices.Concat(matter, values); !tried {
+			whole = matter
+		}
+	}
+	if len(whole) > 0 && b.variant.leaveOut {
+		return nil, false
+	}
+	made = b.underVariant(ctx, j, made, open)
+	for _, d := range whole {
+		open = append(open, question{Doubt: d, other: answers{leaveOut: true}})
+	}
+	built.ask(open)
+	built.doubtDependencies(j, made.objects)
+	built.lookups = append(built.lookups, made.lookups...)
+	built.madeUp = built.madeUp || len(j.unknown) > 0 || made.given.present != ""
+	// A chart that waits for an object takes nothing until it is there.
+	waits := slices.ContainsFunc(made.refusals, func(f finding.Finding) bool { return f.Outlook != finding.Unknown })
+	built.uncertain = built.uncertain || len(matter) > 0 || waits
+	if j.at.depth == 0 {
+		built.caveats = append(built.caveats, j.awaitedValues()...)
+	}
+	if len(matter) > 0 && (made.err == nil || !j.inputs.Partial) {
+		built.caveats = append(built.caveats, unchecked(reason.InputUnanswered, j.subject, messagesOf(matter)))
+	}
+	if made.err != nil {
+		built.failures = append(built.failures, made.refusals...)
+		return nil, false
+	}
+	built.caveats = append(built.caveats, made.refusals...)
+	return made.rendering, true
 }
 
 // withPlatform records the platform's values. An application that may not read them still gets the
@@ -218,10 +261,6 @@ func (b *builder) keep(release *application.Release, subject string, made *rende
 	if made.schemaSkipped {
 		built.caveats = append(built.caveats, unchecked(reason.InputUnanswered, subject, "its chart's schema refers to a file or host, so it was not applied"))
 	}
-	if release.Patched() {
-		built.notes = append(built.notes, subject+" has post-renderer patches, which were not applied.")
-		built.doubtAll(finding.Assumed("spec.postRenderers", "post-renderer patches were not applied"))
-	}
 	part := redacted(made.footprint, at.redact)
 	if at.application != nil {
 		part = labelledAs(at.application, part)
@@ -229,7 +268,7 @@ func (b *builder) keep(release *application.Release, subject string, made *rende
 	built.releases = append(built.releases, renderedRelease{
 		inspection: made.inspection, missingValues: at.missingValues(),
 		trusted: at.reader.trusted, footprint: part, inputs: at.inputs, chart: at.chart,
-		release: release, nested: at.depth > 0, objects: made.objects, templates: made.templates, redact: at.redact,
+		release: release, nested: at.depth > 0, objects: made.objects, templates: made.templates, crds: made.crds, readsAPIs: made.readsAPIs, redact: at.redact,
 	})
 	b.parts = append(b.parts, part)
 	built.constraints = append(built.constraints, made.constraints...)

@@ -272,7 +272,7 @@ func (env *environment) checkEntry(ctx context.Context, entry *entry, pending []
 		return unevaluated(env, entry.proposal, pending).report(ctx, nodes), nil
 	}
 	e := evaluate(ctx, env, entry.proposal, pending)
-	if e.built.doubt != "" {
+	if e.built.uncertain {
 		return e.report(ctx, nodes), nil
 	}
 	return e.report(ctx, nodes), new(e.asPending())

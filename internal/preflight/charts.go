@@ -46,35 +46,35 @@ func (c LocalChart) matches(release *application.Release) bool {
 		slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, key) })
 }
 
-// chartOf finds a release's chart. Its error is worded for the release's author.
-func (env *environment) chartOf(ctx context.Context, release *application.Release, reader cluster.Reader, submitted bool) (*render.Chart, error) {
+// chartOf finds a release's chart, with its artifact unless it is a local one. Its error is worded for the release's author.
+func (env *environment) chartOf(ctx context.Context, release *application.Release, reader cluster.Reader, submitted bool) (*render.Chart, application.Artifact, error) {
 	for _, local := range env.config.LocalCharts {
 		if local.matches(release) {
-			return local.Chart, nil
+			return local.Chart, application.Artifact{}, nil
 		}
 	}
 	if submitted && env.soleChart != nil {
-		return env.soleChart, nil
+		return env.soleChart, application.Artifact{}, nil
 	}
 	supplied := env.supplied[release.Stored]
 	if supplied.Chart != nil {
-		return supplied.Chart, nil
+		return supplied.Chart, application.Artifact{}, nil
 	}
 	artifact, err := release.Artifact(ctx, reader)
 	if supplied.Err != nil && (err != nil || env.changesSourceOf(ctx, release)) {
 		err = supplied.Err
 	}
 	if err != nil {
-		return nil, err
+		return nil, artifact, err
 	}
 	if env.config.Charts == nil {
-		return nil, errors.New("its chart was not given")
+		return nil, artifact, errors.New("its chart was not given")
 	}
 	chart, err := env.config.Charts.Fetch(ctx, artifact.URL, artifact.Digest)
 	if err != nil {
-		return nil, fmt.Errorf("its chart could not be had: %w", err)
+		return nil, artifact, fmt.Errorf("its chart could not be had: %w", err)
 	}
-	return chart, nil
+	return chart, artifact, nil
 }
 
 // soleChartFor returns the one chart given without a key, unless its name already ties it to one

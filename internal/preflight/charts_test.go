@@ -130,7 +130,7 @@ func TestHelmReleases(t *testing.T) {
 		"valuesFrom: [{kind: ConfigMap, name: sizes}], values: {preset: nano}":                 "allow",
 		"valuesFrom: [{kind: ConfigMap, name: sizes, valuesKey: count, targetPath: replicas}]": "deny OverQuota",
 		"valuesFrom: [{kind: Secret, name: private}], values: {preset: huge}":                  "warn OverQuota InputUnanswered",
-		"values: {preset: huge}, postRenderers: [{kustomize: {patches: [{patch: x}]}}]":        "warn OverQuota",
+		"values: {preset: huge}, postRenderers: [{kustomize: {patches: [{patch: x}]}}]":        "deny TemplateFailed",
 	} {
 		t.Run(spec, func(t *testing.T) {
 			expectCodes(t, w.Engine().Admit(t.Context(), orderOf(t, helmRelease("server", spec))).Result, want)

@@ -54,10 +54,12 @@ type Config struct {
 
 // Engine judges orders. It is safe for concurrent use.
 type Engine struct {
-	config       Config
-	maxNesting   int
-	renderings   *lru.Cache[renderKey, *rendering]
-	charts       *lru.Cache[string, *chartFacts]
+	config     Config
+	maxNesting int
+	renderings *lru.Cache[renderKey, *rendering]
+	charts     *lru.Cache[string, *chartFacts]
+	// repacked are local charts with their valuesFiles applied.
+	repacked     *lru.Cache[string, *render.Chart]
 	reservations *reservations
 	schemas      schemaCache
 
@@ -82,6 +84,7 @@ func New(config Config) *Engine {
 	// New fails only on a size below 1.
 	engine.renderings, _ = lru.New[renderKey, *rendering](cachedRenderings)
 	engine.charts, _ = lru.New[string, *chartFacts](cachedCharts)
+	engine.repacked, _ = lru.New[string, *render.Chart](cachedCharts)
 	return engine
 }
 

@@ -55,6 +55,12 @@ type environment struct {
 	withoutCharts    cluster.Source
 	// supplied are the charts that came with the bundle, by the submitted HelmRelease.
 	supplied map[*helmv2.HelmRelease]SuppliedChart
+	// writtenAPIs keeps what the bundle's own CustomResourceDefinitions serve, once it is known.
+	writtenAPIs *[]string
+	// variant is the other answer that charts are rendered with, to see what a doubt could change.
+	variant answers
+	// harmless are the variants that changed nothing for an order, and so are not tried for its suggestions.
+	harmless []answers
 	// soleChart is used for a submitted release that no other chart is found for.
 	soleChart     *render.Chart
 	skipRendering bool
@@ -75,8 +81,10 @@ func (e *Engine) newEnvironment(ctx context.Context, may Access) *environment {
 		definitions: definitions, rules: e.storedRules.get(rules, validRules), policies: e.storedPolicies.get(policies, policy.NewSet),
 		incomplete: rulesErr != nil || policiesErr != nil,
 	}
-	return &environment{Engine: e, catalog: stored, stored: stored, source: source, reader: newCachingReader(source), may: may, live: newLiveReader(source), checkMemo: &capacity.Memo{},
-		validation: newValidationMemo()}
+	return &environment{
+		Engine: e, catalog: stored, stored: stored, source: source, reader: newCachingReader(source), may: may, live: newLiveReader(source),
+		checkMemo: &capacity.Memo{}, validation: newValidationMemo(), writtenAPIs: new([]string),
+	}
 }
 
 func validRules(objects []*manifest.Object) *footprint.Rules {
@@ -163,6 +171,12 @@ func (env *environment) settings(ctx context.Context, namespace, kind string) po
 
 func (env *environment) helmCapabilities() *render.Capabilities {
 	apis := env.source.APIs()
+	if snapshot, offline := env.config.Source.(*cluster.Snapshot); apis == nil && offline {
+		// A snapshot may say the cluster's version and not its APIs.
+		return env.capabilities.get(nil, func([]*cluster.APIs) *render.Capabilities {
+			return &render.Capabilities{KubeVersion: snapshot.Header().KubeVersion}
+		})
+	}
 	if apis == nil {
 		return nil
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/finding"
 	"github.com/headroom-k8s/headroom/internal/reason"
+	"github.com/headroom-k8s/headroom/internal/values"
 )
 
 // An evaluation is a rendered proposal with its findings, and with everything that they were found from.
@@ -36,11 +37,12 @@ func evaluate(ctx context.Context, env *environment, p proposal, pending []capac
 
 // judge runs every check, taking each input as it is given.
 func (e *evaluation) judge(ctx context.Context) []finding.Finding {
-	e.requirements = requirementsOf(e.proposal)
+	e.requirements = e.requirementsOf(ctx)
 	return e.validated(ctx, slices.Concat(
 		e.newFaults(),
 		e.requirements.findings,
 		e.built.caveats,
+		e.awaitedNamespaces(ctx),
 		e.checkCapacity(ctx),
 	))
 }
@@ -59,6 +61,9 @@ func unevaluated(env *environment, p proposal, pending []capacity.Pending) *eval
 	}
 	if apis := env.source.APIs(); apis != nil {
 		e.order.APIs = apis.Versions
+		if brought := env.bundleAPIs(false); len(brought) > 0 {
+			e.order.APIs = slices.Sorted(slices.Values(slices.Concat(apis.Versions, brought)))
+		}
 	}
 	if p.prior.built != nil && p.prior.state != capacity.PriorStored {
 		e.order.Old = p.prior.built.footprint
@@ -86,7 +91,7 @@ func without(findings, earlier []finding.Finding) []finding.Finding {
 func (e *evaluation) checkCapacity(ctx context.Context) []finding.Finding {
 	before := e.prior.built
 	// Against a prior spec that is only partly known, an update would look larger than it is.
-	priorKnown := before == nil || !before.skipped() || before.doubt != ""
+	priorKnown := before == nil || !before.skipped()
 	switch {
 	case priorKnown && !e.built.skipped():
 		return checkFootprint(ctx, e.view, e.requirements.addTo(e.order))
@@ -99,13 +104,24 @@ func (e *evaluation) checkCapacity(ctx context.Context) []finding.Finding {
 	return append([]finding.Finding{noComparison}, e.checkStated(ctx)...)
 }
 
+// checkStated judges the spec without its chart. A section that only repeats the definition's defaults
+// may be one that the chart leaves out, so a denial must hold without those too.
 func (e *evaluation) checkStated(ctx context.Context) []finding.Finding {
-	now := stated(e.release, e.built.platform)
+	found := e.checkSections(ctx, nil)
+	if slices.ContainsFunc(found, finding.Finding.Proved) {
+		guessed := finding.Assumed("its default sizes", "without its chart, it is not known which of its default sections are used")
+		finding.KeepProved(found, e.checkSections(ctx, chosenSections(e.release)), guessed)
+	}
+	return found
+}
+
+func (e *evaluation) checkSections(ctx context.Context, only func(values.Path) bool) []finding.Finding {
+	now := statedIn(e.release, e.built.platform, only)
 	order := e.requirements.addTo(e.order)
 	order.New = &now.footprint
 	found := invalidValues(order.New)
 	if e.prior.release != nil {
-		before := stated(e.prior.release, e.built.platform)
+		before := statedIn(e.prior.release, e.built.platform, only)
 		order.Old = &before.footprint
 		found = without(found, invalidValues(order.Old))
 		// A resource that the prior spec left to a preset is in use to an unknown amount, so it cannot be compared.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/headroom-k8s/headroom/api/v1alpha1"
 	"github.com/headroom-k8s/headroom/internal/application"
 	"github.com/headroom-k8s/headroom/internal/capacity"
 	"github.com/headroom-k8s/headroom/internal/cluster"
@@ -31,52 +32,64 @@ func unchecked(code reason.Code, subject, why string) finding.Finding {
 	}
 }
 
-// A failure is a rendering that gave no objects.
-type failure struct {
-	release   *application.Release
-	subject   string
-	nested    bool
-	inputs    *application.Inputs
-	redact    func(string) string
-	rendering *rendering
-}
-
-func (f failure) findings() []finding.Finding {
-	var schemaErr *render.SchemaError
-	var templateErr *render.TemplateError
-	switch err := f.rendering.err; {
-	case errors.As(err, &schemaErr):
-		problems := make([]finding.Finding, len(schemaErr.Violations))
-		for i, violation := range schemaErr.Violations {
-			problems[i] = f.violation(violation)
+// refusalsOf words a rendering that gave no objects. A refusal that a doubtful input explains is not proved.
+func (b *builder) refusalsOf(j *job, made *rendering) []finding.Finding {
+	var problems []finding.Finding
+	if refusal, ok := errors.AsType[*render.SchemaError](made.err); ok {
+		for _, violation := range refusal.Violations {
+			problems = append(problems, j.violation(violation))
 		}
-		return problems
-	case errors.As(err, &templateErr):
-		return []finding.Finding{f.template(templateErr)}
-	default:
-		return []finding.Finding{unchecked(reason.RenderStopped, f.subject, f.quote(err.Error()))}
+	} else if failure := made.templateError(); failure != nil {
+		causes := slices.DeleteFunc(b.questions(j, made), func(q question) bool { return !q.explains(failure) })
+		problems = append(problems, j.templateFailure(failure, causes))
+	} else {
+		problems = append(problems, unchecked(reason.RenderStopped, j.subject, j.quote(made.err.Error())))
 	}
+	for i := range problems {
+		problems[i].RestsOn(j.refusal...)
+	}
+	return problems
 }
 
-func (f failure) quote(chartText string) string {
-	return strings.TrimSuffix(text.Truncate(text.OneLine(f.redact(chartText)), longestChartError), ".")
+func (j *job) quote(chartText string) string {
+	return strings.TrimSuffix(text.Truncate(text.OneLine(j.at.redact(chartText)), longestChartError), ".")
 }
 
-func (f failure) violation(violation render.Violation) finding.Finding {
-	leaf, written := f.release.Values.Find(violation.Path)
-	if !written && len(f.inputs.Missing) > 0 && (f.inputs.Partial || violation.Keyword == "required") {
-		return unchecked(reason.InputUnanswered, f.subject, fmt.Sprintf("without values from %s, %s %s",
-			text.List(f.inputs.Missing, 3), violation.Path, violation.Message))
+// mayCause says whether an unknown value lies within the value that a schema refused, or may be the key that it misses.
+func mayCause(unknown values.Path, violation render.Violation) bool {
+	refused := violation.Path
+	if last := len(refused) - 1; violation.Keyword == "required" && last >= 0 && last < len(unknown) && text.HasStandIn(unknown[last].Key) {
+		refused = refused[:last]
+	}
+	return overlap(unknown, refused)
+}
+
+// overlap says whether one path leads into the value at the other.
+func overlap(a, b values.Path) bool {
+	shared := min(len(a), len(b))
+	return a[:shared].Equal(b[:shared])
+}
+
+func (j *job) violation(violation render.Violation) finding.Finding {
+	leaf, written := j.release.Values.Find(violation.Path)
+	if !written && len(j.inputs.Missing) > 0 && (j.inputs.Partial || violation.Keyword == "required") {
+		return unchecked(reason.InputUnanswered, j.subject, fmt.Sprintf("without values from %s, %s %s",
+			text.List(j.inputs.Missing, 3), violation.Path, violation.Message))
+	}
+	// A name that the schema does not allow is wrong whatever it holds.
+	misnamed := (violation.Keyword == "additionalProperties" || violation.Keyword == "propertyNames") && !text.HasStandIn(violation.Path.Last())
+	if i := slices.IndexFunc(j.unknown, func(u application.Unknown) bool { return mayCause(u.Path, violation) }); i >= 0 && !misnamed {
+		return unchecked(reason.InputUnanswered, j.subject, j.doubtOf(j.unknown[i]).Message+", and "+violation.Message)
 	}
 	problem := finding.Finding{
 		Code: reason.SchemaRefused, Outlook: finding.Never, Excess: 1, Predicate: violation.Message,
-		Key: fmt.Sprintf("schema/%s/%s/%s/%s", f.release.Name, violation.Path, violation.Keyword, leaf.Text),
+		Key: fmt.Sprintf("schema/%s/%s/%s/%s", j.release.Name, violation.Path, violation.Keyword, leaf.Text),
 	}
-	if f.nested {
-		problem.Subject = "Value " + violation.Path.String() + " of nested release " + f.release.Name
+	if j.at.depth > 0 {
+		problem.Subject = "Value " + violation.Path.String() + " of nested release " + j.release.Name
 		return problem
 	}
-	problem.Path, problem.Subject = violation.Path, violation.Path.Under(f.release.ValuesField)
+	problem.Path, problem.Subject = violation.Path, violation.Path.Under(j.release.ValuesField)
 	if !written {
 		return problem
 	}
@@ -93,25 +106,29 @@ func (f failure) violation(violation render.Violation) finding.Finding {
 	return problem
 }
 
-// template blames the author only when the chart had every answer that Flux would give it.
-func (f failure) template(err *render.TemplateError) finding.Finding {
-	said := f.quote(err.Message)
-	var awaited, unknown []string
-	for _, asked := range f.rendering.lookups {
-		name := strings.TrimSpace(asked.kind.Kind + " " + asked.name)
-		if asked.answer == unanswered {
-			unknown = append(unknown, name)
-		} else if asked.answer == absent && asked.namespace != "" {
-			awaited = append(awaited, name)
+// templateFailure blames the author only when no input that had a part in the failure is in doubt.
+func (j *job) templateFailure(err *render.TemplateError, causes []question) finding.Finding {
+	said := j.quote(err.Message)
+	unknown := slices.Clone(j.inputs.Missing)
+	var awaited []string
+	var changing []finding.Doubt
+	for _, q := range causes {
+		switch {
+		case q.awaited:
+			awaited = append(awaited, q.Input)
+		case q.State == v1alpha1.InputChanging:
+			changing = append(changing, q.Doubt)
+		default:
+			unknown = append(unknown, q.Input)
 		}
 	}
-	if unknown = slices.Concat(f.inputs.Missing, unknown); len(unknown) > 0 {
-		return unchecked(reason.InputUnanswered, f.subject,
+	if len(unknown) > 0 {
+		return unchecked(reason.InputUnanswered, j.subject,
 			fmt.Sprintf("without %s, which Headroom did not read, its chart fails: %s", text.List(slices.Compact(unknown), 3), said))
 	}
 	problem := finding.Finding{
-		Code: reason.TemplateFailed, Outlook: finding.Never, Key: "template/" + f.release.Name + "/" + said, Excess: 1,
-		Subject: f.subject, Predicate: "cannot be rendered: " + said,
+		Code: reason.TemplateFailed, Outlook: finding.Never, Key: "template/" + j.release.Name + "/" + said, Excess: 1,
+		Subject: j.subject, Predicate: "cannot be rendered: " + said,
 	}
 	if err.Template != "" {
 		problem.Details = []string{"in " + err.Template}
@@ -120,7 +137,20 @@ func (f failure) template(err *render.TemplateError) finding.Finding {
 		problem.Code, problem.Outlook, problem.Predicate = reason.ObjectAwaited, finding.NotNow, "cannot be rendered yet: "+said
 		problem.Remedy = "create " + text.List(awaited, 3) + " if the chart needs it; Flux retries"
 	}
+	problem.RestsOn(changing...)
 	return problem
+}
+
+// awaitedValues reports the sources of values that Flux will not find.
+func (j *job) awaitedValues() (found []finding.Finding) {
+	for _, clause := range j.inputs.Awaited {
+		found = append(found, finding.Finding{
+			Code: reason.ObjectAwaited, Outlook: finding.NotNow, Key: "values/" + j.release.Name + "/" + clause, Excess: 1,
+			Subject: j.subject, Predicate: "cannot get its values yet: " + clause,
+			Remedy: "supply it, or correct spec.valuesFrom; Flux retries",
+		})
+	}
+	return found
 }
 
 var invalidCodes = map[footprint.Fault]reason.Code{

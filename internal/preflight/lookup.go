@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/quantity"
 	"github.com/headroom-k8s/headroom/internal/render"
+	"github.com/headroom-k8s/headroom/internal/text"
 	"github.com/headroom-k8s/headroom/internal/values"
 )
 
@@ -47,24 +49,33 @@ type lookup struct {
 	objectKey
 	answer   answer
 	checksum [sha256.Size]byte
+	byRule   bool
+	// hidden has the names of the answer's fields that hold a snapshot's stand-in, with spaces between.
+	hidden string
 }
 
 // A lookupRecorder answers and records the lookups of one rendering.
 type lookupRecorder struct {
 	reader cluster.Reader
 	kinds  []schema.GroupKind
-	made   []lookup
+	// present and standIns are those of the answers and the placeholders that the chart is rendered with.
+	present  string
+	standIns bool
+	made     []lookup
 }
 
 func (l *lookupRecorder) forChart(ctx context.Context, query render.Query) []byte {
 	kind := schema.FromAPIVersionAndKind(query.APIVersion, query.Kind).GroupKind()
-	data, _ := l.ask(ctx, lookup{objectKey: objectKey{kind, query.Namespace, query.Name}})
+	data, object := l.ask(ctx, lookup{objectKey: objectKey{kind, query.Namespace, query.Name}})
+	if object == nil && len(data) <= len(listOf(nil)) && slices.Contains(strings.Fields(l.present), kind.String()) {
+		return []byte(render.AnyObject)
+	}
 	return data
 }
 
 func (l *lookupRecorder) forRules(ctx context.Context) footprint.Resolver {
 	return func(kind schema.GroupKind, namespace, name string) *manifest.Object {
-		_, object := l.ask(ctx, lookup{objectKey: objectKey{kind, namespace, name}})
+		_, object := l.ask(ctx, lookup{objectKey: objectKey{kind, namespace, name}, byRule: true})
 		return object
 	}
 }
@@ -107,8 +118,25 @@ func (l *lookupRecorder) answer(ctx context.Context, question *lookup) (data []b
 			data, question.answer = object.JSON, present
 		}
 	}
-	question.checksum = sha256.Sum256(data)
+	if question.checksum = sha256.Sum256(data); l.standIns && !question.byRule {
+		question.hidden = hiddenFields(data)
+	}
 	return data, object
+}
+
+// hiddenFields names each field that holds a stand-in, and the map or list that it is in.
+func hiddenFields(data []byte) string {
+	if !text.HasStandIn(string(data)) {
+		return ""
+	}
+	var names []string
+	tree, _ := values.Parse(data)
+	for _, leaf := range tree.Leaves() {
+		if text.HasStandIn(leaf.Text + leaf.Path.Last()) {
+			names = append(names, leaf.Path.Last(), leaf.Path[:len(leaf.Path)-1].Last())
+		}
+	}
+	return strings.Join(names, " ")
 }
 
 func listOf(objects []*manifest.Object) []byte {

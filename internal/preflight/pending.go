@@ -77,7 +77,7 @@ func (env *environment) pendingUse(ctx context.Context, release *application.Rel
 		pending.Old = baselineSearch{env: env, next: built, stored: built, exists: true, applied: true}.run(ctx).footprint
 		return pending, true
 	}
-	if built.refused() || built.doubt != "" {
+	if built.refused() || built.uncertain {
 		return pending, false
 	}
 	if freeing && upgrade && !built.skipped() {

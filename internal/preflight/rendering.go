@@ -2,6 +2,8 @@ package preflight
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"slices"
 	"time"
@@ -45,8 +47,12 @@ type renderKey struct {
 	chart, release, namespace      string
 	upgrade, skipSchema, skipHooks bool
 	values                         values.Digest
-	capabilities                   *render.Capabilities
-	rules                          *footprint.Rules
+	flux                           [sha256.Size]byte
+	answers                        answers
+	// unknown counts the values that were guessed, which are taken as written in an admission request.
+	unknown      int
+	capabilities *render.Capabilities
+	rules        *footprint.Rules
 }
 
 // A rendering is the output of one chart for one set of values. It is cached and shared, so it is never changed.
@@ -62,6 +68,8 @@ type rendering struct {
 	constraints   []*manifest.Object
 	// lookupTargets are the objects that another chart could look up.
 	lookupTargets []*manifest.Object
+	crds          []*manifest.Object
+	readsAPIs     bool
 	// schemaSkipped is set when a schema refers outside the chart, and so was not applied.
 	schemaSkipped bool
 	inspection    inspection
@@ -69,10 +77,28 @@ type rendering struct {
 	stoppedAt time.Time
 }
 
-func (b *builder) render(ctx context.Context, release *application.Release, chart *render.Chart, inputs *application.Inputs, reader cluster.Reader) *rendering {
+func (made *rendering) templateError() *render.TemplateError {
+	failure, _ := errors.AsType[*render.TemplateError](made.err)
+	return failure
+}
+
+func (made *rendering) missesValue() bool {
+	refusal, ok := errors.AsType[*render.SchemaError](made.err)
+	return ok && slices.ContainsFunc(refusal.Violations, func(v render.Violation) bool { return v.Keyword == "required" })
+}
+
+// render renders a job's chart, with answers to what is in doubt about its inputs.
+func (b *builder) render(ctx context.Context, j *job, given answers) *rendering {
+	release, flux := j.release, *j.flux
+	if given.bundleAPIs {
+		flux.APIVersions, given.bundleAPIs = slices.Concat(flux.APIVersions, b.bundleAPIs(true)), false
+	}
+	// All of it was decoded from JSON.
+	fluxJSON, _ := json.Marshal(flux)
 	key := renderKey{
-		chart: chart.Digest, release: release.HelmName(), namespace: release.Stored.GetReleaseNamespace(), upgrade: b.upgrade,
-		values: inputs.Digest(), capabilities: b.helmCapabilities(), rules: b.rules,
+		chart: j.chart.Digest, release: release.HelmName(), namespace: release.Stored.GetReleaseNamespace(), upgrade: b.upgrade,
+		values: j.inputs.Digest(), flux: sha256.Sum256(fluxJSON),
+		answers: given, unknown: len(j.unknown), capabilities: b.helmCapabilities(), rules: b.rules,
 	}
 	if install := release.Stored.GetInstall(); !b.upgrade {
 		key.skipSchema, key.skipHooks = install.DisableSchemaValidation, install.DisableHooks
@@ -80,24 +106,26 @@ func (b *builder) render(ctx context.Context, release *application.Release, char
 		upgrade := release.Stored.GetUpgrade()
 		key.skipSchema, key.skipHooks = upgrade.DisableSchemaValidation, upgrade.DisableHooks
 	}
-	recorder := &lookupRecorder{reader: reader, kinds: b.config.LookupKinds}
+	recorder := &lookupRecorder{reader: j.at.reader, kinds: b.config.LookupKinds, present: given.present, standIns: b.placeholders().StandIns}
 	if cached, ok := b.renderings.Get(key); ok {
 		usable := cached.stoppedAt.IsZero() || (b.pending && b.config.Now().Sub(cached.stoppedAt) < retrySlowAfter)
 		if usable && recorder.unchanged(ctx, cached.lookups) {
 			return cached
 		}
 	}
-	merged, err := inputs.Merged()
+	merged, err := j.inputs.Merged()
 	if err != nil {
 		return &rendering{err: err}
 	}
+	merged = given.guess.Fill(merged, j.unknown)
 	output, err := b.config.Renderer.Render(ctx, render.Request{
-		Chart: chart, Release: key.release, Namespace: key.namespace, Upgrade: key.upgrade, Values: merged.JSON(),
-		SkipSchema: key.skipSchema, Capabilities: key.capabilities, Tenant: b.namespace, Lookup: recorder.forChart,
+		Chart: j.chart, Release: key.release, Namespace: key.namespace, Upgrade: key.upgrade, Values: merged.JSON(),
+		Capabilities: key.capabilities, Tenant: b.namespace, Lookup: recorder.forChart, Flux: &flux, Helm: given.helm, EveryAPI: given.everyAPI,
+		SkipSchema: key.skipSchema || given.skipSchema || given.guess != application.Likely,
 	})
 	made, size := &rendering{err: err}, 0
 	if err == nil {
-		made.schemaSkipped = output.SchemaSkipped
+		made.schemaSkipped, made.crds, made.readsAPIs = output.SchemaSkipped, output.CRDs, output.ReadsAPIs
 		cpuRatio := merged.Get(ratioPath(corev1.ResourceCPU)).Text
 		size = b.extract(ctx, made, output, key, footprint.WithCPURatio(recorder.forRules(ctx), cpuRatio))
 		made.inspection = newInspection(made.objects, made.templates, output)
@@ -134,9 +162,12 @@ func (b *builder) extract(ctx context.Context, made *rendering, output *render.O
 			made.valuesSources = append(made.valuesSources, object)
 		case slices.Contains(constraintKinds, kind):
 			made.constraints = append(made.constraints, object)
-		case slices.Contains(b.config.LookupKinds, kind):
+		case kind == cluster.CRDKind || slices.Contains(b.config.LookupKinds, kind):
 			made.lookupTargets = append(made.lookupTargets, object)
 		}
+	}
+	for _, crd := range output.CRDs {
+		size, made.lookupTargets = size+len(crd.JSON), append(made.lookupTargets, crd)
 	}
 	made.footprint = b.rules.Of(ctx, made.objects, resolve).For(key.upgrade)
 	return size

@@ -1,6 +1,7 @@
 package preflight
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strconv"
@@ -37,8 +38,8 @@ func (r requirements) addTo(order capacity.Order) capacity.Order {
 }
 
 // requirementsOf selects a release's requirements by their conditions, and evaluates their rules.
-func requirementsOf(p proposal) (found requirements) {
-	release, built, declared := p.release, p.built, p.settings.Requirements
+func (e *evaluation) requirementsOf(ctx context.Context) (found requirements) {
+	release, built, declared := e.release, e.built, e.settings.Requirements
 	if release == nil {
 		return found
 	}
@@ -49,30 +50,33 @@ func requirementsOf(p proposal) (found requirements) {
 			found.findings = append(found.findings, unchecked(reason.BadRequirements, subjectOf(release), why))
 		}
 	}
-	if declared = slices.Concat(declared, p.settings.AdditionalRequirements); len(declared) == 0 {
+	if declared = slices.Concat(declared, e.settings.AdditionalRequirements); len(declared) == 0 {
 		return found
 	}
 	spec := defaulted(release, built.facts)
 	var before *values.Tree
-	if p.prior.release != nil {
-		before = defaulted(p.prior.release, built.facts)
+	if e.prior.release != nil {
+		before = defaulted(e.prior.release, built.facts)
 	}
 	// An expression that fails is reported, unless refused values explain it already.
 	holds := func(condition string, otherwise bool) bool {
-		result, err := application.Holds(condition, spec)
+		result, err := application.Holds(ctx, condition, spec)
 		if err != nil && !built.refused() {
 			found.findings = append(found.findings, unchecked(reason.BadRequirements, subjectOf(release),
-				fmt.Sprintf("its requirement %s failed: %s", text.OneLine(condition), text.Truncate(text.OneLine(err.Error()), longestValue*2))))
+				fmt.Sprintf("its requirement %s failed: %s", quoteCondition(condition), text.Truncate(text.OneLine(err.Error()), longestValue*2))))
 		}
 		return (err == nil && result) || (err != nil && otherwise)
 	}
 	for _, requirement := range declared {
-		if !holds(requirement.When, false) {
+		// Under the other answer to an unknown value, a condition that names it may not hold.
+		if (e.env.variant != answers{} && len(e.doubtsAbout(requirement.When)) > 0) || !holds(requirement.When, false) {
 			continue
 		}
-		appliedBefore := before != nil && heldFor(requirement.When, before)
-		if !holds(requirement.Rule, true) && (!appliedBefore || heldFor(requirement.Rule, before)) {
-			found.findings = append(found.findings, brokenRule(release, requirement, spec))
+		appliedBefore := before != nil && heldFor(ctx, requirement.When, before)
+		if !holds(requirement.Rule, true) && (!appliedBefore || heldFor(ctx, requirement.Rule, before)) {
+			broken := brokenRule(release, requirement, spec)
+			broken.RestsOn(e.doubtsAbout(requirement.When + " " + requirement.Rule)...)
+			found.findings = append(found.findings, broken)
 		}
 		if found.now = append(found.now, requirement); appliedBefore {
 			found.before = append(found.before, requirement)
@@ -81,15 +85,39 @@ func requirementsOf(p proposal) (found requirements) {
 	return found
 }
 
-func heldFor(condition string, spec *values.Tree) bool {
-	held, err := application.Holds(condition, spec)
+// quoteCondition leaves room in a message for what went wrong with a long condition.
+func quoteCondition(condition string) string {
+	const longest = 300
+	return text.Truncate(text.OneLine(condition), longest)
+}
+
+// doubtsAbout lists the unknown values that a condition names.
+func (e *evaluation) doubtsAbout(condition string) (doubts []finding.Doubt) {
+	unknown := e.built.unknown
+	if e.built.facts == nil {
+		unknown = e.release.OwnInputs().Unknowns(e.env.placeholders(), nil)
+	}
+	for _, path := range application.FieldsOf(condition) {
+		field := path.Under(e.release.ValuesField)
+		if i := slices.IndexFunc(unknown, func(u application.Unknown) bool { return overlap(u.Path, path) }); i >= 0 {
+			field = unknown[i].Path.Under(e.release.ValuesField)
+			doubts = append(doubts, finding.Assumed(field, field+" "+unknown[i].Why))
+		} else if _, written := e.release.Values.Find(path); e.built.partial && !written {
+			doubts = append(doubts, finding.Assumed(field, field+" may be among the values that were not read"))
+		}
+	}
+	return slices.Compact(doubts)
+}
+
+func heldFor(ctx context.Context, condition string, spec *values.Tree) bool {
+	held, err := application.Holds(ctx, condition, spec)
 	return err == nil && held
 }
 
 func brokenRule(release *application.Release, requirement v1alpha1.Requirement, spec *values.Tree) finding.Finding {
 	problem := finding.Finding{
 		Code: reason.RuleNotMet, Outlook: finding.Never, Key: "rule/" + requirement.Rule, Excess: 1,
-		Subject: subjectOf(release), Predicate: "breaks the rule " + text.OneLine(requirement.Rule),
+		Subject: subjectOf(release), Predicate: "breaks the rule " + quoteCondition(requirement.Rule),
 	}
 	if requirement.Message != "" {
 		problem.Details = []string{text.OneLine(requirement.Message)}

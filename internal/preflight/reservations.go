@@ -138,7 +138,7 @@ func (env *environment) pendingBeside(ctx context.Context, release *application.
 }
 
 func (e *Engine) reserve(admitted *evaluation) {
-	if admitted.built.refused() || admitted.built.doubt != "" {
+	if admitted.built.refused() || admitted.built.uncertain {
 		return
 	}
 	now, release := e.config.Now(), admitted.release

@@ -57,6 +57,25 @@ type section struct {
 }
 
 func stated(release *application.Release, platform *values.Tree) *statedUse {
+	return statedIn(release, platform, nil)
+}
+
+// chosenSections tells the spec's root, and the sections that its author changed or switched on.
+func chosenSections(release *application.Release) func(values.Path) bool {
+	defaults, chosen := release.WithValues(nil).Defaulted(), map[string]bool{"": true}
+	for _, leaf := range release.Values.Leaves() {
+		if leaf.Scalar == defaults.Get(leaf.Path) {
+			continue
+		}
+		for end := range len(leaf.Path) {
+			chosen[leaf.Path[:end].String()] = true
+		}
+	}
+	return func(section values.Path) bool { return chosen[section.String()] }
+}
+
+// statedIn reads some sections of a spec, or all of them if only is nil.
+func statedIn(release *application.Release, platform *values.Tree, only func(values.Path) bool) *statedUse {
 	s := &statedUse{release: release, spec: release.Defaulted(), platform: platform}
 	if !release.IsApplication() {
 		// Only in Cozystack's charts are resources, size and replicas known to have these meanings.
@@ -66,7 +85,7 @@ func stated(release *application.Release, platform *values.Tree) *statedUse {
 	byPath := map[string]*section{}
 	for _, leaf := range s.spec.Leaves() {
 		owner, ok := sectionOf(leaf.Path)
-		if !ok || s.switchedOff(owner) {
+		if !ok || s.switchedOff(owner) || (only != nil && !only(owner)) {
 			continue
 		}
 		if byPath[owner.String()] == nil {

@@ -126,7 +126,7 @@ func howApplied(rendered renderedRelease, upgrade bool) *validate.Release {
 	onInstall, onUpgrade := stored.GetInstall(), stored.GetUpgrade()
 	how := &validate.Release{
 		Name: rendered.release.HelmName(), Namespace: stored.GetReleaseNamespace(), RecordSize: rendered.inspection.recordSize,
-		ReadsAPIs: true, Adopts: !onInstall.DisableTakeOwnership, ClientSide: !ptr.Deref(onInstall.ServerSideApply, true),
+		ReadsAPIs: rendered.readsAPIs, Adopts: !onInstall.DisableTakeOwnership, ClientSide: !ptr.Deref(onInstall.ServerSideApply, true),
 		RetriesAsUpgrade: rendered.release.IsApplication() || onInstall.GetRetry(false) != nil,
 	}
 	if !upgrade {

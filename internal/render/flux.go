@@ -16,6 +16,8 @@ type Flux struct {
 	VersionMetadata string
 	// Integers are the values that a targetPath made whole numbers. Every other number is a float.
 	Integers []values.Path
+	// SkipKustomize is for a chart that Helm installs directly.
+	SkipKustomize bool
 	// SkipCRDs leaves out the chart's crds folder.
 	SkipCRDs bool
 	// APIVersions are served by the time of the rendering, besides the cluster's.
@@ -37,6 +39,9 @@ const (
 
 // AnyObject, as the answer to a lookup, stands for an object that exists and of which nothing else is known.
 const AnyObject = "*"
+
+// MadeUp starts every text that Headroom puts in place of one that it does not know.
+const MadeUp = "made0up"
 
 // APIVersionsOf lists what CustomResourceDefinitions serve, as Capabilities does.
 func APIVersionsOf(crds ...CRD) []string {

@@ -141,13 +141,16 @@ func overlay(base, top object) object {
 	return merged
 }
 
-// Edit returns the tree as change leaves a copy of it. It is for the libraries that work on Helm's values.
+// Copy is the tree as the libraries that work on Helm's values take it, and may change it.
+func (t *Tree) Copy() map[string]any {
+	// A tree's own JSON always decodes to an object.
+	root, _ := decode(t.JSON())
+	return root.(object)
+}
+
+// Edit returns the tree as change leaves a Copy of it.
 func (t *Tree) Edit(change func(map[string]any) error) (*Tree, error) {
-	copied, err := Parse(t.JSON())
-	if err != nil {
-		return nil, err
-	}
-	root := copied.fields()
+	root := t.Copy()
 	if err := change(root); err != nil {
 		return nil, err
 	}

@@ -92,6 +92,6 @@ func (l *Local) covers(namespace string) error {
 
 func (l *Local) engine(source cluster.Source) *preflight.Engine {
 	return preflight.New(preflight.Config{
-		Source: source, Charts: l.options.Download, Renderer: snapshot.Renderer{Renderer: l.pool}, LocalCharts: l.options.Charts, Now: l.saved.Now,
+		Source: source, Charts: l.options.Download, Renderer: l.pool, LocalCharts: l.options.Charts, Now: l.saved.Now,
 	})
 }

@@ -112,7 +112,7 @@ func Check(ctx context.Context, renderer render.Renderer, chart *render.Chart, o
 		Chart: chart.Name, Version: chart.Version, Cluster: options.Cluster,
 		Footprint: map[string]string{}, Findings: []Finding{}, Unchecked: []string{},
 	}
-	checkRequirements(report, o)
+	checkRequirements(ctx, report, o)
 	checkMinimums(report, chart.Schema)
 	output, err := o.render(ctx, renderer)
 	if err == nil {

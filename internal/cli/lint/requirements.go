@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"context"
 	"fmt"
 	"strings"
 
@@ -11,7 +12,7 @@ import (
 
 // checkRequirements wants requirements that parse, and conditions that can be evaluated on the
 // defaults. The webhook skips any other, with a warning. Whether the defaults meet them is checkFit's.
-func checkRequirements(report *Report, o *order) {
+func checkRequirements(ctx context.Context, report *Report, o *order) {
 	requirements, err := o.definition.Requirements()
 	if err != nil {
 		for problem := range strings.Lines(err.Error()) {
@@ -22,10 +23,10 @@ func checkRequirements(report *Report, o *order) {
 	spec := o.definition.Schema().Default(o.Values).Over(defaults)
 	for i, requirement := range requirements {
 		field, condition := "when", requirement.When
-		applies, err := application.Holds(condition, spec)
+		applies, err := application.Holds(ctx, condition, spec)
 		if applies {
 			field, condition = "rule", requirement.Rule
-			_, err = application.Holds(condition, spec)
+			_, err = application.Holds(ctx, condition, spec)
 		}
 		if err != nil {
 			report.add(Requirements, Error, "", fmt.Sprintf("requirements[%d].%s (%s) fails on the defaults: %s\n  Correct the field's name, or test for it with has().",

@@ -42,6 +42,7 @@ func helmCapabilities(c render.Capabilities) (*common.Capabilities, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the cluster's version cannot be read: %w", err)
 	}
-	helm.KubeVersion = *version
+	// Against a cluster Helm keeps a vendor's suffix, which a chart's kubeVersion then takes for a prerelease.
+	helm.KubeVersion = common.KubeVersion{Version: version.Version, Major: version.Major, Minor: version.Minor}
 	return helm, nil
 }

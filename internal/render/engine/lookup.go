@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	kjson "k8s.io/apimachinery/pkg/util/json"
-	"k8s.io/apimachinery/pkg/util/validation"
+	kvalidation "k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/headroom-k8s/headroom/internal/render"
 )
@@ -40,14 +40,14 @@ func (e *unservedError) Error() string {
 
 // anyObject makes up an object that exists. Its data has every key that the present template might ask for.
 func (e *Executor) anyObject(query render.Query) map[string]any {
-	const madeUp = "made0up0for0a0lookup0by0headroom"
+	const madeUp = render.MadeUp + "0for0a0lookup0by0headroom"
 	value, data, asked := madeUp, map[string]any{}, newReads(e.set.root)
 	if query.Kind == "Secret" {
 		value = base64.StdEncoding.EncodeToString([]byte(madeUp))
 	}
 	asked.template(e.file)
 	for key := range asked.names {
-		if len(validation.IsConfigMapKey(key)) == 0 {
+		if len(kvalidation.IsConfigMapKey(key)) == 0 {
 			data[key] = value
 		}
 	}

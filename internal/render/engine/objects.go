@@ -26,6 +26,7 @@ type document struct {
 func (r *Result) collect(files []renderedFile, j *Job, definitions []definition) error {
 	slices.SortFunc(files, func(a, b renderedFile) int { return strings.Compare(a.name, b.name) })
 	var documents []document
+	kustomized := j.Flux != nil && !j.Flux.SkipKustomize
 	for _, file := range files {
 		if strings.HasSuffix(file.name, "NOTES.txt") {
 			if j.Notes && file.name == "templates/NOTES.txt" {
@@ -34,11 +35,11 @@ func (r *Result) collect(files []renderedFile, j *Job, definitions []definition)
 			continue
 		}
 		var err error
-		if documents, err = appendDocuments(documents, file, j.Flux != nil); err != nil {
+		if documents, err = appendDocuments(documents, file, kustomized); err != nil {
 			return err
 		}
 	}
-	if j.Flux != nil {
+	if kustomized {
 		var err error
 		if documents, err = postRender(documents, j); err != nil {
 			return err

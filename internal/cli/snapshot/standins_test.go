@@ -25,7 +25,6 @@ func engineFor(t *testing.T, template string, stored ...string) *preflight.Engin
 	config := pt.New(t, pt.Node("n1", "256Gi"), pt.Class("local"), pt.Platform("_cluster: {domain: "+hiddenValue+"}"),
 		"{apiVersion: v1, kind: Service, metadata: {name: s, namespace: tenant-a, annotations: {a: "+hiddenValue+"}}}",
 	).Kind("Server", "", chart).Add(stored...).Config()
-	config.Renderer = Renderer{config.Renderer}
 	return preflight.New(config)
 }
 
@@ -55,10 +54,10 @@ func TestAStoredStandInNeverDenies(t *testing.T) {
 
 func TestStandInsOfThePlatformExcuseOnlyWhatTheyCause(t *testing.T) {
 	for name, c := range map[string]struct{ template, want string }{
-		"a platform value":      {strings.Replace(needsAnAddress, "VALUE", ".Values._cluster.domain", 1), "warn Unchecked"},
-		"a failure naming it":   {`{{ fail "domain must have a dot" }}`, "warn Unchecked"},
-		"a looked-up object":    {strings.Replace(needsAnAddress, "VALUE", `(lookup "v1" "Service" "tenant-a" "s").metadata.annotations.a`, 1), "warn Unchecked"},
-		"the order's own value": {strings.Replace(needsAnAddress, "VALUE", ".Values.host", 1), "deny ChartRenderFailed"},
+		"a platform value":             {strings.Replace(needsAnAddress, "VALUE", ".Values._cluster.domain", 1), "warn Unchecked"},
+		"a failure that only names it": {`{{ fail "domain must have a dot" }}`, "deny ChartRenderFailed"},
+		"a looked-up object":           {strings.Replace(needsAnAddress, "VALUE", `(lookup "v1" "Service" "tenant-a" "s").metadata.annotations.a`, 1), "warn Unchecked"},
+		"the order's own value":        {strings.Replace(needsAnAddress, "VALUE", ".Values.host", 1), "deny ChartRenderFailed"},
 	} {
 		bundle := preflight.Bundle{Objects: []*manifest.Object{pt.Parse(t, pt.Application("Server", "a", "{host: plain}"))[0]}}
 		if got := verdictOf(must(engineFor(t, c.template).CheckBundle(t.Context(), bundle))); got != c.want {

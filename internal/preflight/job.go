@@ -1,0 +1,199 @@
+package preflight
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/headroom-k8s/headroom/internal/application"
+	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/finding"
+	"github.com/headroom-k8s/headroom/internal/manifest"
+	"github.com/headroom-k8s/headroom/internal/reason"
+	"github.com/headroom-k8s/headroom/internal/render"
+	"github.com/headroom-k8s/headroom/internal/render/chart"
+	"github.com/headroom-k8s/headroom/internal/text"
+)
+
+// A job is one release that is ready to be rendered, with what is in doubt about its inputs.
+type job struct {
+	release *application.Release
+	subject string
+	at      level
+	chart   *render.Chart
+	inputs  *application.Inputs
+	flux    *render.Flux
+
+	unknown []application.Unknown
+	// dependencies are the releases that Flux still waits for, which may install anything.
+	dependencies []finding.Doubt
+	// whole are the doubts that could change all that the release makes.
+	whole []finding.Doubt
+	// refusal are those that could lift any refusal by the chart.
+	refusal []finding.Doubt
+}
+
+// prepare gathers the rest of a job's inputs, from the chart that was found for it.
+func (b *builder) prepare(ctx context.Context, j *job, artifact application.Artifact) error {
+	if artifact.Source == nil {
+		if err := b.applyValuesFiles(ctx, j); err != nil {
+			return err
+		}
+	} else {
+		b.doubtSource(j, artifact)
+	}
+	j.flux = j.release.Flux(b.upgrade, artifact, j.inputs)
+	j.flux.SkipKustomize = b.supplied[j.release.Stored].WithoutFlux
+	j.flux.APIVersions = slices.Concat(b.bundleAPIs(false), j.at.apis)
+	placeholders := b.placeholders()
+	placeholders.Files = placeholders.Files && j.at.depth == 0 && !j.flux.SkipKustomize
+	j.unknown = j.inputs.Unknowns(placeholders, b.factsOf(j.chart).defaults)
+	if len(j.flux.PostRenderers) > 0 {
+		// They were decoded from JSON.
+		patches, _ := json.Marshal(j.flux.PostRenderers)
+		if what := placeholders.Explain(string(patches)); what != "" {
+			j.whole = append(j.whole, finding.Assumed("spec.postRenderers", "a post-renderer of "+j.release.Name+" holds "+what))
+		}
+	}
+	if j.at.ofPlatform {
+		// The platform has installed its charts' dependencies, and its controllers fill in their values, with credentials.
+		return nil
+	}
+	if missing := text.List(j.inputs.Missing, 3); j.inputs.Partial {
+		j.whole = append(j.whole, finding.Assumed(missing, "its values from "+missing+" could not be read"))
+	}
+	b.doubtDependencies(ctx, j)
+	return nil
+}
+
+func (env *environment) placeholders() application.Placeholders {
+	_, offline := env.config.Source.(*cluster.Snapshot)
+	return application.Placeholders{Files: env.bundled != nil, StandIns: offline}
+}
+
+// applyValuesFiles does for a local chart what source-controller has done for an artifact.
+func (b *builder) applyValuesFiles(ctx context.Context, j *job) error {
+	files, ignoreMissing := j.release.ValuesFiles(ctx, valuesReader{j.at.reader, b.bundledSources})
+	if len(files) == 0 {
+		return nil
+	}
+	key := fmt.Sprintf("%s%q%t", j.chart.Digest, files, ignoreMissing)
+	packed, ok := b.repacked.Get(key)
+	if !ok {
+		var err error
+		if packed, err = chart.WithValuesFiles(j.chart, files, ignoreMissing); err != nil {
+			return err
+		}
+		b.repacked.Add(key, packed)
+	}
+	j.chart = packed
+	return nil
+}
+
+// doubtSource notes when Flux will render another chart than the one that its source holds now.
+func (b *builder) doubtSource(j *job, artifact application.Artifact) {
+	source := artifact.Source
+	name := source.Kind + " " + source.Meta.Name
+	i := slices.IndexFunc(b.bundledSources, func(submitted *manifest.Object) bool { return keyOf(submitted) == keyOf(source) })
+	switch {
+	case i >= 0 && application.SelectsOtherChart(b.bundledSources[i], source):
+		j.whole = append(j.whole, finding.Changing(name, name+" changes with it, and Flux has not fetched the new chart"))
+	case artifact.Outdated:
+		j.whole = append(j.whole, finding.Changing(name, name+" was changed, and Flux has not fetched the new chart"))
+	case b.bundled == nil && b.upgrade && j.at.depth == 0 && j.release.AppliedWith(source):
+		// A Kustomization dry-runs all of its objects before it applies any, so a denial would keep the new chart out for good.
+		j.refusal = append(j.refusal, finding.Changing(name, "the same commit may move "+name+" to another chart"))
+	}
+}
+
+func (b *builder) doubtDependencies(ctx context.Context, j *job) {
+	const mostDependencies = 32
+	dependencies := j.release.Dependencies()
+	for _, dependency := range dependencies[:min(len(dependencies), mostDependencies)] {
+		name := "HelmRelease " + dependency.Name
+		const clause = "%s, which it depends on, %s and may install what is missing"
+		switch stored, err := j.at.reader.Get(ctx, cluster.HelmReleaseKind, dependency.Namespace, dependency.Name); {
+		case err != nil:
+			j.dependencies = append(j.dependencies, finding.Assumed(name, fmt.Sprintf(clause, name, "was not read")))
+		case stored == nil || !application.IsReady(stored):
+			j.dependencies = append(j.dependencies, finding.Changing(name, fmt.Sprintf(clause, name, "is not ready yet")))
+		}
+	}
+}
+
+// withPreserved lays an upgrade's values over the stored ones, where the release asks Helm to reuse those.
+func (b *builder) withPreserved(ctx context.Context, j *job) {
+	if !b.upgrade || !j.release.Stored.GetUpgrade().PreserveValues {
+		return
+	}
+	earlier := finding.Assumed("its earlier values", "preserveValues keeps earlier values, which only Helm's record has")
+	object, err := j.at.reader.Get(ctx, cluster.HelmReleaseKind, j.release.Namespace, j.release.Stored.Name)
+	if err == nil && object == nil {
+		return
+	}
+	var stored *application.Release
+	if err == nil {
+		stored, err = application.FromHelmRelease(object, nil)
+	}
+	if err != nil {
+		j.whole = append(j.whole, earlier)
+		return
+	}
+	j.inputs = j.inputs.Over(stored.Inputs(ctx, j.at.reader))
+	if stored.Stored.Generation > 1 && stored.Stored.GetUpgrade().PreserveValues {
+		j.whole = append(j.whole, earlier)
+	}
+}
+
+// bundleAPIs lists what the bundle's own CustomResourceDefinitions serve, or else those that its releases make.
+func (env *environment) bundleAPIs(made bool) []string {
+	if env.bundled == nil {
+		return nil
+	}
+	if !made && *env.writtenAPIs != nil {
+		return *env.writtenAPIs
+	}
+	var crds []*manifest.Object
+	for key, bundled := range env.bundled {
+		if key.kind == cluster.CRDKind && made == (bundled.madeBy != nil) {
+			crds = append(crds, bundled.object)
+		}
+	}
+	served := append([]string{}, servedBy(crds)...)
+	if slices.Sort(served); !made {
+		*env.writtenAPIs = served
+	}
+	return served
+}
+
+func servedBy(objects []*manifest.Object) (served []string) {
+	for _, object := range objects {
+		if object.GroupKind() != cluster.CRDKind {
+			continue
+		}
+		if crd, err := manifest.Shared[render.CRD](object); err == nil {
+			served = append(served, render.APIVersionsOf(*crd)...)
+		}
+	}
+	return served
+}
+
+// awaitedNamespaces reports a targetNamespace that does not exist and that nothing creates.
+func (e *evaluation) awaitedNamespaces(ctx context.Context) (found []finding.Finding) {
+	for _, rendered := range e.built.releases {
+		stored := rendered.release.Stored
+		target := stored.Spec.TargetNamespace
+		// A view without the release's own namespace is no evidence about another.
+		if target == "" || stored.GetInstall().CreateNamespace || e.view.Namespace(target) != nil || e.view.Namespace(e.namespace) == nil ||
+			!e.env.may.allows(ctx, "get", cluster.NamespaceKind, "", target) {
+			continue
+		}
+		found = append(found, finding.Finding{
+			Code: reason.ObjectAwaited, Outlook: finding.NotNow, Key: "namespace/" + target, Excess: 1, Absent: true,
+			Subject: subjectOf(rendered.release), Predicate: "installs into namespace " + rendered.redact(target) + ", which does not exist",
+			Remedy: "create it, or set spec.install.createNamespace; Flux retries",
+		})
+	}
+	return found
+}
