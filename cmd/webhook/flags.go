@@ -43,6 +43,7 @@ type options struct {
 	maxInFlight, renderWorkers, maxNesting        int
 	renderMemory                                  int64
 	lookupKinds                                   []schema.GroupKind
+	fluxDefaultAccount                            string
 	fluxUsers, apiUsers                           []string
 	judgeAPICreates                               bool
 	controller, rewriteReady, leaderElect         bool
@@ -90,6 +91,7 @@ func (o *options) define(flags *flag.FlagSet) {
 	flags.Func("render-memory", "memory cap of one render worker (default 256Mi)", o.setRenderMemory)
 	flags.IntVar(&o.maxNesting, "max-nesting", preflight.DefaultMaxNesting, "levels of nested HelmReleases to follow")
 	flags.Func("lookup-kinds", "comma-separated Kind.group that a chart's lookup may read (default: what Cozystack's charts need)", o.setLookupKinds)
+	flags.StringVar(&o.fluxDefaultAccount, "flux-default-service-account", "", "helm-controller's --default-service-account, which writes the nested releases of a HelmRelease that names none")
 	flags.Func("flux-users", "comma-separated users that helm-controller writes as (default "+strings.Join(o.fluxUsers, ",")+")", listInto(&o.fluxUsers))
 	flags.Func("api-users", "comma-separated users that Cozystack's API writes as (default "+strings.Join(o.apiUsers, ",")+")", listInto(&o.apiUsers))
 	flags.BoolVar(&o.judgeAPICreates, "judge-api-creates", true, "judge HelmReleases that Cozystack's API creates, as is needed before v1.5")

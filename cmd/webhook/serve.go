@@ -97,7 +97,7 @@ func serve(terminated context.Context, o *options, log logr.Logger) error {
 		Engine: engine, Releases: cache, Synced: cache.Synced, Metrics: recorded, Log: log, Admitted: recordIn(diagnoser),
 		Authorizer: admission.NewAuthorizer(clients.AuthorizationV1().SubjectAccessReviews(), mgr.GetRESTMapper()),
 		Ceiling:    ceilings[o.mode], Deadline: o.deadline, MaxInFlight: o.maxInFlight,
-		FluxUsers: o.fluxUsers, APIUsers: o.apiUsers, JudgeAPICreates: o.judgeAPICreates,
+		FluxUsers: o.fluxUsers, FluxDefaultAccount: o.fluxDefaultAccount, APIUsers: o.apiUsers, JudgeAPICreates: o.judgeAPICreates,
 	})
 	for path, handler := range server.Routes() {
 		mgr.GetWebhookServer().Register(path, handler)

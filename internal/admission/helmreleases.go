@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -55,5 +56,5 @@ func (x *orderRequest) isFlux(ctx context.Context, user, namespace, parent strin
 		return false
 	}
 	stored, err := manifest.Shared[helmv2.HelmRelease](object)
-	return err == nil && user == fmt.Sprintf("system:serviceaccount:%s:%s", namespace, stored.Spec.ServiceAccountName)
+	return err == nil && user == fmt.Sprintf("system:serviceaccount:%s:%s", namespace, cmp.Or(stored.Spec.ServiceAccountName, x.FluxDefaultAccount))
 }

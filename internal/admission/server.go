@@ -46,6 +46,8 @@ type Config struct {
 	MaxInFlight int
 	// FluxUsers write nested releases, and APIUsers the releases that store applications.
 	FluxUsers, APIUsers []string
+	// FluxDefaultAccount is the ServiceAccount that helm-controller impersonates for a release that names none.
+	FluxDefaultAccount string
 	// JudgeAPICreates is for a Cozystack that calls no webhook when an application is created.
 	JudgeAPICreates bool
 }

@@ -31,7 +31,7 @@ const (
   containers: [{name: c, image: c, resources: {limits: {memory: 16Gi} } }]} } } }`
 	ociSource = `{apiVersion: source.toolkit.fluxcd.io/v1, kind: OCIRepository, metadata: {name: web, namespace: tenant-a, generation: %d,
   labels: {kustomize.toolkit.fluxcd.io/name: apps}}, spec: {ref: {tag: %s}},
-  status: {observedGeneration: 1, artifact: {url: "http://charts.invalid/web", revision: "1.0.0@sha256:0123456789abcdef", digest: %q}}}`
+  status: {observedGeneration: 1, artifact: {storageClass: "http://charts.invalid/web", revision: "1.0.0@sha256:0123456789abcdef", digest: %q}}}`
 )
 
 // A situation is a HelmRelease of the server chart with one more template, in a tenant with 8Gi left.
@@ -86,7 +86,7 @@ func TestAnUnknownValueExcusesOnlyWhatItCouldChange(t *testing.T) {
 		"a size without a default":   {spec: `values: {resources: {memory: "${MEMORY}"}}`, want: "warn InputUnanswered"},
 		"a variable's default":       {spec: `values: {resources: {memory: "${MEMORY:=16Gi}"}}`, want: "warn OverQuota InputUnanswered"},
 		"a variable for a number":    {spec: `values: {replicas: "${REPLICAS}"}`, want: "warn InputUnanswered"},
-		"a variable beside a fault":  {spec: `values: {host: "${DOMAIN}", preset: huge}`, want: "deny OverQuota"},
+		"a variable beside a fault":  {spec: `values: {storageClass: "${CLASS}", preset: huge}`, want: "deny OverQuota"},
 		"an escaped variable":        {spec: `values: {resources: {memory: "$${MEMORY}"}}`, want: "deny NotAQuantity"},
 		"encrypted text":             {spec: `values: {preset: "ENC[AES256_GCM,data:Zm9v,type:str]"}`, want: "warn InputUnanswered"},
 		"a key that is absent": {
@@ -101,10 +101,10 @@ func TestAVariableIsTakenAsWrittenAtAdmission(t *testing.T) {
 }
 
 func TestARuleOnAnUnknownValueDoesNotDeny(t *testing.T) {
-	w := tenant(t).Kind("Ruled", `[{rule: "spec.url.startsWith('https:')"}, {rule: "spec.replicas < 3"}]`, pt.ServerChart(""))
+	w := tenant(t).Kind("Ruled", `[{rule: "spec.storageClass.startsWith('https:')"}, {rule: "spec.replicas < 3"}]`, pt.ServerChart(""))
 	for spec, want := range map[string]string{
-		"{url: redacted-0123456789ab}": "warn RuleNotMet", `{url: "${URL}"}`: "warn RuleNotMet", "{url: ftp}": "deny RuleNotMet",
-		`{url: "${URL}", replicas: 3}`: "deny RuleNotMet RuleNotMet",
+		"{storageClass: redacted-0123456789ab}": "warn RuleNotMet", `{storageClass: "${URL}"}`: "warn RuleNotMet", "{storageClass: ftp}": "deny RuleNotMet",
+		`{storageClass: "${URL}", replicas: 3}`: "deny RuleNotMet RuleNotMet",
 	} {
 		t.Run(spec, func(t *testing.T) { expectCodes(t, check(t, w, pt.Application("Ruled", "a", spec)).Results[0], want) })
 	}

@@ -186,11 +186,14 @@ func invalidValues(made *footprint.Footprint) []finding.Finding {
 }
 
 // checkFootprint runs the capacity checks. It drops findings about a misspelt amount, since the
-// footprint holds only a guess at it.
+// footprint holds only a guess at it, or nothing.
 func checkFootprint(ctx context.Context, view *cluster.View, order capacity.Order) []finding.Finding {
 	return slices.DeleteFunc(capacity.Check(ctx, view, order), func(problem finding.Finding) bool {
-		return problem.Resource != "" && slices.ContainsFunc(order.New.Invalid, func(invalid footprint.Invalid) bool {
-			return invalid.Source == problem.Source && invalid.Meant != "" && invalid.Path.Last() == string(problem.Resource)
+		return slices.ContainsFunc(order.New.Invalid, func(invalid footprint.Invalid) bool {
+			if problem.Code == reason.QuotaValueMissing {
+				return invalid.Source == problem.Source && invalid.Fault == footprint.BadQuantity
+			}
+			return problem.Resource != "" && invalid.Source == problem.Source && invalid.Meant != "" && invalid.Path.Last() == string(problem.Resource)
 		})
 	})
 }
