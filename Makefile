@@ -13,7 +13,7 @@ DOWNLOADED := kube-apiserver kube-controller-manager kube-scheduler kubectl etcd
 BUILD_TAGS := e2e,chaos,bench,node,operators
 # The packages that share memory between goroutines.
 CONCURRENT := $(addprefix ./internal/,admission cluster/... controller expression preflight render/...)
-CASES := $(wildcard ../shared/data/cases/*.jsonl ../shared/data/trials/fixes.jsonl ../shared/data/trials/verdicts.jsonl ../shared/data/trials/flux.jsonl ../shared/data/trials/*-diagnoses.jsonl)
+CASES := $(wildcard ../shared/data/cases/*.jsonl ../shared/data/trials/*.jsonl)
 
 .PHONY: help build tools lint test unit e2e race chaos score demo demo-plan sandbox sandbox-command clean
 
