@@ -13,7 +13,8 @@ DOWNLOADED := kube-apiserver kube-controller-manager kube-scheduler kubectl etcd
 BUILD_TAGS := e2e,chaos,bench,node,operators
 # The packages that share memory between goroutines.
 CONCURRENT := $(addprefix ./internal/,admission cluster/... controller expression preflight render/...)
-CASES := $(wildcard ../shared/data/cases/*.jsonl ../shared/data/trials/*.jsonl)
+TRIALS := fixes flux node-diagnoses report-checks report-diagnoses validity verdicts
+CASES := $(wildcard ../shared/data/cases/*.jsonl $(TRIALS:%=../shared/data/trials/%.jsonl))
 
 .PHONY: help build tools lint test unit e2e race chaos score demo demo-plan sandbox sandbox-command clean
 

@@ -41,6 +41,8 @@ server:
   # Users whose HelmRelease writes are Flux's own; a trailing * matches any rest. Set it when Flux
   # runs under a ServiceAccount that the server's list lacks.
   fluxUsers: null
+  # helm-controller's --default-service-account, if it has one. Nested releases are then written as that account.
+  fluxDefaultServiceAccount: null
   # Users that Cozystack's API stores applications as. The server's default is its ServiceAccount in cozy-system.
   apiUsers: null
   # Whether the HelmRelease entry judges what that API creates. The server's true is what Cozystack

@@ -34,6 +34,7 @@ func TestSummarize(t *testing.T) {
 	for key, amount := range map[string]string{"pods": "2", "limits.memory": "3Gi", "requests.memory": "3Gi", "count/statefulsets.apps": "1", "count/controllerrevisions.apps": "1"} {
 		want.Footprint[key] = amount
 	}
+	want.UseChanges = []v1alpha1.UseChange{{Namespace: namespace, By: want.Footprint}}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}

@@ -145,7 +145,8 @@ func (c *diagnoseCommand) connect() error {
 		}
 		c.reader = saved
 		if file, err := os.Stat(c.snapshot); err == nil && c.now == "" {
-			c.options.Now = file.ModTime()
+			// A copy is newer than its snapshot's own time, and a file of plain objects has no other.
+			c.options.Now = slices.MinFunc([]time.Time{saved.Now(), file.ModTime()}, time.Time.Compare)
 		}
 		return nil
 	}

@@ -45,7 +45,7 @@ func TestLintStatus(t *testing.T) {
 		{[]string{directory, "--memory", "4GB"}, 2, `error: --memory must be a quantity of at least 1Mi, not "4GB"`},
 		{[]string{directory, "--nodes", "0"}, 2, "error: --nodes must be from 1 to 100, not 0"},
 		{[]string{directory, "-o", "xml"}, 2, `error: --output must be text or json, not "xml"`},
-		{[]string{directory, "--skip", "fit"}, 2, `error: --skip: no rule is named "fit"; the rules are renders, fits, requirements, resources, preflight, notes and minimums`},
+		{[]string{directory, "--skip", "fit"}, 2, `error: --skip: no rule is named "fit"; the rules are renders, valid, fits, requirements, resources, preflight, notes and minimums`},
 		{[]string{directory, "--values", list}, 2, "error: " + list + " must be an object, not a list"},
 		{[]string{directory, "--definition", "../../examples/orders"}, 2, "error: --definition holds no ApplicationDefinition"},
 		{[]string{directory, "--definition", "../../examples/definitions"}, 2, "error: none of the 2 definitions is named bare; pass a file with only the chart's own"},

@@ -31,12 +31,13 @@ func serverPod(t *testing.T, all documents) corev1.PodSpec {
 func TestOptionalFlagsAreRenderedOnlyWhenSet(t *testing.T) {
 	always := []string{"--mode=enforce", "--controller=true", "--rewrite-ready=true", "--leader-election-namespace=ops"}
 	for values, optional := range map[string][]string{
-		"":                                       nil,
-		"server: {hold: null}":                   nil,
-		"server: {hold: 0, maxNesting: 0}":       {"--hold=0", "--max-nesting=0"},
-		"server: {maxInFlight: 2000000}":         {"--max-in-flight=2000000"},
-		"server: {lookupKinds: []}":              {"--lookup-kinds="},
-		"server: {fluxUsers: [a, 'system:b:*']}": {"--flux-users=a,system:b:*"},
+		"":                                            nil,
+		"server: {hold: null}":                        nil,
+		"server: {hold: 0, maxNesting: 0}":            {"--hold=0", "--max-nesting=0"},
+		"server: {maxInFlight: 2000000}":              {"--max-in-flight=2000000"},
+		"server: {lookupKinds: []}":                   {"--lookup-kinds="},
+		"server: {fluxUsers: [a, 'system:b:*']}":      {"--flux-users=a,system:b:*"},
+		"server: {fluxDefaultServiceAccount: tenant}": {"--flux-default-service-account=tenant"},
 		"server: {deadline: 1500ms, logLevel: debug, renderWorkers: 3, renderMemory: 1Gi, shutdownDelay: 0s}": {
 			"--deadline=1500ms", "--log-level=debug", "--render-memory=1Gi", "--render-workers=3", "--shutdown-delay=0s"},
 		"server: {judgeAPICreates: false, apiUsers: [a]}": {"--api-users=a", "--judge-api-creates=false"},

@@ -31,6 +31,7 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
   "max-nesting" $server.maxNesting
   "hold" $server.hold
   "flux-users" $server.fluxUsers
+  "flux-default-service-account" $server.fluxDefaultServiceAccount
   "api-users" $server.apiUsers
   "judge-api-creates" $server.judgeAPICreates
   "shutdown-delay" $server.shutdownDelay
