@@ -81,7 +81,5 @@ func (env *environment) changesSourceOf(ctx context.Context, release *applicatio
 		return false
 	}
 	stored, _ := releaseReader{env: env}.Get(ctx, key.kind, key.namespace, key.name)
-	return stored != nil && slices.ContainsFunc([][]string{{"url"}, {"ref", "tag"}, {"ref", "semver"}, {"ref", "digest"}, {"chart"}, {"version"}}, func(field []string) bool {
-		return env.bundledSources[at].Node().Field("spec").Field(field...).Text() != stored.Node().Field("spec").Field(field...).Text()
-	})
+	return stored != nil && application.SelectsOtherChart(env.bundledSources[at], stored)
 }
