@@ -63,7 +63,7 @@ Exit status: 0 when they may be applied; 1 when one is denied (with --strict, al
 	}
 	flags := command.Flags()
 	flags.StringArrayVarP(&c.files, "filename", "f", nil, "a file, a directory (read at any depth), or - for standard input; may be repeated")
-	c.inputFlags.add(flags)
+	c.add(flags)
 	flags.BoolVar(&c.requireCounted, "require-counted", false, "fail on objects whose kind has no footprint rule")
 	flags.BoolVar(&c.showRendered, "show-rendered", false, "also print each release's merged values and rendered objects, with Secrets' values hidden")
 	flags.StringVar(&c.snapshot, "cluster", "", "judge offline, against this snapshot or file of plain objects")

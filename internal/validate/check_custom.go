@@ -83,7 +83,7 @@ func (o *Order) faultsUnder(ctx context.Context, s *Schema, object *Object) []fa
 			object.asCustom.Store(asNew)
 		}
 	}
-	if object.isHook() || (!slices.ContainsFunc(asNew.faults, fault.proved) && !(s.comparesWithOld && o.Upgrade)) {
+	if object.isHook() || (!slices.ContainsFunc(asNew.faults, fault.proved) && (!s.comparesWithOld || !o.Upgrade)) {
 		return slices.Clone(asNew.faults)
 	}
 	old, guess := o.before(object)

@@ -190,12 +190,12 @@ func expectOnlyAdministratorSees(t *testing.T, administrator, tenant *sandbox.Us
 	t.Helper()
 	sandbox.Eventually(t, func() error {
 		if answer, err := ask(administrator); !hasMarker(asJSON(answer)) {
-			return fmt.Errorf("the administrator is told %s (%v) for\n%s", asJSON(answer), err, input)
+			return fmt.Errorf("the administrator is told %s (%w) for\n%s", asJSON(answer), err, input)
 		}
 		return nil
 	})
 	if answer, err := ask(tenant); err != nil || hasMarker(asJSON(answer)) {
-		t.Errorf("the tenant is told %s (%v) for\n%s", asJSON(answer), err, input)
+		t.Errorf("the tenant is told %s (%w) for\n%s", asJSON(answer), err, input)
 	}
 }
 

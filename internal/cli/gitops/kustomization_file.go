@@ -45,7 +45,7 @@ func (r *kustomizeRun) loadKustomization(found entry) (*types.Kustomization, err
 	if err != nil {
 		return nil, err
 	}
-	if len(loaded.HelmCharts)+len(loaded.HelmChartInflationGenerator) > 0 { //nolint:staticcheck // Kustomize still reads the old field.
+	if len(loaded.HelmCharts)+len(loaded.HelmChartInflationGenerator) > 0 {
 		return nil, k.fault(k.first().Field("helmCharts"), "helmCharts would run Helm as a plugin, which Flux does not allow: use a HelmRelease")
 	}
 	lists := []struct {
