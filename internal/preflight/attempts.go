@@ -99,6 +99,10 @@ func (b *builder) underVariant(ctx context.Context, j *job, made attempt, open [
 	if b.variant == (answers{}) || !slices.ContainsFunc(open, func(q question) bool { return q.other == b.variant }) {
 		return made
 	}
+	if made.err != nil && made.templateError() == nil && b.variant.guess != application.Likely {
+		// A guess is rendered without the schema, which would lift the refusal of a value that is known.
+		return made
+	}
 	given := made.given.with(b.variant)
 	if other := b.render(ctx, j, given); other.err == nil {
 		return attempt{rendering: other, given: given}

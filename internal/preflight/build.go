@@ -235,7 +235,8 @@ func (b *builder) make(ctx context.Context, j *job) (*rendering, bool) {
 	if j.at.depth == 0 {
 		built.caveats = append(built.caveats, j.awaitedValues()...)
 	}
-	if len(matter) > 0 && (made.err == nil || !j.inputs.Partial) {
+	said := slices.ContainsFunc(made.refusals, func(f finding.Finding) bool { return f.Code == reason.InputUnanswered })
+	if len(matter) > 0 && !said {
 		built.caveats = append(built.caveats, unchecked(reason.InputUnanswered, j.subject, messagesOf(matter)))
 	}
 	if made.err != nil {

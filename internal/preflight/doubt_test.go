@@ -83,7 +83,7 @@ func TestAnUnknownValueExcusesOnlyWhatItCouldChange(t *testing.T) {
 		"a password, another fault":  {template: needsPassword + manyShards, spec: passwordFrom + "values: {shards: 9}", want: "deny TemplateFailed"},
 		"a password that is checked": {template: `{{ if lt (len .Values.auth.password) 40 }}{{ fail "short" }}{{ end }}`, spec: passwordFrom, want: "warn InputUnanswered"},
 		"a size":                     {files: largeByDefault, spec: "valuesFrom: [{kind: Secret, name: s, targetPath: resources.memory}]", want: "warn OverQuota InputUnanswered"},
-		"a size without a default":   {spec: `values: {resources: {memory: "${MEMORY}"}}`, want: "warn InputUnanswered"},
+		"a size without a default":   {spec: `values: {resources: {memory: "${MEMORY}"}}`, want: "warn InputUnanswered InputUnanswered"},
 		"a variable's default":       {spec: `values: {resources: {memory: "${MEMORY:=16Gi}"}}`, want: "warn OverQuota InputUnanswered"},
 		"a variable for a number":    {spec: `values: {replicas: "${REPLICAS}"}`, want: "warn InputUnanswered"},
 		"a variable beside a fault":  {spec: `values: {storageClass: "${CLASS}", preset: huge}`, want: "deny OverQuota"},
@@ -184,8 +184,7 @@ func TestAPatchRunsWithItsAuthorsRights(t *testing.T) {
 func TestASourceThatIsChanging(t *testing.T) {
 	w := situation{template: `{{ fail .Chart.Version }}`}.world(t)
 	artifact, _ := w.Snapshot().Get(t.Context(), schema.GroupKind{Group: "source.toolkit.fluxcd.io", Kind: "ExternalArtifact"}, "cozy-system", "web")
-	_, digest, _ := strings.Cut(string(artifact.JSON), `"digest":"`)
-	digest, _, _ = strings.Cut(digest, `"`)
+	digest := artifact.Node().Field("status", "artifact", "digest").Text()
 	const release = `{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: r, namespace: tenant-a}, spec: {chartRef: {kind: OCIRepository, name: web}}}`
 	source := func(generation int, tag string) string { return fmt.Sprintf(ociSource, generation, tag, digest) }
 
