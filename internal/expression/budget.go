@@ -3,6 +3,7 @@ package expression
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"time"
 )
 
@@ -13,6 +14,9 @@ const (
 	// memory of the whole process, while ordinary expressions never wait.
 	smallBytes      = 256 << 10
 	maxLargeBudgets = 2
+	// A Budget that took more than this has its garbage collected before the next one starts. At
+	// the collector's own pace, the garbage of several would add up.
+	collectBytes = MaxBytes / 4
 
 	maxTime = 10 * time.Second
 )
@@ -33,6 +37,7 @@ type Budget struct {
 	ctx    context.Context
 	cancel context.CancelFunc
 	spent  int64
+	peak   int64
 	large  bool
 	err    error
 }
@@ -48,7 +53,9 @@ func NewBudget(ctx context.Context) *Budget {
 func (b *Budget) Close() {
 	b.cancel()
 	if b.large {
-		b.large = false
+		if b.large = false; b.peak > collectBytes {
+			runtime.GC()
+		}
 		<-largeBudgets
 	}
 }
@@ -64,6 +71,9 @@ func (b *Budget) Spend(bytes int64) error {
 
 // borrow makes room for memory that is garbage by the next step.
 func (b *Budget) borrow(bytes int64) error {
+	if bytes <= MaxBytes-b.spent {
+		b.peak = max(b.peak, b.spent+bytes)
+	}
 	switch {
 	case b.err != nil, bytes <= smallBytes-b.spent:
 	case bytes > MaxBytes-b.spent:
