@@ -13,6 +13,17 @@ import (
 	"github.com/headroom-k8s/headroom/test/sandbox"
 )
 
+const turbineCRD = `apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: turbines.rules.example.com}
+spec:
+  group: rules.example.com
+  scope: Namespaced
+  names: {kind: Turbine, plural: turbines}
+  versions:
+  - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
+`
+
 func turbineRule(name, count string) string {
 	return fmt.Sprintf(`apiVersion: headroom.cozystack.io/v1alpha1
 kind: FootprintRule
@@ -29,6 +40,7 @@ spec:
 
 func TestFootprintRuleTakesEffectWithoutARestart(t *testing.T) {
 	t.Parallel()
+	sandbox.Must(t, sb.Apply(turbineCRD))
 	sandbox.Must(t, sb.AddKind("Windmill", sandbox.Chart(map[string]string{
 		"values.yaml": "blades: 1",
 		"templates/turbine.yaml": `{apiVersion: rules.example.com/v1, kind: Turbine,
