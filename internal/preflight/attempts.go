@@ -56,6 +56,8 @@ func (b *builder) attempt(ctx context.Context, j *job) attempt {
 			finding.KeepProved(now.refusals, next.refusals, j.helmQuestions(now.rendering)[0].Doubt)
 		}
 		if slices.ContainsFunc(now.refusals, finding.Finding.Proved) {
+			// The chart has refused, so it must not also count as skipped.
+			now.refusals = slices.DeleteFunc(now.refusals, func(f finding.Finding) bool { return f.Outlook == finding.Unknown })
 			return now
 		}
 		if next.rendering == nil {

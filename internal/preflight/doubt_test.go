@@ -31,7 +31,7 @@ const (
   containers: [{name: c, image: c, resources: {limits: {memory: 16Gi} } }]} } } }`
 	ociSource = `{apiVersion: source.toolkit.fluxcd.io/v1, kind: OCIRepository, metadata: {name: web, namespace: tenant-a, generation: %d,
   labels: {kustomize.toolkit.fluxcd.io/name: apps}}, spec: {ref: {tag: %s}},
-  status: {observedGeneration: 1, artifact: {storageClass: "http://charts.invalid/web", revision: "1.0.0@sha256:0123456789abcdef", digest: %q}}}`
+  status: {observedGeneration: 1, artifact: {url: "http://charts.invalid/web", revision: "1.0.0@sha256:0123456789abcdef", digest: %q}}}`
 )
 
 // A situation is a HelmRelease of the server chart with one more template, in a tenant with 8Gi left.
