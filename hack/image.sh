@@ -9,6 +9,7 @@ builds=$1 version=$2 archive=$3
 shift 3
 
 work=$(mktemp -d)
+touch "$work/log"
 crane registry serve --address 127.0.0.1:0 2>"$work/log" &
 registry=$!
 trap 'kill $registry; rm -rf "$work"' EXIT
