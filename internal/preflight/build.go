@@ -121,7 +121,9 @@ type builder struct {
 
 // A level is what a release inherits from those that it is nested in.
 type level struct {
-	depth         int
+	depth int
+	// upgrade says whether Helm upgrades this release, rather than installs it.
+	upgrade       bool
 	reader        releaseReader
 	valuesSources []*manifest.Object
 	chart         *render.Chart
@@ -145,7 +147,7 @@ func (l level) redact(message string) string {
 
 func (b *builder) build(ctx context.Context, release *application.Release) *build {
 	b.built, b.namespace = &build{trusted: b.trusts(release)}, release.Namespace
-	b.add(ctx, release, level{reader: releaseReader{env: b.environment, release: release.Stored, trusted: b.built.trusted}})
+	b.add(ctx, release, level{upgrade: b.upgrade, reader: releaseReader{env: b.environment, release: release.Stored, trusted: b.built.trusted}})
 	if len(b.parts) == 1 {
 		b.built.footprint = b.parts[0]
 	} else {
@@ -289,6 +291,11 @@ func (b *builder) follow(ctx context.Context, object *manifest.Object, at level)
 			b.built.failures = append(b.built.failures, unchecked(reason.InputTooLarge, subject, limit))
 			return
 		}
+	}
+	if at.upgrade {
+		// An upgrade of the parent installs a nested release that is new in it.
+		stored, err := at.reader.Get(ctx, cluster.HelmReleaseKind, nested.Namespace, nested.Stored.Name)
+		at.upgrade = err != nil || stored != nil
 	}
 	if nested.Owns() != nil {
 		at.application = nested

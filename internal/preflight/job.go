@@ -43,7 +43,7 @@ func (b *builder) prepare(ctx context.Context, j *job, artifact application.Arti
 	} else {
 		b.doubtSource(j, artifact)
 	}
-	j.flux = j.release.Flux(b.upgrade, artifact, j.inputs)
+	j.flux = j.release.Flux(j.at.upgrade, artifact, j.inputs)
 	j.flux.SkipKustomize = b.supplied[j.release.Stored].WithoutFlux
 	j.flux.APIVersions = slices.Concat(b.bundleAPIs(false), j.at.apis)
 	placeholders := b.placeholders()
@@ -101,7 +101,7 @@ func (b *builder) doubtSource(j *job, artifact application.Artifact) {
 		j.whole = append(j.whole, finding.Changing(name, name+" changes with it, and Flux has not fetched the new chart"))
 	case artifact.Outdated:
 		j.whole = append(j.whole, finding.Changing(name, name+" was changed, and Flux has not fetched the new chart"))
-	case b.bundled == nil && b.upgrade && j.at.depth == 0 && j.release.AppliedWith(source):
+	case b.bundled == nil && j.at.upgrade && j.at.depth == 0 && j.release.AppliedWith(source):
 		// A Kustomization dry-runs all of its objects before it applies any, so a denial would keep the new chart out for good.
 		j.refusal = append(j.refusal, finding.Changing(name, "the same commit may move "+name+" to another chart"))
 	}
@@ -124,7 +124,7 @@ func (b *builder) doubtDependencies(ctx context.Context, j *job) {
 
 // withPreserved lays an upgrade's values over the stored ones, where the release asks Helm to reuse those.
 func (b *builder) withPreserved(ctx context.Context, j *job) {
-	if !b.upgrade || !j.release.Stored.GetUpgrade().PreserveValues {
+	if !j.at.upgrade || !j.release.Stored.GetUpgrade().PreserveValues {
 		return
 	}
 	earlier := finding.Assumed("its earlier values", "preserveValues keeps earlier values, which only Helm's record has")

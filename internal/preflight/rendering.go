@@ -96,11 +96,11 @@ func (b *builder) render(ctx context.Context, j *job, given answers) *rendering 
 	// All of it was decoded from JSON.
 	fluxJSON, _ := json.Marshal(flux)
 	key := renderKey{
-		chart: j.chart.Digest, release: release.HelmName(), namespace: release.Stored.GetReleaseNamespace(), upgrade: b.upgrade,
+		chart: j.chart.Digest, release: release.HelmName(), namespace: release.Stored.GetReleaseNamespace(), upgrade: j.at.upgrade,
 		values: j.inputs.Digest(), flux: sha256.Sum256(fluxJSON),
 		answers: given, unknown: len(j.unknown), capabilities: b.helmCapabilities(), rules: b.rules,
 	}
-	if install := release.Stored.GetInstall(); !b.upgrade {
+	if install := release.Stored.GetInstall(); !j.at.upgrade {
 		key.skipSchema, key.skipHooks = install.DisableSchemaValidation, install.DisableHooks
 	} else {
 		upgrade := release.Stored.GetUpgrade()
