@@ -47,9 +47,12 @@ func only(t *testing.T, folder, pattern string) string {
 
 func run(t *testing.T, program string, args ...string) string {
 	t.Helper()
-	output, err := exec.Command(program, args...).CombinedOutput()
+	var stderr strings.Builder
+	command := exec.Command(program, args...)
+	command.Stderr = &stderr
+	output, err := command.Output()
 	if err != nil {
-		t.Fatalf("%s %s: %v\n%s", program, args, err, output)
+		t.Fatalf("%s %s: %v\n%s", program, args, err, &stderr)
 	}
 	return string(output)
 }
