@@ -195,7 +195,7 @@ func expectOnlyAdministratorSees(t *testing.T, administrator, tenant *sandbox.Us
 		return nil
 	})
 	if answer, err := ask(tenant); err != nil || hasMarker(asJSON(answer)) {
-		t.Errorf("the tenant is told %s (%w) for\n%s", asJSON(answer), err, input)
+		t.Errorf("the tenant is told %s (%v) for\n%s", asJSON(answer), err, input)
 	}
 }
 
