@@ -26,6 +26,8 @@ build: ## Build the server and the plugin into bin/
 
 tools: $(call need,$(DOWNLOADED) helm-controller cainjector) ## Get the sandbox's programs into .tools/
 
+# Cached findings hold absolute paths, so a cache shared with another checkout loses their nolint comments.
+lint: export GOLANGCI_LINT_CACHE := $(TOOLS)/lint-cache
 lint: $(call need,golangci-lint) ## Run go vet and golangci-lint on both modules
 	go vet -tags $(BUILD_TAGS) ./...
 	golangci-lint run ./...
