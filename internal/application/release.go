@@ -135,8 +135,13 @@ func (r *Release) InstallsAs(other *Release) bool {
 	return (r.Values.Digest() == other.Values.Digest() || r.Defaulted().Digest() == other.Defaulted().Digest()) &&
 		a.Suspend == b.Suspend && r.HelmName() == other.HelmName() && a.TargetNamespace == b.TargetNamespace &&
 		slices.Equal(a.ValuesFrom, b.ValuesFrom) && reflect.DeepEqual(a.ChartRef, b.ChartRef) && reflect.DeepEqual(a.Chart, b.Chart) &&
-		reflect.DeepEqual(a.PostRenderers, b.PostRenderers) && reflect.DeepEqual(a.KubeConfig, b.KubeConfig) &&
-		a.PostRenderStrategy == b.PostRenderStrategy && reflect.DeepEqual(a.CommonMetadata, b.CommonMetadata)
+		reflect.DeepEqual(a.KubeConfig, b.KubeConfig) && r.PostRendersAs(other)
+}
+
+// PostRendersAs says whether Flux changes the rendered objects of two releases in the same way.
+func (r *Release) PostRendersAs(other *Release) bool {
+	a, b := &r.Stored.Spec, &other.Stored.Spec
+	return reflect.DeepEqual(a.PostRenderers, b.PostRenderers) && a.PostRenderStrategy == b.PostRenderStrategy && reflect.DeepEqual(a.CommonMetadata, b.CommonMetadata)
 }
 
 // SameSpec says whether two objects have the same spec, byte for byte, whatever it holds.

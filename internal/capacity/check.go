@@ -6,8 +6,6 @@ import (
 	"slices"
 	"sync"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/finding"
 	"github.com/headroom-k8s/headroom/internal/footprint"
@@ -15,8 +13,6 @@ import (
 
 // A check is one rule that an order must meet. Each is in a file of its own, which states the rule.
 type check struct {
-	// inputs are the kinds of cluster objects that its findings rest on.
-	inputs []schema.GroupKind
 	// judgesChange is set for a check that itself compares an update with the old order. Any other is
 	// also run on the old order, and reports only what got worse.
 	judgesChange bool
@@ -91,9 +87,6 @@ func runChecks(e *evaluation) []violation {
 		if len(found) > 0 && e.isUpdate() && !c.judgesChange {
 			old := c.run(&before)
 			found = slices.DeleteFunc(found, func(v violation) bool { return slices.ContainsFunc(old, v.noWorseThan) })
-		}
-		for i := range found {
-			found[i].Inputs = c.inputs
 		}
 		e.found = append(e.found, found...)
 	}

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/headroom-k8s/headroom/internal/capacity/placement"
 	"github.com/headroom-k8s/headroom/internal/cluster"
@@ -20,10 +19,7 @@ import (
 // A CSI driver may limit the volumes on a node. Each pod needs a node that attaches all of its
 // volumes, and the nodes together must attach those of all steady pods.
 // This is a bound on what the scheduler's NodeVolumeLimits plugin allows.
-var attachCheck = check{
-	inputs: []schema.GroupKind{cluster.CSINodeKind, cluster.NodeKind, cluster.PodKind, cluster.ClaimKind, cluster.StorageClassKind},
-	run:    checkAttachments,
-}
+var attachCheck = check{run: checkAttachments}
 
 // attachments are the volumes of one driver that one set needs.
 type attachments struct {

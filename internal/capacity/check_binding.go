@@ -3,8 +3,6 @@ package capacity
 import (
 	"slices"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/finding"
 	"github.com/headroom-k8s/headroom/internal/footprint"
@@ -14,7 +12,7 @@ import (
 // Helm waits until a release's claims are bound, and a WaitForFirstConsumer claim binds only when a
 // pod uses it. If no pod that starts with the release does, the release times out. A pod from
 // elsewhere may still come, so this is a warning.
-var bindingCheck = check{inputs: []schema.GroupKind{cluster.StorageClassKind, cluster.ClaimKind, cluster.PodKind}, run: checkBindings}
+var bindingCheck = check{run: checkBindings}
 
 func checkBindings(e *evaluation) []violation {
 	// An operator's pods may mount claims that their rule does not list.

@@ -1,8 +1,6 @@
 package capacity
 
 import (
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/finding"
 	"github.com/headroom-k8s/headroom/internal/reason"
@@ -11,7 +9,7 @@ import (
 
 // The DeviceClass of every device that a pod claims must exist. Whether a device is free is not checked.
 // This models the PreFilter step of the scheduler's DynamicResources plugin.
-var deviceCheck = check{inputs: []schema.GroupKind{cluster.DeviceClassKind}, run: checkDevices}
+var deviceCheck = check{run: checkDevices}
 
 func checkDevices(e *evaluation) []violation {
 	var found []violation

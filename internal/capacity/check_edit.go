@@ -4,15 +4,12 @@ import (
 	"fmt"
 	"strconv"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
-	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/finding"
 	"github.com/headroom-k8s/headroom/internal/reason"
 )
 
 // An operator must carry out an edit. One that it ignores harms nothing that runs, so this is a warning.
-var editCheck = check{inputs: []schema.GroupKind{cluster.PodKind}, judgesChange: true, run: checkEdits}
+var editCheck = check{judgesChange: true, run: checkEdits}
 
 func checkEdits(e *evaluation) []violation {
 	if !e.isUpdate() || e.order.New == nil {

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/finding"
@@ -14,11 +13,7 @@ import (
 // A rolling update that may take no pod down stalls if the new pod needs a claim that the old one
 // holds: always with ReadWriteOncePod, and with ReadWriteOnce when the new pod gets another node.
 // The old pod keeps running, so this is a warning.
-var handoverCheck = check{
-	inputs:       []schema.GroupKind{cluster.ClaimKind, cluster.VolumeKind, cluster.CSIDriverKind, cluster.NodeKind, cluster.PodKind},
-	judgesChange: true,
-	run:          checkHandovers,
-}
+var handoverCheck = check{judgesChange: true, run: checkHandovers}
 
 func checkHandovers(e *evaluation) []violation {
 	var found []violation

@@ -10,7 +10,7 @@ import (
 
 // A workload or node group that an autoscaler holds at zero must be able to get its first pod.
 // The order itself runs without that pod, so this is a warning.
-var idleCheck = check{inputs: slices.Concat(nodesCheck.inputs, quotaCheck.inputs), run: checkIdle}
+var idleCheck = check{run: checkIdle}
 
 func checkIdle(e *evaluation) []violation {
 	var found []violation

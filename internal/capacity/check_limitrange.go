@@ -8,7 +8,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	resourcehelper "k8s.io/component-helpers/resource"
 
 	"github.com/headroom-k8s/headroom/internal/cluster"
@@ -21,10 +20,7 @@ import (
 // Every LimitRange in the namespace must accept each container, each pod's totals and each claim
 // that is made or resized: its min, its max and its largest ratio of limit to request.
 // This models the LimitRanger admission plugin.
-var limitRangeCheck = check{
-	inputs: []schema.GroupKind{cluster.LimitRangeKind, cluster.ClaimKind},
-	run:    checkLimitRanges,
-}
+var limitRangeCheck = check{run: checkLimitRanges}
 
 // breach is one value that one bound of a LimitRange refuses.
 type breach struct {

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/finding"
@@ -18,10 +17,7 @@ import (
 // claim serves one pod. A missing claim only warns, since something else may be about to make it.
 // A hook that runs before the release cannot use the release's claims.
 // This models the scheduler's VolumeBinding and VolumeRestrictions plugins.
-var mountCheck = check{
-	inputs: []schema.GroupKind{cluster.ClaimKind},
-	run:    checkMounts,
-}
+var mountCheck = check{run: checkMounts}
 
 // mount is a claim that a pod names. It has neither stored nor ordered when it is missing.
 type mount struct {

@@ -3,8 +3,6 @@ package capacity
 import (
 	"slices"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"github.com/headroom-k8s/headroom/internal/capacity/placement"
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/footprint"
@@ -13,10 +11,7 @@ import (
 // All pods that run at one time must be placed together. If they cannot be now, placement is
 // tried again on a cleared cluster, with every other pod gone, cordons lifted, passing taints
 // removed and node pools grown. Only a proof that they fail there too is Never.
-var nodesCheck = check{
-	inputs: []schema.GroupKind{cluster.NodeKind, cluster.PodKind, cluster.LimitRangeKind, cluster.SchedulingClassKind, cluster.ClaimKind, cluster.VolumeKind, cluster.StorageCapacityKind},
-	run:    checkNodes,
-}
+var nodesCheck = check{run: checkNodes}
 
 // scheduling places an order's sets on the nodes.
 type scheduling struct {

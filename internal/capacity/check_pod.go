@@ -20,10 +20,7 @@ import (
 // The API server validates a pod after admission has changed it, so a template that it accepted
 // can still make pods that it refuses: a default may contradict a written value, and the
 // RuntimeClass and PriorityClass must exist.
-var podCheck = check{
-	inputs: []schema.GroupKind{cluster.LimitRangeKind, cluster.RuntimeClassKind, cluster.PriorityClassKind},
-	run:    checkPods,
-}
+var podCheck = check{run: checkPods}
 
 func checkPods(e *evaluation) []violation {
 	var found []violation

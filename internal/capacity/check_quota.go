@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/resource"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/finding"
@@ -20,11 +19,7 @@ import (
 // components, and the largest of the stages that run beside them. It may use what is left of the
 // quota, less what pending orders will take, plus what it uses already.
 // This models the ResourceQuota admission plugin.
-var quotaCheck = check{
-	inputs:       []schema.GroupKind{cluster.QuotaKind, cluster.LimitRangeKind, cluster.PodKind, cluster.ClaimKind, cluster.ServiceKind},
-	judgesChange: true,
-	run:          checkQuotas,
-}
+var quotaCheck = check{judgesChange: true, run: checkQuotas}
 
 // peak is the use of a row at one stage.
 type peak struct {

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	resourcehelper "k8s.io/component-helpers/resource"
 
 	"github.com/headroom-k8s/headroom/internal/cluster"
@@ -18,10 +17,7 @@ import (
 // A quota on CPU or memory refuses a pod in which any container, init containers included, leaves
 // that request or limit unset, however much of the quota is free. Pod-level resources lift the rule.
 // This models the constraints of the ResourceQuota admission plugin's pod evaluator.
-var quotaValuesCheck = check{
-	inputs: []schema.GroupKind{cluster.QuotaKind, cluster.LimitRangeKind},
-	run:    checkQuotaValues,
-}
+var quotaValuesCheck = check{run: checkQuotaValues}
 
 var demandedKeys = []corev1.ResourceName{
 	corev1.ResourceLimitsMemory, corev1.ResourceLimitsCPU,

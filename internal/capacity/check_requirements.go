@@ -9,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
 	"github.com/headroom-k8s/headroom/internal/capacity/placement"
@@ -23,10 +22,7 @@ import (
 
 // A requirement states what an application needs and its manifests do not show: nodes of a size
 // and with labels, storage classes, APIs, and the least that its largest container may be given.
-var requirementsCheck = check{
-	inputs: []schema.GroupKind{cluster.NodeKind, cluster.StorageClassKind, cluster.LimitRangeKind},
-	run:    checkRequirements,
-}
+var requirementsCheck = check{run: checkRequirements}
 
 const requirementsSubject = "The application"
 

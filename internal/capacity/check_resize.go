@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/finding"
@@ -16,10 +15,7 @@ import (
 // A claim that exists keeps its class, never shrinks, and grows only in a class that expands
 // volumes. The order's size is set against the real claim, which may have been expanded by hand.
 // This models claim validation and the PersistentVolumeClaimResize admission plugin.
-var resizeCheck = check{
-	inputs: []schema.GroupKind{cluster.ClaimKind, cluster.StorageClassKind},
-	run:    checkResizes,
-}
+var resizeCheck = check{run: checkResizes}
 
 func checkResizes(e *evaluation) []violation {
 	var found []violation

@@ -8,7 +8,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	volumehelper "k8s.io/component-helpers/storage/volume"
 
 	"github.com/headroom-k8s/headroom/internal/cluster"
@@ -23,10 +22,7 @@ import (
 // that matches it. Where the class's driver publishes its capacity, some part of it must be large enough.
 // Free space changes, so it proves nothing up to the size that all of the class's volumes would give back.
 // This models the PersistentVolume controller and the scheduler's VolumeBinding plugin.
-var storageCheck = check{
-	inputs: []schema.GroupKind{cluster.StorageClassKind, cluster.ClaimKind, cluster.VolumeKind, cluster.CSIDriverKind, cluster.StorageCapacityKind},
-	run:    checkStorage,
-}
+var storageCheck = check{run: checkStorage}
 
 // unboundClaims is a number of like claims that have no volume yet.
 type unboundClaims struct {

@@ -18,8 +18,8 @@ import (
 // room for that one pod, in the quota or on a node, it stalls. The old pods keep running,
 // so this is a warning. A rollout that may take a pod down makes its own room.
 var (
-	surgeQuotaCheck = check{inputs: quotaCheck.inputs, judgesChange: true, run: checkSurgeInQuota}
-	surgeNodesCheck = check{inputs: nodesCheck.inputs, judgesChange: true, run: checkSurgeOnNodes}
+	surgeQuotaCheck = check{judgesChange: true, run: checkSurgeInQuota}
+	surgeNodesCheck = check{judgesChange: true, run: checkSurgeOnNodes}
 )
 
 const surgeRemedy = "set the rollout's maxUnavailable to 1 or its strategy to Recreate"

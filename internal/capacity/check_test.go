@@ -26,14 +26,14 @@ func TestFindingsLocateTheirValue(t *testing.T) {
 	}
 }
 
-func TestFindingsCarryTheirShortageAndInputs(t *testing.T) {
+func TestFindingsCarryTheirShortage(t *testing.T) {
 	view := docs{node("a", "memory: 1Gi", "", ""), memoryQuota("1Gi", "3Gi")}.view()
 	var got []string
 	for _, f := range capacity.Check(t.Context(), view, capacity.Order{New: app(1, "4Gi").footprint()}) {
 		s := f.Shortage
-		got = append(got, fmt.Sprintf("%s %s/%s: needs %s, has %s, lacks %s", f.Inputs[0].Kind, s.Name, s.Key, &s.Need, &s.Available, quantity.Exact(s.Resource, s.Missing())))
+		got = append(got, fmt.Sprintf("%s %s/%s: needs %s, has %s, lacks %s", f.Code.Reason(), s.Name, s.Key, &s.Need, &s.Available, quantity.Exact(s.Resource, s.Missing())))
 	}
-	want := []string{"ResourceQuota budget/limits.memory: needs 4Gi, has 0, lacks 6Gi", "Node /: needs 4294967296, has 1073741824, lacks 3Gi"}
+	want := []string{"QuotaExceeded budget/limits.memory: needs 4Gi, has 0, lacks 6Gi", "SchedulingFailed /: needs 4294967296, has 1073741824, lacks 3Gi"}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}

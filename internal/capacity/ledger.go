@@ -3,8 +3,10 @@ package capacity
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/headroom-k8s/headroom/internal/cluster"
@@ -63,10 +65,18 @@ func newLedger(view *cluster.View, namespace string) *ledger {
 			if r.used = used; !computed {
 				r.used = r.sum(l.visible(), nil)
 			}
+			if view.Confirmed(namespace) && isVisible(key) {
+				r.unsettle(difference(r.used, r.sum(l.visible(), nil)), "quota "+quota.Name, "still counts %s that nothing uses, until its controller recounts")
+			}
 			l.rows = append(l.rows, r)
 		}
 	}
 	return l
+}
+
+// isVisible says whether only pods, claims and Services count towards a quota key.
+func isVisible(key corev1.ResourceName) bool {
+	return !strings.HasPrefix(string(canonical(key)), countPrefix) && !strings.Contains(string(key), resourcev1.ResourceDeviceClassPrefix)
 }
 
 func (l *ledger) visible() []charge {

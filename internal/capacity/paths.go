@@ -23,7 +23,7 @@ func (a *admitted) largest(s side, name corev1.ResourceName) (*corev1.Container,
 	return found, most
 }
 
-// pathOf locates a slot in the set's source, or else the resources that lack it. An empty
+// pathOf locates a request or limit in the set's source, or else the resources that lack it. An empty
 // container is the pod itself.
 func (s *podSet) pathOf(at resourceField) values.Path {
 	path, resources := s.SpecPath, s.Template.Spec.Resources
@@ -32,16 +32,19 @@ func (s *podSet) pathOf(at resourceField) values.Path {
 			path, resources = path.Child(field).Index(i), &containers[i].Resources
 		}
 	}
-	if s.SpecPath == nil || resources == nil {
+	if path = path.Child("resources"); s.SpecPath == nil {
+		path = s.ResourcePaths[at.container]
+	}
+	if path == nil || resources == nil {
 		return s.SpecPath
 	}
 	// A request that is not written comes from the limit.
 	for _, written := range [...]side{at.side, limits} {
 		if _, set := written.of(resources)[at.name]; set {
-			return path.Child("resources", string(written), string(at.name))
+			return path.Child(string(written), string(at.name))
 		}
 	}
-	return path.Child("resources")
+	return path
 }
 
 // blame locates the value that makes most of a pod's request or limit.

@@ -61,6 +61,14 @@ func (s *SharedView) SetKubeVersion(version string) {
 	})
 }
 
+// SetConfirmed records the namespace for which View.Confirmed holds.
+func (s *SharedView) SetConfirmed(namespace string) {
+	s.apply(func(b *builder) bool {
+		b.confirmed, b.edit.wrote = namespace, true
+		return false
+	})
+}
+
 // Store returns the store of one of ViewKinds.
 func (s *SharedView) Store(kind schema.GroupKind) Store { return viewStore{kind, s} }
 

@@ -18,6 +18,7 @@ import (
 type View struct {
 	unknown     []schema.GroupKind
 	kubeVersion string
+	confirmed   string
 
 	// nodes also has entries without a Shape, which hold the pods of a node that is not there.
 	nodes        table[*Node]
@@ -85,6 +86,12 @@ func (v *View) Known(kind schema.GroupKind) bool { return !slices.Contains(v.unk
 
 // KubeVersion is the API server's version, or empty when it is not known.
 func (v *View) KubeVersion() string { return v.kubeVersion }
+
+// Confirmed says whether a namespace's quotas, and after them its pods, claims and Services, were
+// just read from the API server. Any use that a quota shows beyond theirs is then out of date.
+func (v *View) Confirmed(namespace string) bool {
+	return namespace != "" && v.confirmed == namespace && v.Known(PodKind) && v.Known(ClaimKind) && v.Known(ServiceKind)
+}
 
 // NodeCount is the number of nodes.
 func (v *View) NodeCount() int { return v.nodesByShape.len() }

@@ -81,7 +81,7 @@ func (x *explainer) mayRun(c *command) bool {
 // fixFor words a fault's way out for its reader, who may have to ask for it.
 func fixFor(x *explainer, f *fault) string {
 	// Cozystack writes these quotas from a Tenant's spec, and undoes any edit of them.
-	if s := f.shortage; s != nil && s.Limit == finding.Quota && ownership.IsApplication(x.root.Object) && (s.Name == "tenant-quota" || s.Name == "tenant-quota-allocated") {
+	if s := f.shortage; s != nil && s.Limit == finding.Quota && ownership.IsApplication(x.root.Object) && (s.Name == ownership.TenantQuota || s.Name == ownership.AllocatedQuota) {
 		return "Ask for less, or ask an administrator to raise " + values.Keys(string(s.Resource)).Under("spec.resourceQuotas") + " of the Tenant that sets quota " + s.Name + "."
 	}
 	if f.command == nil || x.mayRun(f.command) || containsAny(f.fix, "ask an administrator") {

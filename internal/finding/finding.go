@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/reason"
@@ -52,8 +51,6 @@ type Finding struct {
 	// AlsoShort are further quota keys that lack the same resource. Merge fills it in.
 	AlsoShort []Shortage
 
-	// Inputs are the kinds of cluster objects that the finding rests on.
-	Inputs []schema.GroupKind
 	// Doubts are the doubtful inputs that keep the finding from being proved. Add one with RestsOn.
 	Doubts []Doubt
 	// Absent is set when the fault is that the cluster lacks something that another release could

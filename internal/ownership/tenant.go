@@ -8,6 +8,13 @@ const (
 	rootTenant   = "tenant-root"
 )
 
+// Cozystack writes these from a Tenant's spec.resourceQuotas, and undoes any edit of them.
+const (
+	TenantQuota      = "tenant-quota"
+	AllocatedQuota   = "tenant-quota-allocated"
+	TenantLimitRange = "tenant-range-limits"
+)
+
 // WithinTenant says whether namespace is home, or that of a tenant below it.
 func WithinTenant(home, namespace string) bool {
 	if home == rootTenant {

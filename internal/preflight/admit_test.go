@@ -157,6 +157,15 @@ func (l lagging) Confirmed(context.Context, string) (cluster.Source, error) {
 	return l.live, nil
 }
 
+// justRead is a source whose namespace was read from the API server.
+type justRead struct{ cluster.Source }
+
+func (j justRead) View() *cluster.View {
+	view := cluster.NewSharedView(j.Source.View())
+	view.SetConfirmed("tenant-a")
+	return view.View()
+}
+
 func TestADenialIsConfirmedLive(t *testing.T) {
 	w := tenant(t)
 	config := w.Config()
@@ -167,6 +176,8 @@ func TestADenialIsConfirmedLive(t *testing.T) {
 	}{
 		"still short":     {tenant(t).Snapshot(), "deny OverQuota"},
 		"raised just now": {tenant(t, pt.Quota("limits.memory: 32Gi", `limits.memory: "0"`)).Snapshot(), "allow"},
+		"used by pods":    {justRead{tenant(t, liveServer("b", "b", 2)...).Add(pt.Quota("limits.memory: 25Gi", "limits.memory: 2Gi")).Snapshot()}, "deny OverQuota"},
+		"used by nothing": {justRead{tenant(t, pt.Quota("limits.memory: 25Gi", "limits.memory: 2Gi")).Snapshot()}, "warn OverQuota"},
 		"no answer":       {nil, "warn OverQuota NotConfirmed"},
 	} {
 		t.Run(name, func(t *testing.T) {

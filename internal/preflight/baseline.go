@@ -28,6 +28,8 @@ type baseline struct {
 	complete bool
 	// released is set when Helm's marks on an object show that it has a release of this name.
 	released bool
+	// unrendered is set when it has a workload that no rendering names.
+	unrendered bool
 }
 
 // A baselineSearch finds the live objects that correspond to one or two renderings of a release.
@@ -191,7 +193,7 @@ func (s *baselineSearch) readUnrendered(ctx context.Context, part *renderedRelea
 		// Operators copy their object's labels to what they make of it.
 		if object != nil && !s.decided[sourceOf(object)] && object.Meta.DeletionTimestamp == nil && len(object.Meta.OwnerReferences) == 0 &&
 			object.Meta.Annotations[ownership.HookAnnotation] == "" && owner.Owns(object) {
-			s.add(ctx, part, object, &footprint.Footprint{})
+			s.result.unrendered = s.add(ctx, part, object, &footprint.Footprint{}) || s.result.unrendered
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/headroom-k8s/headroom/api/v1alpha1"
 	"github.com/headroom-k8s/headroom/internal/preflight"
 	pt "github.com/headroom-k8s/headroom/internal/preflight/preflighttest"
 )
@@ -254,4 +255,43 @@ func TestALiveObjectShowsThatItsKindIsServed(t *testing.T) {
 	w := tenant(t, "{apiVersion: headroom.cozystack.io/v1alpha1, kind: Snapshot, metadata: {name: cluster}, formatVersion: 2, apis: [v1, apps/v1]}")
 	expectCodes(t, check(t, w, turbine).Results[0], "deny NotServed")
 	expectCodes(t, check(t, w.Add(turbine), turbine).Results[0], "allow")
+}
+
+func TestWorkloadsLeftByAnEarlierReleaseOfTheSameName(t *testing.T) {
+	for name, c := range map[string]struct{ owner, values, want string }{
+		"its own":            {"a", "{replicas: 7}", "warn OverQuota"},
+		"too large for that": {"a", "{replicas: 9}", "deny OverQuota"},
+		"another release's":  {"b", "{replicas: 7}", "deny OverQuota"},
+		"room beside them":   {"a", "{replicas: 2}", "allow"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := tenant(t, liveServer(c.owner, "was", 6)...).Add(usingOf8Gi("6Gi"))
+			expectCodes(t, check(t, w, serverRelease("a", c.values, "")).Results[0], c.want)
+			expectCodes(t, w.Engine().Admit(t.Context(), orderOf(t, serverRelease("a", c.values, ""))).Result, c.want)
+		})
+	}
+}
+
+func TestTakingBackAFailedEditRunsNoHook(t *testing.T) {
+	chart := pt.ServerChart(`{apiVersion: batch/v1, kind: Job, metadata: {name: hook, annotations: {helm.sh/hook: pre-upgrade}},
+  spec: {template: {spec: {restartPolicy: Never, containers: [{name: hook, image: hook, resources: {limits: {memory: 1Gi}}}]}}}}`)
+	answer := func(values, deployedVersion string) v1alpha1.Result {
+		status := fmt.Sprintf(`{observedGeneration: 1, conditions: [{type: Ready, status: "False", reason: RollbackSucceeded}],
+  history: [{version: 3, status: deployed, chartName: test, chartVersion: %s, configDigest: "sha256:%x"}]}`, deployedVersion, sha256.Sum256([]byte("replicas: 8\n")))
+		w := tenant(t, liveServer("a", "a", 8)...).Add(usingOf8Gi("8Gi"), withFluxStatus(serverRelease("a", "{replicas: 8, port: 1}", ""), status)).Chart("server", chart)
+		return check(t, w, serverRelease("a", values, "")).Results[0]
+	}
+	expectCodes(t, answer("{replicas: 8}", "0.1.0"), "warn HookHasNoRoom")
+	expectCodes(t, answer("{replicas: 8}", "0.0.9"), "deny HookHasNoRoom")
+	expectCodes(t, answer("{replicas: 8, port: 2}", "0.1.0"), "deny HookHasNoRoom")
+}
+
+func TestAnEditIsWarnedOfAServiceThatWasNeverMade(t *testing.T) {
+	w := tenant(t, liveServer("a", "a", 1)...).Add(pt.Quota("services.nodeports: 1", "services.nodeports: 1"), withFluxStatus(serverRelease("a", "{}", ""), failedStatus),
+		"{apiVersion: v1, kind: Service, metadata: {name: other, namespace: tenant-a}, spec: {type: NodePort, ports: [{port: 80, nodePort: 30000}]}}").
+		Chart("server", pt.ServerChart(`{apiVersion: v1, kind: Service, metadata: {name: s}, spec: {type: NodePort, ports: [{port: 80}]}}`))
+	result := check(t, w, serverRelease("a", "{replicas: 2}", "")).Results[0]
+	if expectCodes(t, result, "warn OverQuota"); strings.Contains(said(result), "replicas") {
+		t.Errorf("fewer replicas would not help: %s", said(result))
+	}
 }

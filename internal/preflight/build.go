@@ -64,6 +64,8 @@ type renderedRelease struct {
 	// inputs are the release's own, after those of the releases that it is nested in.
 	inputs []*application.Inputs
 	chart  *render.Chart
+	// chartVersion is the one in Helm's record, which has Flux's digest.
+	chartVersion string
 	// redact hides, in a text that quotes the objects, the values that came from Secrets and ConfigMaps.
 	redact func(string) string
 	// missingValues names the sources of values that a nested release was rendered without.
@@ -201,7 +203,7 @@ func (b *builder) add(ctx context.Context, release *application.Release, at leve
 		return
 	}
 	at = j.at
-	b.keep(release, subject, made, at)
+	b.keep(j, made)
 	at.depth, at.valuesSources = at.depth+1, slices.Concat(made.valuesSources, at.valuesSources)
 	at.apis, at.ofPlatform = slices.Concat(at.apis, servedBy(made.lookupTargets)), at.ofPlatform || release.IsApplication()
 	for _, object := range made.nested {
@@ -259,8 +261,8 @@ func (b *builder) withPlatform(ctx context.Context, release *application.Release
 	return release.WithValues(release.Values.Over(b.built.platform)).Inputs(ctx, reader)
 }
 
-func (b *builder) keep(release *application.Release, subject string, made *rendering, at level) {
-	built := b.built
+func (b *builder) keep(j *job, made *rendering) {
+	built, release, subject, at := b.built, j.release, j.subject, j.at
 	if made.schemaSkipped {
 		built.caveats = append(built.caveats, unchecked(reason.InputUnanswered, subject, "its chart's schema refers to a file or host, so it was not applied"))
 	}
@@ -270,7 +272,7 @@ func (b *builder) keep(release *application.Release, subject string, made *rende
 	}
 	built.releases = append(built.releases, renderedRelease{
 		inspection: made.inspection, missingValues: at.missingValues(),
-		trusted: at.reader.trusted, footprint: part, inputs: at.inputs, chart: at.chart,
+		trusted: at.reader.trusted, footprint: part, inputs: at.inputs, chart: at.chart, chartVersion: j.flux.ChartVersion(at.chart.Version),
 		release: release, nested: at.depth > 0, objects: made.objects, templates: made.templates, crds: made.crds, readsAPIs: made.readsAPIs, redact: at.redact,
 	})
 	b.parts = append(b.parts, part)

@@ -30,6 +30,15 @@ type Bundle struct {
 	Supplied
 }
 
+// inNamespaces returns the objects, each with a namespace if its kind has one.
+func (b Bundle) inNamespaces() []*manifest.Object {
+	objects := make([]*manifest.Object, len(b.Objects))
+	for i, object := range b.Objects {
+		objects[i] = inNamespace(object, b.Namespace)
+	}
+	return objects
+}
+
 // catalogKinds configure how orders are judged.
 var catalogKinds = []schema.GroupKind{cluster.DefinitionKind, cluster.RuleKind, cluster.PolicyKind}
 
@@ -51,10 +60,7 @@ type entry struct {
 // CheckBundle judges a bundle. Findings get a file and line from their object's Origin.
 // An error means unusable input.
 func (e *Engine) CheckBundle(ctx context.Context, bundle Bundle) (*v1alpha1.Report, error) {
-	objects := make([]*manifest.Object, len(bundle.Objects))
-	for i, object := range bundle.Objects {
-		objects[i] = inNamespace(object, bundle.Namespace)
-	}
+	objects := bundle.inNamespaces()
 	env, err := e.bundleEnvironment(ctx, objects, bundle.May)
 	if err != nil {
 		return nil, err

@@ -13,7 +13,6 @@ import (
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
 	"github.com/headroom-k8s/headroom/internal/capacity"
 	"github.com/headroom-k8s/headroom/internal/cluster"
-	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/ownership"
 	"github.com/headroom-k8s/headroom/internal/text"
 )
@@ -31,10 +30,7 @@ type Question struct {
 
 // Capacity answers a Question with only what its caller may see. An error means that there is no answer.
 func (e *Engine) Capacity(ctx context.Context, q Question) (*v1alpha1.CapacityReport, error) {
-	objects := make([]*manifest.Object, len(q.Objects))
-	for i, object := range q.Objects {
-		objects[i] = inNamespace(object, q.Namespace)
-	}
+	objects := q.inNamespaces()
 	env, err := e.bundleEnvironment(ctx, objects, q.May)
 	if err != nil {
 		return nil, err

@@ -183,16 +183,23 @@ func (p prior) applied() bool {
 	return p.stored != nil && (p.stored.Spec.Suspend || isReady(p.stored))
 }
 
-// resumesAsItWas says whether a proposal only resumes a release, with the values that Helm has deployed.
-// Its workloads may have been scaled down by hand meanwhile, and Flux then leaves them so.
-func (env *environment) resumesAsItWas(ctx context.Context, p proposal) bool {
+// isDeployed says whether a proposal asks for what Helm has deployed, as one does that resumes a release or
+// takes back a failed edit. Flux then runs no hook, and leaves alone workloads that were scaled down by hand.
+func (env *environment) isDeployed(ctx context.Context, p proposal) bool {
 	stored := p.prior.stored
-	if stored == nil || !stored.Spec.Suspend || p.release.Stored.Spec.Suspend || !p.release.InstallsAs(unsuspended(p.prior.release)) {
+	if stored == nil || p.installs || len(p.built.releases) == 0 {
 		return false
 	}
-	latest := latestRecord(stored)
+	latest, own := latestRecord(stored), p.built.releases[0]
+	if latest == nil || latest.Status != "deployed" {
+		return false
+	}
+	resumes := stored.Spec.Suspend && p.release.InstallsAs(unsuspended(p.prior.release))
+	sameChart := latest.ChartName == own.chart.Name && latest.ChartVersion == own.chartVersion
+	// The post-renderers of a stored release that is not ready may never have been deployed.
+	samePostRenderers := !isReady(stored) || p.release.PostRendersAs(p.prior.release)
 	reader := releaseReader{env: env, release: p.release.Stored, trusted: p.built.trusted}
-	return latest != nil && latest.Status == "deployed" && p.release.Inputs(ctx, reader).HaveDigest(latest.ConfigDigest)
+	return (resumes || (sameChart && samePostRenderers)) && p.release.Inputs(ctx, reader).HaveDigest(latest.ConfigDigest)
 }
 
 // unsuspended is the release as Flux would install it.

@@ -71,7 +71,7 @@ func (p proposal) comparedWithLive(ctx context.Context, env *environment) (propo
 	if p.prior.unreadable {
 		p.built.caveats = append(slices.Clip(p.built.caveats), unchecked(reason.InputUnanswered, subjectOf(p.release), "its stored release could not be read"))
 	}
-	if env.resumesAsItWas(ctx, p) {
+	if env.isDeployed(ctx, p) {
 		p.built.doubts = append(slices.Clip(p.built.doubts), doubt{
 			Doubt:   finding.Assumed("the chart", "its values are those that are installed, so Flux upgrades it only if its chart has changed"),
 			reaches: func(*finding.Finding) bool { return true },
@@ -89,8 +89,28 @@ func (p proposal) comparedWithLive(ctx context.Context, env *environment) (propo
 	if !p.installs && !p.built.skipped() {
 		found.footprint = withoutRenamed(found.footprint, p.built.footprint)
 	}
+	if !search.exists && !found.released {
+		p.built.doubts = append(slices.Clip(p.built.doubts), doubtLeftovers(p.prior, search))
+	}
 	p.prior = p.prior.with(found)
 	return p, found
+}
+
+// doubtLeftovers is for a new release. Flux leaves the objects and Helm's record of one that was deleted while
+// suspended, and upgrades from those when its name is used again. Finding them takes a list, which only a denial is worth.
+func doubtLeftovers(before prior, search baselineSearch) doubt {
+	return doubt{
+		Doubt: finding.Assumed("Helm's record", "an earlier release of this name left workloads behind, which Helm deletes if it still has its record"),
+		quiet: true,
+		otherwise: func(ctx context.Context, other *evaluation) bool {
+			search := search
+			search.env, search.exists = other.env, true
+			left, p := search.run(ctx), other.proposal
+			p.prior = before.with(left)
+			*other = *unevaluated(other.env, p, other.order.Pending)
+			return left.unrendered
+		},
+	}
 }
 
 func isRelease(object *manifest.Object) bool {

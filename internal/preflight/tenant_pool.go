@@ -29,7 +29,7 @@ func tenantBudget(release *application.Release, built *build) (namespace string,
 	}
 	namespace = ownership.TenantNamespace(tenant.Namespace, tenant.Name)
 	for _, object := range built.releases[0].objects {
-		if keyOf(object) == (objectKey{cluster.QuotaKind, namespace, tenantQuota}) {
+		if keyOf(object) == (objectKey{cluster.QuotaKind, namespace, ownership.TenantQuota}) {
 			if quota, err := manifest.Shared[corev1.ResourceQuota](object); err == nil {
 				budget = quota.Spec.Hard
 			}
@@ -82,14 +82,14 @@ func (env *environment) tenantShares(budgets map[string]corev1.ResourceList, nam
 			continue
 		}
 		share := after.share(namespace)
-		if len(share) > 0 || before.quota(namespace, allocatedQuota) != nil {
-			shares = append(shares, constraint(cluster.QuotaKind, namespace, allocatedQuota, share))
+		if len(share) > 0 || before.quota(namespace, ownership.AllocatedQuota) != nil {
+			shares = append(shares, constraint(cluster.QuotaKind, namespace, ownership.AllocatedQuota, share))
 		}
 		if len(share) > 0 {
 			doubts = append(doubts, doubt{
-				Doubt: finding.Changing("quota "+allocatedQuota, "Cozystack will work out the share of "+namespace+" in its tenant's pool anew"),
+				Doubt: finding.Changing("quota "+ownership.AllocatedQuota, "Cozystack will work out the share of "+namespace+" in its tenant's pool anew"),
 				reaches: func(f *finding.Finding) bool {
-					return strings.Contains(f.Key, "/"+allocatedQuota+"/") && strings.Contains(f.Key, "/"+namespace+"/")
+					return strings.Contains(f.Key, "/"+ownership.AllocatedQuota+"/") && strings.Contains(f.Key, "/"+namespace+"/")
 				},
 			})
 		}
@@ -112,7 +112,7 @@ func (p tenantPools) budget(namespace string) corev1.ResourceList {
 	if budget, changed := p.budgets[namespace]; changed {
 		return budget
 	}
-	if quota := p.quota(namespace, tenantQuota); quota != nil {
+	if quota := p.quota(namespace, ownership.TenantQuota); quota != nil {
 		return quota.Spec.Hard
 	}
 	return nil

@@ -16,13 +16,7 @@ import (
 	"github.com/headroom-k8s/headroom/internal/values"
 )
 
-// Cozystack writes these from a Tenant's spec.resourceQuotas, and undoes any edit of them.
-const (
-	tenantQuota      = "tenant-quota"
-	allocatedQuota   = "tenant-quota-allocated"
-	tenantLimitRange = "tenant-range-limits"
-	tenantKind       = "Tenant"
-)
+const tenantKind = "Tenant"
 
 // withTenantSetting has a finding about a Tenant's quotas name the Tenant's own field. One field sets
 // several keys, so it is raised by as much as the shortest of them needs.
@@ -47,19 +41,19 @@ func (e *evaluation) withTenantSetting(f *finding.Finding) *finding.Finding {
 }
 
 func (e *evaluation) isTenantQuota(s *finding.Shortage) bool {
-	if s.Limit != finding.Quota || s.Name != tenantQuota {
-		return s.Limit == finding.Quota && s.Name == allocatedQuota
+	if s.Limit != finding.Quota || s.Name != ownership.TenantQuota {
+		return s.Limit == finding.Quota && s.Name == ownership.AllocatedQuota
 	}
 	return application.Find(e.env.definitions, tenantKind) != nil || slices.ContainsFunc(e.view.Quotas(s.Namespace), func(quota *corev1.ResourceQuota) bool {
 		release, applied := ownership.AppliedBy(&quota.ObjectMeta)
-		return quota.Name == tenantQuota && applied && strings.HasPrefix(release.Name, "tenant-")
+		return quota.Name == ownership.TenantQuota && applied && strings.HasPrefix(release.Name, "tenant-")
 	})
 }
 
 // tenantOwning names the Tenant that sets a quota. One without a quota of its own shares an ancestor's.
 func (e *evaluation) tenantOwning(s *finding.Shortage) string {
-	if slices.ContainsFunc(e.view.Quotas(s.Namespace), func(quota *corev1.ResourceQuota) bool { return quota.Name == tenantQuota }) ||
-		slices.ContainsFunc(e.view.LimitRanges(s.Namespace), func(limits *corev1.LimitRange) bool { return limits.Name == tenantLimitRange }) {
+	if slices.ContainsFunc(e.view.Quotas(s.Namespace), func(quota *corev1.ResourceQuota) bool { return quota.Name == ownership.TenantQuota }) ||
+		slices.ContainsFunc(e.view.LimitRanges(s.Namespace), func(limits *corev1.LimitRange) bool { return limits.Name == ownership.TenantLimitRange }) {
 		return tenantKind + " " + s.Namespace[strings.LastIndex(s.Namespace, "-")+1:]
 	}
 	return "the parent Tenant whose quota this one shares"

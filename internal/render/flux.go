@@ -1,6 +1,8 @@
 package render
 
 import (
+	"strings"
+
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 
 	"github.com/headroom-k8s/headroom/internal/values"
@@ -22,6 +24,15 @@ type Flux struct {
 	SkipCRDs bool
 	// APIVersions are served by the time of the rendering, besides the cluster's.
 	APIVersions []string
+}
+
+// ChartVersion is the version that helm-controller gives a chart. f may be nil.
+func (f *Flux) ChartVersion(written string) string {
+	if f == nil || f.VersionMetadata == "" {
+		return written
+	}
+	version, _, _ := strings.Cut(written, "+")
+	return version + "+" + f.VersionMetadata
 }
 
 // HelmVersion chooses among the behaviours of the Helm versions that helm-controller has shipped with.

@@ -40,6 +40,7 @@ const stepsPerSequence = 25
 // What helm-controller makes of a step.
 const (
 	fateRan     = "ran"
+	fateOverran = "ran because Kubernetes overran the quota"
 	fateRefused = "refused by the quota"
 	fateFailed  = "failed otherwise"
 	fateIdle    = "not acted on"
@@ -111,6 +112,8 @@ type sequence struct {
 	history
 	namespace string
 	log       []string
+	// used is the memory of the pods when the last step had settled, and hard is the quota's limit.
+	used, hard resource.Quantity
 }
 
 func (bed *sequenceBed) runSequence(index, length int, deadline time.Time) error {
@@ -152,7 +155,7 @@ func (s *sequence) take(next step) error {
 	if err != nil {
 		return err
 	}
-	began := time.Now()
+	began, usedBefore := time.Now(), s.used
 	if err := s.exempt.Apply(manifest); err != nil {
 		return err
 	}
@@ -165,6 +168,10 @@ func (s *sequence) take(next step) error {
 		return err
 	}
 	happened, said := s.fateOf(stored, began)
+	if happened == fateRan && s.used.Cmp(s.hard) > 0 && s.used.Cmp(usedBefore) > 0 {
+		// The quota controller can store a sum that lacks a pod just admitted, and so let in one too many.
+		happened, said = fateOverran, fmt.Sprintf("the pods use %s of %s", &s.used, &s.hard)
+	}
 	s.log = append(s.log, fmt.Sprintf("%s %+v\n    Headroom: %s %s\n    Flux: %s %s", next.action, next.spec, answer.Verdict(), answer, happened, said))
 	s.count("steps", "action "+next.action, fmt.Sprintf("%s: %s", happened, answer.Verdict()))
 	switch {
@@ -172,6 +179,8 @@ func (s *sequence) take(next step) error {
 		s.t.Errorf("%s: %s\n%s", s.namespace, falseDenial, strings.Join(s.log, "\n"))
 	case happened == fateRefused && answer.Verdict() == v1alpha1.VerdictAllow:
 		s.t.Logf("%s: %s\n%s", s.namespace, missed, strings.Join(s.log, "\n"))
+	case happened == fateOverran:
+		s.t.Logf("%s: %s", s.namespace, s.log[len(s.log)-1])
 	case happened == fateRan && answer.Verdict() == v1alpha1.VerdictWarn:
 		s.t.Logf("%s: ran with a warning: %s", s.namespace, s.log[len(s.log)-1])
 	}
@@ -258,6 +267,7 @@ func (s *sequence) quotaIsCurrent() error {
 		}
 		return fmt.Errorf("the quota shows %s in use, and the pods use %s", &used, &sum)
 	}
+	s.used, s.hard = sum, quota.Spec.Hard[corev1.ResourceLimitsMemory]
 	return nil
 }
 

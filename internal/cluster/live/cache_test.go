@@ -197,9 +197,11 @@ func TestConfirmedReadsPastAStaleCache(t *testing.T) {
 	sandbox.Must(t, sb.Apply(fmt.Sprintf(quota, "new")+pod("stale", "p")))
 	fresh, err := cache.Confirmed(t.Context(), "stale")
 	sandbox.Must(t, err)
-	for source, want := range map[cluster.Source]string{cache: "1 old false", fresh: "1 new true"} {
+	for source, want := range map[cluster.Source]string{cache: "1 old false false", fresh: "1 new true true"} {
 		quotas := source.View().Quotas("stale")
-		await(t, want, func() []any { return []any{len(quotas), quotas[0].Name, source.View().Pod("stale", "p") != nil} })
+		await(t, want, func() []any {
+			return []any{len(quotas), quotas[0].Name, source.View().Pod("stale", "p") != nil, source.View().Confirmed("stale")}
+		})
 	}
 }
 

@@ -41,6 +41,7 @@ func (c *Cache) confirm(ctx context.Context, cached *cluster.View, namespace str
 			return nil, unknown(err)
 		}
 	}
+	fresh.SetConfirmed(namespace)
 	return &confirmed{live: c, view: fresh.View()}, nil
 }
 

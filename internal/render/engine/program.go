@@ -155,10 +155,7 @@ func (p *Program) Render(j *Job, capabilities render.Capabilities, lookup func(r
 	if err != nil {
 		return result, err
 	}
-	if j.Flux != nil && j.Flux.VersionMetadata != "" {
-		version, _, _ := strings.Cut(selected.Metadata.Version, "+")
-		selected.Metadata.Version = version + "+" + j.Flux.VersionMetadata
-	}
+	selected.Metadata.Version = j.Flux.ChartVersion(selected.Metadata.Version)
 	scopes, in := map[string]common.Values{}, surroundings{seed: j.Namespace + "/" + j.Release, lookup: lookup}
 	var dot any = forHelm
 	if j.EveryAPI {
