@@ -12,10 +12,10 @@ import (
 // Scaling is the range in which an autoscaler keeps a number of pods.
 type Scaling struct{ Min, Max int64 }
 
-// Clamp is the count that the autoscaler makes of a stated one, even without metrics.
+// Clamp limits count to the range, as the autoscaler does even without metrics.
 func (s *Scaling) Clamp(count int64) int64 { return min(max(count, s.Min), s.Max) }
 
-// An autoscaler is a range for the workload that it targets.
+// An autoscaler holds the target and replica range of a HorizontalPodAutoscaler or ScaledObject.
 type autoscaler struct {
 	target autoscalingv1.CrossVersionObjectReference
 	Scaling
@@ -29,7 +29,7 @@ var autoscalerKinds = map[schema.GroupKind]func(*reading) *autoscaler{
 }
 
 func readHorizontalPodAutoscaler(in *reading) *autoscaler {
-	// Every version spells the target and the range alike.
+	// Every API version has the same target and replica fields, so v1 can decode them all.
 	spec := decodeSpec[autoscalingv1.HorizontalPodAutoscalerSpec](in)
 	if spec == nil {
 		return nil

@@ -25,7 +25,7 @@ const aboveItsLimit = "is above its limit"
 
 func (i Invalid) aboveLimit() bool { return strings.HasPrefix(i.Problem, aboveItsLimit) }
 
-// decodeSpec reads the spec of the object in hand. It returns nil when nothing can be read.
+// decodeSpec decodes the spec of the object being read. It returns nil if the object's JSON cannot be parsed.
 func decodeSpec[T any](in *reading) *T {
 	var object struct {
 		Spec any `json:"spec"`
@@ -37,8 +37,8 @@ func decodeSpec[T any](in *reading) *T {
 	return decodeTree[T](object.Spec, specPath, in.refuse)
 }
 
-// decodeTree converts decoded JSON to a Kubernetes type. Where an ordinary decoder stops at the first
-// value that Kubernetes would refuse, it reports each with its path and mends it, so that the rest is still judged.
+// decodeTree converts decoded JSON to a Kubernetes type. It reports each invalid value with its path,
+// then corrects or drops the value and continues, so that the rest of the object is still checked.
 func decodeTree[T any](tree any, path values.Path, refuse func(Invalid)) *T {
 	typed := new(T)
 	reader := decoder{path: append(make(values.Path, 0, 16), path...)}
@@ -56,7 +56,7 @@ type decoder struct {
 	invalid []Invalid
 }
 
-// decode returns false when the value is to be taken for absent.
+// decode stores value in into. It returns false if the value should be treated as absent.
 func (d *decoder) decode(value any, into reflect.Value) bool {
 	if value == nil {
 		return true
@@ -106,7 +106,7 @@ func (d *decoder) structure(value any, into reflect.Value) bool {
 		}
 		return d.integer(value, reflect.ValueOf(&target.IntVal).Elem())
 	case json.Unmarshaler:
-		// Times and raw JSON say nothing about room.
+		// Timestamps and raw JSON do not affect resource usage, so they are skipped.
 		return false
 	case *corev1.ResourceRequirements:
 		defer d.requestsWithinLimits(value, target)
@@ -211,7 +211,7 @@ func (d *decoder) report(invalid Invalid, below ...string) {
 	d.invalid = append(d.invalid, invalid)
 }
 
-// display never shows what is inside a list or an object, which may be a secret.
+// display formats a value for a message. It omits the contents of lists and objects, which may hold secrets.
 func display(value any) string {
 	switch typed := value.(type) {
 	case string:

@@ -17,7 +17,7 @@ type DeviceRequest struct {
 	Class  string
 }
 
-// deviceClaimSpec has the places in which the API's versions name a class.
+// deviceClaimSpec holds the fields that name a DeviceClass in any version of the ResourceClaim API.
 type deviceClaimSpec struct {
 	Devices struct {
 		Requests []struct {
@@ -32,7 +32,8 @@ type namedClass struct {
 	Class string `json:"deviceClassName"`
 }
 
-// deviceRequests reads the claims and templates that are among the objects given.
+// deviceRequests returns the requests of the pod's ResourceClaims and ResourceClaimTemplates. It looks
+// only among the objects passed to Of.
 func (in *reading) deviceRequests(pod *corev1.PodSpec) []DeviceRequest {
 	var all []DeviceRequest
 	for _, claim := range pod.ResourceClaims {

@@ -15,7 +15,7 @@ import (
 	"github.com/headroom-k8s/headroom/internal/values"
 )
 
-// Footprint is what a set of objects will cause. It is cached and shared, so never changed once made.
+// Footprint is what a set of objects will create. It is cached and shared, so it must not be modified.
 type Footprint struct {
 	PodSets  []PodSet
 	Claims   []Claim
@@ -24,16 +24,16 @@ type Footprint struct {
 	Objects []Counted
 	// NotCounted are the objects whose kind has no rule and is not known to be inert.
 	NotCounted []Ref
-	// Invalid are values that Kubernetes would refuse or that cannot be meant.
+	// Invalid are values that Kubernetes would reject or that are clearly mistakes.
 	Invalid []Invalid
 	// Failed are objects that could not be read or whose rule failed, so their use is unknown.
 	Failed []Failure
 }
 
-// Ref names the object that causes something.
+// Ref names the object that a part of the footprint comes from.
 type Ref = manifest.Ref
 
-// Lifetime says when a component takes room.
+// Lifetime says when a component uses resources.
 type Lifetime int
 
 // The lifetimes.
@@ -62,20 +62,20 @@ const (
 	OnUpgrade
 )
 
-// PodSet is a number of like pods.
+// PodSet is a group of identical pods.
 type PodSet struct {
-	// Source's Namespace is also where the pods run.
+	// Source is the object that creates the pods. They run in its namespace.
 	Source Ref
 	// Component is a short name for people ("sentinel"), unique within Source.
 	Component string
 	// Count is ignored when PerNode is set.
 	Count   int64
 	PerNode bool
-	// CountOmitted is set when Source states no count, so that applying it keeps a live object's.
+	// CountOmitted is set when Source has no replica count, so applying it keeps the live object's count.
 	CountOmitted bool
 	// Scaling is the range in which an autoscaler keeps Count, or nil.
 	Scaling *Scaling
-	// Template is as its controller will submit it: no LimitRange or API defaults yet.
+	// Template is the pod template as its controller submits it, before LimitRange and API defaults are applied.
 	Template corev1.PodTemplateSpec
 	// Selector finds the running pods of this set. Nil when unknown.
 	Selector *metav1.LabelSelector
@@ -95,13 +95,13 @@ type PodSet struct {
 	Devices []DeviceRequest
 	// Claims are made once for each pod.
 	Claims []ClaimTemplate
-	// Estimate, when not empty, says why the whole set is a guess. A guess never denies.
+	// Estimate, when not empty, says why the whole set is a guess. A guess never causes a denial.
 	Estimate string
 	// EstimatedContainers names the containers that are a guess in a set that is otherwise certain.
 	EstimatedContainers []string
 }
 
-// WithCount returns the set at another size.
+// WithCount returns a copy of the set with another count, and Rollout recomputed for that count.
 func (s PodSet) WithCount(count int64) PodSet {
 	if s.Count = count; s.Strategy != nil {
 		s.Rollout = rolloutOf(*s.Strategy, count)
@@ -109,7 +109,7 @@ func (s PodSet) WithCount(count int64) PodSet {
 	return s
 }
 
-// IsHook says whether the set is a Helm hook that ends.
+// IsHook reports whether the set is a Helm hook that does not outlive the install or upgrade.
 func (s *PodSet) IsHook() bool { return s.Lifetime == PreHook || s.Lifetime == PostHook }
 
 // Operator is how an operator treats a set's pods. See v1alpha1.RulePods.
@@ -117,7 +117,7 @@ type Operator struct {
 	BesideHooks      int64
 	Update           v1alpha1.PodUpdate
 	RefusesScaleDown bool
-	// QuotaLimits are, by container, the limits that it sets only where a quota counts them.
+	// QuotaLimits are, by container, the limits that the operator sets only if a ResourceQuota covers them.
 	QuotaLimits map[string]corev1.ResourceList
 }
 
@@ -137,7 +137,7 @@ type ClaimTemplate struct {
 	Spec         corev1.PersistentVolumeClaimSpec
 	// Path locates Spec in the set's Source, when it is there.
 	Path values.Path
-	// Ephemeral claims live and die with their pod.
+	// Ephemeral claims are created and deleted with their pod.
 	Ephemeral bool
 	// Resizes is set when the owner applies a changed size to claims that exist; a StatefulSet does not.
 	Resizes bool
@@ -162,7 +162,7 @@ type Claim struct {
 	Estimate string
 }
 
-// ServiceSet is a number of like Services in Source's namespace.
+// ServiceSet is a group of identical Services in Source's namespace.
 type ServiceSet struct {
 	Source   Ref
 	Name     string
@@ -187,7 +187,7 @@ type Invalid struct {
 	// Path locates the value in Source.
 	Path  values.Path
 	Value string
-	// Problem reads on from the field's name: "is not a quantity".
+	// Problem completes a sentence that starts with the field's name: "is not a quantity".
 	Problem string
 	// Meant is the spelling that was probably meant, or empty.
 	Meant string
@@ -197,7 +197,7 @@ type Invalid struct {
 	Estimate string
 	// Fault tells the kinds of invalid value apart.
 	Fault Fault
-	// Occasion is that of the hook that holds the value.
+	// Occasion is set if the value is in a hook that runs only on install or only on upgrade.
 	Occasion Occasion
 }
 
@@ -212,7 +212,7 @@ const (
 	TinyMemory
 	// BadField has the wrong type or sign, or is a request above its own limit.
 	BadField
-	// RefusedByOperator is valid to the API server, and the operator does not act on it.
+	// RefusedByOperator is a value that the API server accepts but the operator does not act on.
 	RefusedByOperator
 )
 
@@ -240,8 +240,8 @@ func Join(parts ...*Footprint) *Footprint {
 	return whole
 }
 
-// For returns the part of the footprint that an upgrade causes, or else an install: it leaves out
-// the hooks and the start-up work of the other occasion. A nil footprint stays nil.
+// For returns the part of the footprint that applies to an upgrade, or to an install if upgrade is false.
+// It leaves out the hooks and bootstrap work of the other occasion. A nil footprint stays nil.
 func (f *Footprint) For(upgrade bool) *Footprint {
 	if f == nil {
 		return nil
@@ -259,7 +259,7 @@ func (f *Footprint) For(upgrade bool) *Footprint {
 	return &part
 }
 
-// without never changes items, and copies them only when one has to go.
+// without returns the items that drop does not match. It never modifies items, and copies only if one matches.
 func without[T any](items []T, drop func(T) bool) []T {
 	if !slices.ContainsFunc(items, drop) {
 		return slices.Clip(items)

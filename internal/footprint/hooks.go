@@ -9,15 +9,15 @@ import (
 	"github.com/headroom-k8s/headroom/internal/ownership"
 )
 
-// timing says when Helm applies an object. The zero value is an ordinary object's.
+// timing says when Helm applies an object. The zero value means that the object is not a hook.
 type timing struct {
 	hook     Lifetime
 	occasion Occasion
-	// stays is set for a hook that keeps its room once the release is installed.
+	// stays is set for a hook that still uses resources after the release is installed.
 	stays bool
 }
 
-// of gives the lifetime and occasion of a component that would have own outside a hook.
+// of returns a component's lifetime and occasion. own is the lifetime that it would have outside a hook.
 func (t timing) of(own Lifetime) (Lifetime, Occasion) {
 	switch {
 	case t.hook != Steady && !t.stays && own != Periodic:
@@ -28,8 +28,8 @@ func (t timing) of(own Lifetime) (Lifetime, Occasion) {
 	return own, t.occasion
 }
 
-// timingsOf is empty for delete, test and rollback hooks, which take no room when an order is
-// applied. A hook that runs both before and after counts as after, when room is scarcer.
+// timingsOf returns when Helm applies an object. It is empty for delete, test and rollback hooks, which do not run on
+// install or upgrade. A hook that is both pre and post counts as post, when less capacity is free.
 func timingsOf(object *manifest.Object) []timing {
 	events, isHook := object.Meta.Annotations[ownership.HookAnnotation]
 	if !isHook {
@@ -62,8 +62,8 @@ func timingsOf(object *manifest.Object) []timing {
 	return timings
 }
 
-// outlivesHook says whether an object is still there when its hooks have run. Jobs and bare pods
-// end, and Helm deletes other objects only if their policy asks for it.
+// outlivesHook reports whether a hook object still uses resources after the hooks have run. Jobs and bare
+// pods finish, and Helm deletes other objects only if their delete policy asks for it.
 func outlivesHook(object *manifest.Object) bool {
 	ends := object.Kind == "Job" || object.Kind == "Pod"
 	return !ends && !strings.Contains(strings.ToLower(object.Meta.Annotations["helm.sh/hook-delete-policy"]), "hook-succeeded")

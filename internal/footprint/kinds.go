@@ -22,8 +22,8 @@ func newKindSet(byGroup map[string]string) kindSet {
 
 func (s kindSet) has(kind schema.GroupKind) bool { return s[kind.Group].HasAny(kind.Kind, "*") }
 
-// inertKinds make no pod, claim or Service by themselves. A template is inert: the rule of the kind
-// that uses it counts it. So is a HelmRelease, whose chart the caller follows.
+// inertKinds create no pod, claim or Service by themselves. Templates are listed because the rule of the
+// kind that uses them counts them. HelmRelease is listed because the caller renders its chart.
 var inertKinds = newKindSet(map[string]string{
 	"":                                "*",
 	"acme.cert-manager.io":            "*",

@@ -11,8 +11,8 @@ import (
 
 var kubeVirtKind = schema.GroupKind{Group: "kubevirt.io", Kind: "KubeVirt"}
 
-// WithCPURatio stands in for KubeVirt's configuration where resolve does not have it. Cozystack sets
-// the ratio of vCPUs to requested CPU there from its platform value cpu-allocation-ratio.
+// WithCPURatio returns a Resolver that falls back to a KubeVirt object with the given ratio of vCPUs to requested CPU.
+// Cozystack configures KubeVirt with that ratio from its platform value cpu-allocation-ratio.
 func WithCPURatio(resolve Resolver, ratio string) Resolver {
 	number, err := strconv.ParseFloat(ratio, 64)
 	if err != nil || !(number >= 1 && number < 1e6) {

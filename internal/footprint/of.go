@@ -14,11 +14,11 @@ import (
 // as a VM's instance type. It returns nil when it has none.
 type Resolver func(kind schema.GroupKind, namespace, name string) *manifest.Object
 
-// Of returns the footprint of objects, whose namespaces are set. A HelmRelease among them is only
-// counted as an object: its chart is the caller's to follow. resolve may be nil.
+// Of returns the footprint of objects, whose namespaces must be set. A HelmRelease among them counts only
+// as an object; the caller must render its chart. resolve may be nil.
 //
-// The result holds the hooks of both an install and an upgrade; For picks one. An invalid quantity
-// is counted as the spelling meant, and any other invalid value as if it were absent.
+// The result holds the hooks of both an install and an upgrade; For picks one. An invalid quantity counts
+// as its likely intended spelling, and any other invalid value counts as absent.
 func (r *Rules) Of(ctx context.Context, objects []*manifest.Object, resolve Resolver) *Footprint {
 	whole, resultBytes := &Footprint{}, new(int64)
 	for _, object := range objects {
@@ -60,7 +60,7 @@ func refOf(object *manifest.Object) Ref {
 	}
 }
 
-// reading is the work on one object: it adds what the object causes to a footprint.
+// reading holds the state for adding one object to a footprint.
 type reading struct {
 	timing
 	object   *manifest.Object
@@ -69,9 +69,9 @@ type reading struct {
 	siblings []*manifest.Object
 	resolve  Resolver
 	rules    *Rules
-	// made counts the objects that rules have made of the one that was given.
+	// made counts the objects that rules have derived from the original object.
 	made *int
-	// budget is shared with those objects. It is nil until a rule applies.
+	// budget is shared with the derived objects. It is nil until a rule applies.
 	budget *expression.Budget
 	// resultBytes is the memory of all that rules have added to the footprint.
 	resultBytes *int64

@@ -108,7 +108,7 @@ func (s *scope) scaling(count int64, maxCount v1alpha1.Expression) *Scaling {
 	return &Scaling{Min: count, Max: max(count, s.count(maxCount))}
 }
 
-// selectBy gives a set a selector, and its pods the labels to match it.
+// selectBy sets the selector of a pod set, and adds its matchLabels to the pod template.
 func selectBy(set *PodSet, selector *metav1.LabelSelector) {
 	if set.Selector = selector; selector != nil {
 		labels := map[string]string{}

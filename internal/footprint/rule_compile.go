@@ -91,7 +91,7 @@ type compiler struct {
 	variables []string
 	path      string
 	faults    *[]error
-	// expressions counts those of the whole rule.
+	// expressions counts the expressions of the whole rule.
 	expressions *int
 }
 

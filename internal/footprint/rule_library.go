@@ -21,7 +21,7 @@ import (
 const (
 	// maxCost limits the total CEL cost of a rule's expressions for one object.
 	maxCost = 1_000_000
-	// maxValues limits one result, which can repeat a part and so be far larger than its cost.
+	// maxValues limits the values in one result. CEL cost does not, since a result can repeat one part many times.
 	maxValues           = 100_000
 	maxExpressionLength = 8192
 	maxArguments        = 5
@@ -101,8 +101,8 @@ func mergeAll(args []any) (any, error) {
 	return merged, nil
 }
 
-// merge lays over on base, as a strategic merge patch does: maps by key, and lists of named
-// objects by name. It changes neither.
+// merge applies over to base like a strategic merge patch: maps merge by key, and lists of named objects
+// by name. It modifies neither argument.
 func merge(base, over any) any {
 	switch typed := over.(type) {
 	case nil:
@@ -125,8 +125,8 @@ func merge(base, over any) any {
 	return over
 }
 
-// mergeByName takes only the last of several items for one name in base. Merging each would copy
-// that item of base each time.
+// mergeByName merges two lists by item name. If several items of over match one item of base, only the
+// last applies, because merging each would copy the base item every time.
 func mergeByName(base, over []any) []any {
 	merged, positions := slices.Clone(base), map[string]int{}
 	for i, item := range base {
@@ -182,7 +182,7 @@ func sum(args []any) (any, error) {
 	return total, nil
 }
 
-// invalidValueError means that a value of the object is wrong, and not the rule.
+// invalidValueError means that the fault is in one of the object's values rather than in the rule.
 type invalidValueError struct{ Invalid }
 
 func (e invalidValueError) Error() string { return e.Value + " " + e.Problem }

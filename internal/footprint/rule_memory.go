@@ -9,9 +9,9 @@ const (
 	// bytesPerTypedItem covers the largest item of a list in a pod spec, which is a container.
 	bytesPerTypedItem = 512
 
-	// bufferCopies is the multiple of its text that a growing buffer takes.
+	// bufferCopies is the memory that a growing buffer uses, as a multiple of its content's length.
 	bufferCopies = 4
-	// decodedCopies is the multiple of its text that JSON takes when it is encoded and decoded.
+	// decodedCopies is the memory used to encode and decode JSON, as a multiple of its length.
 	decodedCopies = 16
 )
 
@@ -27,7 +27,7 @@ func (e *evaluation) spend(bytes int64) bool {
 	return e.err == nil
 }
 
-// keep is spend for memory that stays in the footprint, which adds up over all of its objects.
+// keep is like spend, for memory that the footprint retains. That memory is also limited across all objects.
 func (e *evaluation) keep(bytes int64) bool {
 	if *e.in.resultBytes+bytes > expression.MaxBytes {
 		e.stop(expression.ErrMemory)

@@ -24,7 +24,7 @@ const (
 	maxRefusals = 50
 )
 
-// errReported ends an evaluation at an invalid value, which needs no second finding.
+// errReported stops an evaluation at an invalid value that is already reported, so that no failure is added.
 var errReported = errors.New("reported as invalid")
 
 // evaluation is the state of applying one rule to one object. After its first error, every result is empty.
@@ -49,8 +49,8 @@ func (e *evaluation) stop(err error) {
 	}
 }
 
-// refuse reports an invalid value at the fields of the object that hold it. If none does, the rule
-// made the value, so the rule fails and nothing is denied.
+// refuse reports an invalid value at the object's fields that hold it. If no field does, the rule
+// produced the value, so it is recorded as a failure of the rule and nothing is denied.
 func (e *evaluation) refuse(invalid Invalid) {
 	if e.refused++; e.refused > maxRefusals {
 		return
@@ -166,7 +166,7 @@ func (s *scope) run(source v1alpha1.Expression) ref.Val {
 	return value
 }
 
-// eval is nil for an expression that is unset or gives nothing. Its result must not be changed.
+// eval evaluates an expression, and returns nil if it is unset or has no value. The result must not be modified.
 func (s *scope) eval(source v1alpha1.Expression) any {
 	value, err := toJSON(s.run(source), s.in.budget)
 	s.stop(err)
@@ -230,7 +230,8 @@ func decodeResult[T any](s *scope, field string, value any) *T {
 	return decodeTree[T](value, values.Keys(field), s.refuse)
 }
 
-// each yields a scope for each item of a part's forEach, or one without it, where its when holds.
+// each yields a scope for each item of a part's forEach, or a single scope if there is no forEach. It
+// skips scopes in which the part's when condition is false.
 func (s *scope) each(part v1alpha1.RulePart) iter.Seq[*scope] {
 	return func(yield func(*scope) bool) {
 		items := []any{nil}

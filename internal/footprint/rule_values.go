@@ -45,8 +45,8 @@ func dropNulls(value any) {
 	}
 }
 
-// toJSON turns a CEL value into decoded JSON. Parts of the object keep their identity, so the
-// result must not be changed. budget is nil when the copy has been charged for already.
+// toJSON converts a CEL value to decoded JSON. The result shares maps with the object, so it must not be
+// modified. budget is nil if the copy has already been charged for.
 func toJSON(value ref.Val, budget *expression.Budget) (any, error) {
 	walk := converter{left: maxValues, budget: budget}
 	if converted := walk.convert(value); walk.left >= 0 {
@@ -157,7 +157,7 @@ type origins struct {
 	maps map[uintptr]values.Path
 }
 
-// ofMap is empty for a map that the rule built itself.
+// ofMap returns the path of a map in the object's spec, or nil if the rule built the map itself.
 func (o *origins) ofMap(value any) values.Path {
 	fields, _ := value.(map[string]any)
 	if len(fields) == 0 {
@@ -174,7 +174,7 @@ func (o *origins) ofMap(value any) values.Path {
 	return o.maps[reflect.ValueOf(fields).Pointer()]
 }
 
-// ofInvalid lists the fields that hold the invalid value and whose paths end most like its own.
+// ofInvalid returns the fields that hold the invalid value and share the longest path suffix with it.
 func (o *origins) ofInvalid(invalid Invalid) []values.Path {
 	var paths []values.Path
 	best := 0

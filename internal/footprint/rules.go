@@ -51,7 +51,7 @@ func readRuleFile(path string) map[string]lazyRule {
 	return kinds
 }
 
-// Rules says what operators' kinds make. It is never changed once made. The zero value holds the
+// Rules describes what each operator's custom resources create. It is immutable. The zero value holds the
 // built-in rules.
 type Rules struct {
 	custom map[schema.GroupKind]*rule

@@ -127,7 +127,7 @@ func readStatefulSet(in *reading, spec *appsv1.StatefulSetSpec) {
 	if spec.Ordinals != nil {
 		first = in.countAt(specPath.Child("ordinals", "start"), &spec.Ordinals.Start)
 	}
-	// These labels differ from pod to pod, so several pods get a value that selects none of them.
+	// These labels differ per pod, so a set of several pods gets a placeholder that matches no real ordinal.
 	ordinal := "n"
 	if set.Count == 1 {
 		ordinal = strconv.FormatInt(first, 10)
@@ -141,7 +141,7 @@ func readStatefulSet(in *reading, spec *appsv1.StatefulSetSpec) {
 			Name: claim.Name, NameFormat: claim.Name + "-" + in.source.Name + "-" + ordinalMark, FirstOrdinal: first,
 			Spec: claimSpec(claim.Annotations, claim.Spec), Path: specPath.Child("volumeClaimTemplates").Index(i).Child("spec"),
 		})
-		// The controller puts the claim in the place of a volume of the same name.
+		// The StatefulSet controller replaces a volume of the same name with the claim.
 		set.Template.Spec.Volumes = slices.DeleteFunc(set.Template.Spec.Volumes, func(volume corev1.Volume) bool {
 			return volume.Name == claim.Name
 		})
@@ -217,7 +217,7 @@ func readService(in *reading, spec *corev1.ServiceSpec) {
 	in.addServices(ServiceSet{Name: in.source.Name, Count: 1, Spec: *spec})
 }
 
-// claimSpec folds in the old annotation, which still wins over storageClassName.
+// claimSpec applies the beta storage-class annotation, which still takes precedence over storageClassName.
 func claimSpec(annotations map[string]string, spec corev1.PersistentVolumeClaimSpec) corev1.PersistentVolumeClaimSpec {
 	if class, ok := annotations[corev1.BetaStorageClassAnnotation]; ok {
 		spec.StorageClassName = &class
