@@ -33,8 +33,8 @@ func DecodeAt[T any](object *Object) (*T, error) {
 	return nil, object.Fault(path.String(), fmt.Sprintf("%s: %s: %s %s", object, path, shown, problem))
 }
 
-// blame narrows an object that fails down to one value that fails alone. The decoder's own errors name
-// no list index, and for a quantity or a time no field at all.
+// blame finds a single value in object that is enough to make decoding fail. It is needed because the
+// decoder's errors omit list indexes, and name no field at all for a quantity or a time.
 func blame(object []byte, fails func([]byte) bool) (path values.Path, value []byte) {
 	var before, after []byte
 	value = object

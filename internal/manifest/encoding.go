@@ -16,7 +16,7 @@ const (
 	dosEndOfFile = "\x1a"
 )
 
-// toUTF8 returns a file's text with its lines kept as they are numbered in an editor.
+// toUTF8 converts a file to UTF-8 with LF line endings, keeping the line numbers that an editor shows.
 func toUTF8(data []byte) ([]byte, *Error) {
 	for _, magic := range [...]string{"\x1f\x8b", "PK\x03\x04"} {
 		if bytes.HasPrefix(data, []byte(magic)) {
@@ -27,14 +27,15 @@ func toUTF8(data []byte) ([]byte, *Error) {
 	if wide := wideEncoding(data); wide != nil {
 		data, err = wide.NewDecoder().Bytes(data)
 	} else if !utf8.Valid(data) {
-		// Old Windows editors save so. Names and quantities are ASCII, so no verdict rests on the guess.
+		// Assume Windows-1252, which old Windows editors write. Names and quantities are ASCII, so a
+		// wrong guess cannot change a verdict.
 		data, err = charmap.Windows1252.NewDecoder().Bytes(bytes.TrimPrefix(data, []byte(byteOrderMark)))
 	}
 	if err != nil {
 		return nil, faultAt(0, "the file is not text: %v", err)
 	}
 	data = bytes.TrimSuffix(bytes.TrimPrefix(data, []byte(byteOrderMark)), []byte(dosEndOfFile))
-	// The last is left where files were joined.
+	// Concatenating files can leave a byte order mark at the start of a line, so that is removed too.
 	for _, lineBreak := range [...]string{"\r\n", "\r", "\n" + byteOrderMark} {
 		if bytes.Contains(data, []byte(lineBreak)) {
 			data = bytes.ReplaceAll(data, []byte(lineBreak), []byte("\n"))
@@ -43,7 +44,7 @@ func toUTF8(data []byte) ([]byte, *Error) {
 	return data, nil
 }
 
-// wideEncoding tells UTF-16 and UTF-32 by their mark, or by the zeros around a first ASCII character.
+// wideEncoding detects UTF-16 and UTF-32 by the byte order mark, or by the zero bytes of a first ASCII character.
 func wideEncoding(data []byte) encoding.Encoding {
 	if len(data) < 2 {
 		return nil

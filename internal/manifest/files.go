@@ -20,7 +20,7 @@ const (
 
 var (
 	extensions = []string{".yaml", ".yml", ".json"}
-	// A kustomization lies among the manifests that it lists, and is not one.
+	// A kustomization file sits beside the manifests that it lists, but is not a manifest itself.
 	kustomizations = []string{"kustomization.yaml", "kustomization.yml", "kustomization"}
 	typeKey        = regexp.MustCompile(`\b(apiVersion|kind)\b`)
 )
@@ -34,7 +34,7 @@ type Files struct {
 
 	// Strays are the files and charts that Read skipped in directories.
 	Strays []string
-	// Kustomizations are the directories in which Read met one.
+	// Kustomizations are the directories in which Read found a kustomization file.
 	Kustomizations []string
 }
 
@@ -73,8 +73,8 @@ func (f *Files) Read(paths []string) ([]*Object, error) {
 	return objects, nil
 }
 
-// IsStray says whether a file has content and none of it is meant as a Kubernetes object. A manifest
-// with a mistake in it is no stray, since skipping it would pass what was never looked at.
+// IsStray reports whether a file has content but nothing that looks like a Kubernetes object. A malformed
+// manifest is not a stray, because skipping it would let it pass unchecked.
 func IsStray(data []byte) bool {
 	nodes, err := ParseNodes("", data)
 	if err != nil {
@@ -173,7 +173,7 @@ func ReadFile(path string, stdin io.Reader) (name string, content []byte, err er
 	return name, data.Bytes(), nil
 }
 
-// FileFault makes an *Error of the operating system's error about a file.
+// FileFault converts an operating system error about a file to an *Error.
 func FileFault(name string, err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err

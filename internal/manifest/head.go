@@ -10,7 +10,7 @@ import (
 	"github.com/headroom-k8s/headroom/internal/values"
 )
 
-// head is the JSON of the fields that every object is known by; nil where one is absent.
+// head holds the raw JSON of the top-level fields that identify an object or a list. An absent field is nil.
 type head struct{ apiVersion, kind, metadata, items []byte }
 
 // fieldError is a fault in one field of an object.
@@ -82,7 +82,7 @@ func checkText(path values.Path, value []byte) error {
 	}
 }
 
-// metadataError finds the usual faults, an unquoted number or yes, and else falls back on the decoder's words.
+// metadataError explains common mistakes, such as an unquoted number or yes. Otherwise it returns the decoder's error.
 func metadataError(metadata []byte, decoding error) error {
 	if metadata[0] != '{' {
 		return &fieldError{values.Keys("metadata"), "must be a map, not " + describe(metadata)}

@@ -57,7 +57,7 @@ func nextToken(text []byte, offset int) int {
 
 func lineAt(text []byte, offset int) int { return 1 + bytes.Count(text[:offset], []byte("\n")) }
 
-// span locates a value, and the key that it stands under.
+// span holds the byte offsets of a value and of its key.
 type span struct{ key, start, end int }
 
 func (s span) of(data []byte) []byte { return data[s.start:s.end:s.end] }
@@ -101,7 +101,7 @@ func elements(data []byte) iter.Seq[span] {
 }
 
 func unquote(quoted []byte) string {
-	text, _ := jsontext.AppendUnquote(nil, quoted) // Invalid UTF-8 is replaced, and nothing else can be wrong.
+	text, _ := jsontext.AppendUnquote(nil, quoted) // The only possible error is invalid UTF-8, which is replaced.
 	return string(text)
 }
 

@@ -27,7 +27,7 @@ func ParseNodes(name string, data []byte) ([]Node, error) {
 	return nodes, nil
 }
 
-// Node is the object as a value. Its lines are all 0.
+// Node returns the object as a Node without line numbers.
 func (o *Object) Node() Node { return Node{JSON: o.JSON} }
 
 // Exists says whether the value is there.
@@ -39,7 +39,7 @@ func (n Node) IsMap() bool { return n.Exists() && n.JSON[0] == '{' }
 // IsList says whether the value is a list.
 func (n Node) IsList() bool { return n.Exists() && n.JSON[0] == '[' }
 
-// Line is that of the value's key, where it has one.
+// Line returns the line of the value's key, or of the value if it has no key. It is 0 if unknown.
 func (n Node) Line() int {
 	if n.place == nil {
 		return 0
@@ -78,7 +78,7 @@ func (n Node) Field(keys ...string) Node {
 	return n
 }
 
-// Items are those of a list.
+// Items returns the items of a list, or nil for any other value.
 func (n Node) Items() (items []Node) {
 	if !n.IsList() {
 		return nil

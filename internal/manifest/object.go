@@ -18,13 +18,12 @@ import (
 	"github.com/headroom-k8s/headroom/internal/values"
 )
 
-// Object is a Kubernetes object of any kind. It is never changed once made, so caches may key
-// on its address.
+// Object is a Kubernetes object of any kind. It is immutable, so caches may use its pointer as a key.
 type Object struct {
 	APIVersion string
 	Kind       string
 	Meta       metav1.ObjectMeta
-	// JSON is the whole object. Its metadata.namespace may be empty where Meta's was defaulted.
+	// JSON is the whole object. Its metadata.namespace may be empty if Meta.Namespace was defaulted.
 	JSON []byte
 	// Origin is nil unless the object came from a file.
 	Origin Origin
@@ -115,7 +114,7 @@ func (o *Object) InNamespace(namespace string) *Object {
 	return &placed
 }
 
-// Created is the zero time for an object that was never stored.
+// Created returns the creation timestamp, which is zero for an object that was never stored.
 func (o *Object) Created() time.Time { return o.Meta.CreationTimestamp.Time }
 
 // String is Kind/name.

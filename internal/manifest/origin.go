@@ -6,7 +6,7 @@ import (
 
 // place is a value in a file.
 type place interface {
-	// line is that of the value's key, where it has one.
+	// line returns the line of the value's key, or of the value if it has no key.
 	line() int
 	fields() map[string]place
 	items() []place

@@ -8,7 +8,7 @@ import (
 	kubeyaml "sigs.k8s.io/yaml"
 )
 
-// words are the plain scalars that YAML 1.1, which kubectl reads, does not take for text.
+// words maps the unquoted scalars that YAML 1.1, and so kubectl, reads as booleans or null to their JSON.
 var words = func() map[string]string {
 	meanings := map[string]string{"": "null"}
 	for meaning, spellings := range map[string]string{
@@ -31,7 +31,7 @@ func appendScalar(out []byte, node *yaml.Node) ([]byte, *Error) {
 	return append(out, literal...), nil
 }
 
-// nonText returns the JSON of a scalar, or nothing for one that is the text as written.
+// nonText returns the JSON of a scalar, or "" if the scalar is a string that needs no conversion.
 func nonText(node *yaml.Node) (string, *Error) {
 	value := node.Value
 	switch {

@@ -17,8 +17,8 @@ var (
 	mergeConflict = regexp.MustCompile(`(?m)^<{7} `)
 )
 
-// syntaxFault finds the line that a YAML parser's error is about. The parser numbers some lines from
-// 0, and for some faults gives the start of the enclosing block, where its older version gives the spot.
+// syntaxFault finds the line that a YAML parser's error is about. The parser numbers some lines from 0.
+// For some errors it reports the start of the enclosing block, so yaml.v2 is asked for the exact line.
 func syntaxFault(text []byte, err error) *Error {
 	line, cause := splitMessage(err)
 	if at := mergeConflict.FindIndex(text); at != nil {
@@ -42,7 +42,7 @@ func syntaxFault(text []byte, err error) *Error {
 		return tooDeep(max(line, 1))
 	}
 	line = min(max(line, 1), lineAt(text, len(bytes.TrimRight(text, "\n"))))
-	// The parser may notice a stray line only at the next.
+	// The parser may report a stray line one line late, so the previous line is checked too.
 	for _, near := range [...]int{line, line - 1} {
 		if slip := slipIn(lineText(text, near)); slip != "" {
 			return faultAt(near, "invalid YAML: %s", slip)
@@ -51,7 +51,7 @@ func syntaxFault(text []byte, err error) *Error {
 	return faultAt(line, "invalid YAML: %s", cause)
 }
 
-// slipIn names what pasting and editors commonly leave in a line.
+// slipIn describes a common copy-and-paste or editor mistake in a line, or returns "".
 func slipIn(line string) string {
 	switch content := strings.TrimLeft(line, " "); {
 	case strings.HasPrefix(content, "\t"):
@@ -70,11 +70,11 @@ func slipIn(line string) string {
 
 func splitMessage(err error) (line int, cause string) {
 	parts := yamlMessage.FindStringSubmatch(err.Error())
-	line, _ = strconv.Atoi(parts[1]) // A message without a line is about the first.
+	line, _ = strconv.Atoi(parts[1]) // The parser omits the number for the first line.
 	return line, parts[2]
 }
 
-// unread parses a document and takes nothing from it.
+// unread is a decoding target that discards the document, so that only its syntax is checked.
 type unread struct{}
 
 func (*unread) UnmarshalYAML(func(any) error) error { return nil }

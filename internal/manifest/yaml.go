@@ -13,7 +13,7 @@ import (
 // aliasNodeCost is what each value reached through an alias costs, besides its text.
 const aliasNodeCost = 8
 
-// versionDirective is what some editors write first. The parser accepts no version but 1.1.
+// versionDirective matches the YAML 1.2 directive that some editors write. The parser accepts only 1.1.
 var versionDirective = regexp.MustCompile(`(?m)^%YAML 1\.2`)
 
 func withKnownVersion(text []byte) []byte {
@@ -53,7 +53,7 @@ type converter struct{ aliasBytes int }
 // visit says how a node was reached.
 type visit struct {
 	depth int
-	// aliasLine is that of the outermost alias on the way, or 0.
+	// aliasLine is the line of the outermost alias that led to the node, or 0.
 	aliasLine int
 }
 
@@ -132,7 +132,8 @@ type entry struct {
 	line, aliasLine int
 }
 
-// entries appends a map's entries, merged ones included. Of two with one key the later counts, as for kubectl.
+// entries appends a map's entries, including those merged with <<. If a key repeats, the later entry
+// wins, as in kubectl.
 func (c *converter) entries(into []entry, node *yaml.Node, v visit) ([]entry, *Error) {
 	for pair := range slices.Chunk(node.Content, 2) {
 		keyNode, _, fault := c.enter(pair[0], v)
