@@ -46,7 +46,7 @@ func FieldsOf(condition string) []values.Path {
 	for _, match := range specField.FindAllStringSubmatch(condition, -1) {
 		path := values.ParsePath(match[1])
 		if match[2] != "" {
-			// The last name is a method's.
+			// In a call such as spec.name.size(), the last segment is a method and not a field.
 			path = path[:len(path)-1]
 		}
 		fields = append(fields, path)

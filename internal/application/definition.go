@@ -1,5 +1,5 @@
-// Package application reads Cozystack's catalogue, and gives an application or a HelmRelease as
-// a chart with values.
+// Package application reads Cozystack's ApplicationDefinitions, and resolves an application or a
+// HelmRelease to a chart and its values.
 package application
 
 import (
@@ -52,7 +52,7 @@ type DefinitionSpec struct {
 		Prefix   string                                `json:"prefix"`
 		ChartRef *helmv2.CrossNamespaceSourceReference `json:"chartRef"`
 	} `json:"release"`
-	// Requirements and StatusInformers stay raw, so that a mistake in them costs only themselves.
+	// Requirements and StatusInformers stay raw, so that a mistake in them does not make the definition unreadable.
 	Requirements    json.RawMessage `json:"requirements"`
 	StatusInformers json.RawMessage `json:"statusInformers"`
 }
@@ -110,7 +110,7 @@ func Definitions(ctx context.Context, reader cluster.Reader) ([]*Definition, err
 	return definitions, nil
 }
 
-// Find returns the definition that answers to a name, or nil.
+// Find returns the definition whose kind, plural, singular or short name is name, or nil.
 func Find(definitions []*Definition, name string) *Definition {
 	for _, definition := range definitions {
 		if definition.Kind() == name {

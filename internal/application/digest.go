@@ -5,7 +5,7 @@ import (
 	"github.com/opencontainers/go-digest"
 )
 
-// HaveDigest says whether the merged values are those of a configDigest in a HelmRelease's history.
+// HaveDigest reports whether the merged values match a configDigest from a HelmRelease's history.
 func (in *Inputs) HaveDigest(configDigest string) bool {
 	merged, err := in.Merged()
 	if err != nil {

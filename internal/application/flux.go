@@ -11,7 +11,7 @@ import (
 	"github.com/headroom-k8s/headroom/internal/render"
 )
 
-// Flux is what helm-controller does around the rendering of the release's chart.
+// Flux returns the settings that helm-controller applies when it renders the release's chart.
 func (r *Release) Flux(upgrade bool, artifact Artifact, inputs *Inputs) *render.Flux {
 	spec, install := &r.Stored.Spec, r.Stored.GetInstall()
 	flux := &render.Flux{
@@ -33,7 +33,7 @@ func (r *Release) Dependencies() []types.NamespacedName {
 	return names
 }
 
-// IsReady says whether Flux takes a HelmRelease for a dependency that is met.
+// IsReady reports whether a HelmRelease is Ready at its current generation, as Flux requires of a dependency.
 func IsReady(object *manifest.Object) bool {
 	release, err := manifest.Shared[releaseWithValues](object)
 	return err == nil && release.Generation == release.Status.ObservedGeneration && meta.IsStatusConditionTrue(release.Status.Conditions, "Ready")

@@ -23,11 +23,11 @@ import (
 type Inputs struct {
 	own    *values.Tree
 	layers []layer
-	// earlier are the inputs that preserveValues keeps below these.
+	// earlier are the previous inputs, which these override when preserveValues is set.
 	earlier *Inputs
-	// Missing names the sources of whole values that could not be had, as "Secret name".
+	// Missing names the valuesFrom sources without a targetPath that could not be read, as "Secret name".
 	Missing []string
-	// Partial is set when one of them is not the platform's, whose values are taken not to size anything.
+	// Partial is set if a missing source is not the platform's Secret, which is assumed not to affect sizes.
 	Partial bool
 	// Awaited has a clause for each source that is known to be absent, and that Flux will wait for.
 	Awaited []string
@@ -37,7 +37,7 @@ type layer struct {
 	ref  helmv2.ValuesReference
 	text string
 	tree *values.Tree
-	// unread is set for a value at a targetPath that could not be had. Its text is made up.
+	// unread is set if the value for a targetPath could not be read. text is then a placeholder.
 	unread bool
 }
 
@@ -69,17 +69,17 @@ func (r *Release) Inputs(ctx context.Context, reader cluster.Reader) *Inputs {
 	return inputs
 }
 
-// OwnInputs are the values that the release writes itself.
+// OwnInputs returns the release's inline values, without its valuesFrom.
 func (r *Release) OwnInputs() *Inputs { return &Inputs{own: r.Values} }
 
-// Over returns the inputs with earlier ones below them.
+// Over returns a copy of the inputs that falls back to earlier for values that it does not set.
 func (in Inputs) Over(earlier *Inputs) *Inputs {
 	in.earlier, in.Partial = earlier, in.Partial || earlier.Partial
 	in.Missing = slices.Compact(slices.Concat(in.Missing, earlier.Missing))
 	return &in
 }
 
-// allLayers includes those of the earlier inputs.
+// allLayers returns the layers of the earlier inputs, followed by those of in.
 func (in *Inputs) allLayers() []layer {
 	if in.earlier == nil {
 		return in.layers
@@ -91,14 +91,15 @@ func isPlatform(ref helmv2.ValuesReference) bool {
 	return ref.Kind == cluster.SecretKind.Kind && ref.Name == PlatformSecret
 }
 
-// A valuesHolder keeps the parsed forms of its keys, as the platform's are read for every order.
+// A valuesHolder is a Secret or ConfigMap. It caches its parsed keys, because every order reads the platform's values.
 type valuesHolder[Data string | []byte] struct {
 	Data       map[string]Data   `json:"data"`
 	StringData map[string]string `json:"stringData"`
 	layers     sync.Map
 }
 
-// readLayer returns nil for a source that cannot be had, and then says how it is absent, if that is known.
+// readLayer reads one valuesFrom source, or returns nil. If the object or its key is known not to exist,
+// absence says which.
 func readLayer(ctx context.Context, reader cluster.Reader, namespace string, ref helmv2.ValuesReference) (found *layer, absence string) {
 	if ref.Kind != cluster.SecretKind.Kind && ref.Kind != cluster.ConfigMapKind.Kind {
 		return nil, ""
@@ -163,7 +164,7 @@ func (in *Inputs) Digest() values.Digest {
 	return sha256.Sum256(all)
 }
 
-// Merged is what Helm gets: each source in turn, then the release's own values.
+// Merged returns the values that Helm receives: each source in order, overridden by the release's inline values.
 func (in *Inputs) Merged() (*values.Tree, error) {
 	merged, err := in.merged()
 	if err != nil || in.earlier == nil {
@@ -173,9 +174,9 @@ func (in *Inputs) Merged() (*values.Tree, error) {
 	return merged.Over(earlier), err
 }
 
-// merged follows chartutil.ChartValuesFromReferences, which needs a client and stops at a missing source.
-// That function sets a targetPath in maps and lists that it shares with the release's own values, so
-// below the top level a targetPath wins over them. The same calls on shared maps do the same here.
+// merged reimplements chartutil.ChartValuesFromReferences, which needs a client and stops at a missing
+// source. That function sets a targetPath in maps and lists that it shares with the inline values, so
+// below the top level a targetPath overrides them. This code shares maps in the same way to match it.
 func (in *Inputs) merged() (*values.Tree, error) {
 	if !slices.ContainsFunc(in.layers, func(l layer) bool { return l.tree == nil }) {
 		var merged *values.Tree
@@ -218,7 +219,7 @@ func (in *Inputs) integers() (paths []values.Path) {
 	return paths
 }
 
-// setAtTargetPath hides Flux's error, which may quote a Secret's value.
+// setAtTargetPath sets the layer's value in merged. It drops Flux's error, which may quote a Secret's value.
 func (l layer) setAtTargetPath(merged map[string]any) error {
 	replace := chartutil.ReplacePathValue
 	if l.ref.Literal {

@@ -9,13 +9,13 @@ import (
 	"github.com/headroom-k8s/headroom/internal/values"
 )
 
-// Shorter values are switches and ratios, and hiding them would garble ordinary words and numbers.
+// Shorter values are usually flags or ratios, and hiding them would garble ordinary words and numbers.
 const shortestHidden = 4
 
 // Redact hides, in a chart's own text, every value that came from a Secret or a ConfigMap.
 func (in *Inputs) Redact(message string) string { return hiding(in.allLayers()).Replace(message) }
 
-// SecretsOf returns what hides the values that came from Secrets, and no others.
+// SecretsOf returns a replacer that hides only the values that came from Secrets.
 func SecretsOf(inputs []*Inputs) *strings.Replacer {
 	var layers []layer
 	for _, in := range inputs {
@@ -38,7 +38,7 @@ func hiding(layers []layer) *strings.Replacer {
 			}
 		}
 	}
-	// The longest first, so that no part of one survives because another was inside it.
+	// Longer values go first, so that a value that contains another is hidden in full.
 	slices.SortFunc(hidden, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 	var pairs []string
 	for _, value := range hidden {

@@ -17,18 +17,18 @@ import (
 
 // Release is an application or a HelmRelease as helm-controller will see it.
 type Release struct {
-	// Kind, Namespace and Name are what its author calls it.
+	// Kind, Namespace and Name identify the object that the user wrote.
 	Kind, Namespace, Name string
 	// ValuesField is where its author writes the values: spec, or spec.values.
 	ValuesField string
-	// Definition is nil for a HelmRelease that is no application, and for an unknown kind.
+	// Definition is nil for a HelmRelease that does not store an application, and for an unknown kind.
 	Definition *Definition
-	// Stored is the HelmRelease that is, or will be, stored. Its own values are not read.
+	// Stored is the HelmRelease that is, or will be, stored. Use Values instead of its spec.values.
 	Stored *helmv2.HelmRelease
 	Values *values.Tree
 }
 
-// ValuesError says that a spec is not an object of values. It reads on from the field's name.
+// ValuesError reports a spec or values that cannot be parsed. Cause completes a sentence that starts with Field.
 type ValuesError struct {
 	Field string
 	Cause error
@@ -58,8 +58,8 @@ func FromApplication(object *manifest.Object, definition *Definition) (*Release,
 	}, nil
 }
 
-// FromHelmRelease reads a HelmRelease. It gets a Definition when it is just what Cozystack's API
-// would store for one, so a label alone lends it nothing.
+// FromHelmRelease reads a HelmRelease. Definition is set only if the release matches what Cozystack's API
+// would store for that definition; the application label alone is not enough.
 func FromHelmRelease(object *manifest.Object, definitions []*Definition) (*Release, error) {
 	decoded, err := manifest.Shared[releaseWithValues](object)
 	if err != nil {
@@ -104,7 +104,8 @@ func (r *Release) storesApplicationOf(definition *Definition) bool {
 		(len(spec.ValuesFrom) == 0 || slices.Equal(spec.ValuesFrom, platformValues))
 }
 
-// AsApplication names a stored application as its tenant does. Any other release is returned as it is.
+// AsApplication returns a stored application under the kind and name that its tenant uses. Any other
+// release is returned unchanged.
 func (r *Release) AsApplication() *Release {
 	if r.Definition == nil {
 		return r
@@ -129,7 +130,7 @@ func (r *Release) Defaulted() *values.Tree {
 	return r.Definition.Schema().Default(r.Values)
 }
 
-// InstallsAs says whether Flux would make the same of both releases.
+// InstallsAs reports whether Flux would install the same objects for both releases.
 func (r *Release) InstallsAs(other *Release) bool {
 	a, b := &r.Stored.Spec, &other.Stored.Spec
 	return (r.Values.Digest() == other.Values.Digest() || r.Defaulted().Digest() == other.Defaulted().Digest()) &&
@@ -147,7 +148,7 @@ func (r *Release) IsApplication() bool {
 	return r.Definition != nil || r.Kind != cluster.HelmReleaseKind.Kind
 }
 
-// Owns is the labels that Cozystack puts on the application's pods, claims and Services.
+// Owns returns the labels that Cozystack puts on the application's pods, claims and Services.
 func (r *Release) Owns() map[string]string { return ownership.ApplicationLabels(r.Stored) }
 
 // HelmName is .Release.Name.

@@ -102,7 +102,7 @@ func ArtifactOf(source *manifest.Object) (Artifact, bool) {
 	return artifact, artifact.URL != "" && artifact.Digest != ""
 }
 
-// SelectsOtherChart says whether a source asks for another chart than the stored one of its name does.
+// SelectsOtherChart reports whether a submitted source selects a different chart than its stored version does.
 func SelectsOtherChart(submitted, stored *manifest.Object) bool {
 	a, errA := manifest.Shared[chartSource](submitted)
 	b, errB := manifest.Shared[chartSource](stored)
@@ -140,7 +140,7 @@ func (r *Release) ValuesFiles(ctx context.Context, reader cluster.Reader) (files
 	return nil, false
 }
 
-// Artifact finds the release's chart. An error is a clause for its author.
+// Artifact finds the release's chart. An error is worded as a clause of a message to the release's author.
 func (r *Release) Artifact(ctx context.Context, reader cluster.Reader) (Artifact, error) {
 	ref, ok := r.ChartRef()
 	if !ok {
@@ -163,8 +163,8 @@ func (r *Release) Artifact(ctx context.Context, reader cluster.Reader) (Artifact
 	return artifact, nil
 }
 
-// templateArtifact serves spec.chart, whose own HelmChart only exists once the release is stored,
-// from any HelmChart that asks for the same chart.
+// templateArtifact finds the chart for spec.chart. The release's own HelmChart exists only after the
+// release is stored, so any HelmChart that selects the same chart is used.
 func (r *Release) templateArtifact(ctx context.Context, reader cluster.Reader) (Artifact, error) {
 	if r.Stored.Spec.Chart == nil {
 		if r.IsApplication() {

@@ -16,19 +16,19 @@ import (
 
 const (
 	encrypted = "ENC[AES256_GCM,"
-	// maxUnknown bounds the values that are guessed. Guessing copies the tree's top for each.
+	// maxUnknown limits how many values are guessed, because each guess copies the maps on the value's path.
 	maxUnknown = 256
 )
 
 // variable matches what a Flux Kustomization substitutes, with its default, and also the escaped form $${name}.
 var variable = regexp.MustCompile(`\$?\$\{[_a-zA-Z]\w*(?:(:?[=-])([^}]*)|[^}]*)\}`)
 
-// Placeholders says which texts stand for others. In an admission request none does: Flux has put in
-// the real ones by then, and anyone can type such a text.
+// Placeholders selects which kinds of text are treated as placeholders. An admission request has none,
+// because Flux has already substituted the real values and any user could type such text.
 type Placeholders struct {
 	// Files is for manifests that may go through Flux, with its variables and SOPS.
 	Files bool
-	// StandIns is for a snapshot.
+	// StandIns is for snapshots, which replace redacted text with stand-ins.
 	StandIns bool
 }
 
@@ -62,9 +62,9 @@ type Guess int
 const (
 	// Likely is a variable's default, else the chart's, else a made-up text.
 	Likely Guess = iota
-	// Least is zero, a tiny amount or the empty text.
+	// Least is zero, a tiny quantity or the empty string.
 	Least
-	// Most is a large amount, or another text. Both it and Least flip a switch.
+	// Most is a large quantity or a different string. Both Least and Most invert a boolean.
 	Most
 )
 
@@ -96,7 +96,7 @@ func (in *Inputs) Unknowns(p Placeholders, defaults *values.Tree) []Unknown {
 	return found
 }
 
-// madeUp is a valid name that differs for different texts.
+// madeUp returns a placeholder that is a valid name and is unique to original.
 func madeUp(original string) string {
 	return fmt.Sprintf("%s%.5x", render.MadeUp, sha256.Sum256([]byte(original)))
 }
@@ -127,14 +127,14 @@ func likelyValue(leaf values.Leaf, defaults *values.Tree) values.Scalar {
 	return values.Scalar{Type: values.String, Text: guessed}
 }
 
-// IsText says that the value is not known to be an amount or a switch.
+// IsText reports whether the likely value is a string that is not a quantity.
 func (u Unknown) IsText() bool {
 	_, isAmount := quantity.Parse(u.likely.Text)
 	return u.likely.Type == values.String && !isAmount
 }
 
 func (u Unknown) guess(g Guess) values.Scalar {
-	// The larger number is odd, as the size of a quorum must be.
+	// The larger number is odd, because a chart may require an odd replica count for a quorum.
 	least, most := "0", "101"
 	switch {
 	case g == Likely:
