@@ -11,7 +11,7 @@ import (
 
 var strictestFirst = []v1alpha1.Action{v1alpha1.ActionDeny, v1alpha1.ActionWarn, v1alpha1.ActionAudit, v1alpha1.ActionOff}
 
-// Milder returns the less strict of two actions. An empty one sets no bound.
+// Milder returns the less strict of two actions. If one is empty, it returns the other.
 func Milder(a, b v1alpha1.Action) v1alpha1.Action {
 	if slices.Index(strictestFirst, a) > slices.Index(strictestFirst, b) {
 		return a
@@ -19,8 +19,8 @@ func Milder(a, b v1alpha1.Action) v1alpha1.Action {
 	return b
 }
 
-// ActionFor says what a finding does. An action for its code wins; without one, no finding is treated
-// more strictly than its check. One that is unproved never denies.
+// ActionFor returns the action for a finding. An action set for its code takes precedence; otherwise the
+// action of its check is the strictest that applies. An unproved finding never denies.
 func (s Settings) ActionFor(f *finding.Finding) v1alpha1.Action {
 	if action, set := s.codeActions[f.Code.String()]; set && f.Outlook == finding.Unproved {
 		return Milder(action, v1alpha1.ActionWarn)

@@ -1,4 +1,4 @@
-// Package policy decides which HeadroomPolicies apply to an order and what they make of its findings.
+// Package policy decides which HeadroomPolicies apply to an order and which action each finding gets.
 package policy
 
 import (
@@ -56,13 +56,13 @@ func (p selective) specificity() int {
 	return rank
 }
 
-// Settings is what the policies say together about one namespace and kind.
+// Settings is the merged result of the policies that apply to one namespace and kind.
 type Settings struct {
 	Actions     v1alpha1.Actions
 	codeActions map[string]v1alpha1.Action
-	// Requirements is nil when the definition's own hold.
+	// Requirements replace the definition's requirements, unless they are nil.
 	Requirements []v1alpha1.Requirement
-	// AdditionalRequirements hold besides those.
+	// AdditionalRequirements apply in addition to either.
 	AdditionalRequirements []v1alpha1.Requirement
 	Capacity               capacity.Options
 	exempt                 v1alpha1.Exemptions

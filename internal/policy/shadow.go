@@ -11,7 +11,7 @@ import (
 	"github.com/headroom-k8s/headroom/internal/text"
 )
 
-// A Shadow is the settings of one policy that another, which comes first, sets otherwise.
+// A Shadow lists the fields of one policy that a policy of higher precedence overrides.
 type Shadow struct {
 	By     string
 	Fields []string
@@ -32,7 +32,7 @@ func (s Shadow) String() string {
 	return line
 }
 
-// Shadows lists what overrides the policy of a name.
+// Shadows lists the policies that override the named one.
 func (s *Set) Shadows(name string) []Shadow {
 	at := slices.IndexFunc(s.policies, func(p selective) bool { return p.Name == name })
 	var shadows []Shadow
@@ -84,7 +84,7 @@ func (p selective) covers(other selective) bool {
 	return !slices.ContainsFunc(p.terms(), func(term labels.Requirement) bool { return !slices.ContainsFunc(other.terms(), term.Equal) })
 }
 
-// mayOverlap is false when no kind or no namespace could get both policies.
+// mayOverlap reports whether both policies could apply to the same kind and namespace.
 func (p selective) mayOverlap(other selective) bool {
 	named := func(kind string) bool { return namesKind(p.Spec.Kinds, kind) }
 	if len(other.Spec.Kinds) > 0 && !slices.ContainsFunc(other.Spec.Kinds, named) {
@@ -99,7 +99,8 @@ func (p selective) terms() labels.Requirements {
 	return terms
 }
 
-// satisfiable tries a label absent, with each value that a term names, and with one that none does.
+// satisfiable reports whether some value of a label meets all the terms on it. It tries the label unset,
+// with each value that a term names, and with a value that no term names.
 func satisfiable(key string, terms labels.Requirements) bool {
 	terms = slices.DeleteFunc(slices.Clone(terms), func(term labels.Requirement) bool { return term.Key() != key })
 	candidates := []labels.Set{{}, {key: "no such value"}}

@@ -26,8 +26,8 @@ const (
 	maxPoolNodes      = 5000
 )
 
-// Validate says everything that is wrong with a HeadroomPolicy. It repeats the CRD's own rules,
-// since a draft in a file never met them.
+// Validate reports everything that is wrong with a HeadroomPolicy. It repeats the CRD's validation,
+// because a policy read from a file has not been through the API server.
 func Validate(object *manifest.Object) error {
 	spec, err := decodeSpec(object)
 	if err != nil {
