@@ -6,8 +6,8 @@ import (
 	"github.com/headroom-k8s/headroom/internal/values"
 )
 
-// Flux is what helm-controller does around Helm's rendering. It passes every chart's output through
-// kustomize, which reads YAML 1.2 and refuses an object that is nameless or given twice.
+// Flux holds the settings that helm-controller applies around Helm's rendering. It passes every chart's
+// output through kustomize, which reads YAML 1.2 and rejects unnamed or duplicate objects.
 type Flux struct {
 	PostRenderers      []helmv2.PostRenderer
 	PostRenderStrategy helmv2.PostRenderStrategy
@@ -20,7 +20,7 @@ type Flux struct {
 	SkipKustomize bool
 	// SkipCRDs leaves out the chart's crds folder.
 	SkipCRDs bool
-	// APIVersions are served by the time of the rendering, besides the cluster's.
+	// APIVersions are APIs that the cluster will also serve by the time the chart is rendered.
 	APIVersions []string
 }
 

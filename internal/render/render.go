@@ -44,7 +44,7 @@ type Request struct {
 	Values []byte
 	// SkipSchema is Flux's disableSchemaValidation.
 	SkipSchema bool
-	// Capabilities is shared between requests, so it may be cached by address. Nil means Helm's defaults.
+	// Capabilities is shared between requests, so it may be cached by pointer. Nil means Helm's defaults.
 	Capabilities *Capabilities
 	// Tenant names who the rendering is counted against when workers are shared out.
 	Tenant string
@@ -53,7 +53,7 @@ type Request struct {
 	// Flux is nil for a rendering by Helm alone.
 	Flux *Flux
 	Helm HelmVersion
-	// EveryAPI has the chart find any API that a release could install.
+	// EveryAPI makes .Capabilities.APIVersions.Has true for any API that a release could install.
 	EveryAPI bool
 	// Notes asks for Output.Notes.
 	Notes bool
@@ -79,8 +79,8 @@ type Output struct {
 	Omitted []Omitted
 	// RecordSize estimates the bytes of Helm's record of the release. It is 0 when that is sure to fit in a Secret.
 	RecordSize int
-	// CRDs are those that Flux installs from the chart's crds folders. One has its schemas only if the
-	// chart makes an object of its kind.
+	// CRDs are those that Flux installs from the chart's crds folders. A CRD includes its schemas only if
+	// the chart creates an object of its kind.
 	CRDs []*manifest.Object
 	// ReadsAPIs says that a template asks which APIs are served.
 	ReadsAPIs bool
@@ -130,7 +130,7 @@ type TemplateError struct {
 	Reads []string
 }
 
-// ReadsAnything is among a TemplateError's Reads when they could not all be told.
+// ReadsAnything appears in a TemplateError's Reads when some of the names could not be determined.
 const ReadsAnything = "*"
 
 func (e *TemplateError) Error() string { return fmt.Sprintf("%s: %s", e.Template, e.Message) }

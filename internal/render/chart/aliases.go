@@ -10,8 +10,8 @@ import (
 	"github.com/headroom-k8s/headroom/internal/render"
 )
 
-// checkAliases refuses YAML that its aliases would blow up. The decoder's own guard counts
-// nodes, so it lets a long string be repeated without end.
+// checkAliases rejects YAML whose aliases expand past the size limit. The decoder's own guard counts
+// nodes and not bytes, so it would allow many copies of a long string.
 func checkAliases(data []byte) error {
 	if bytes.IndexByte(data, '&') < 0 || bytes.IndexByte(data, '*') < 0 {
 		return nil
@@ -31,7 +31,8 @@ func checkAliases(data []byte) error {
 	}
 }
 
-// expandedSize stops counting just past the limit. An anchor that holds itself counts as that much.
+// expandedSize returns a node's size with aliases expanded, capped just above the limit. A recursive
+// anchor counts as over the limit.
 func expandedSize(node *yamlv3.Node, anchors map[*yamlv3.Node]int) int {
 	const tooLarge = render.MaxValuesBytes + 1
 	if node.Alias != nil {

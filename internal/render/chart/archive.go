@@ -189,7 +189,7 @@ func unreadable(err error) error {
 	return fmt.Errorf("the chart is not a readable tar.gz archive: %w", err)
 }
 
-// meteredReader counts headers and padding too, which a sum of file sizes would miss.
+// meteredReader counts decompressed bytes, including the tar headers and padding that a sum of file sizes would miss.
 type meteredReader struct {
 	source io.Reader
 	total  *int64

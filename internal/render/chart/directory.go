@@ -65,7 +65,8 @@ func loadDirectory(root string) (*render.Chart, error) {
 	return chart, checkVendored(archive)
 }
 
-// checkVendored keeps a forgotten `helm dependency build` from looking like a fault of the values.
+// checkVendored reports a dependency that is missing from charts/, so that a forgotten `helm dependency
+// build` is not blamed on the values.
 func checkVendored(archive []byte) error {
 	chart, err := loader.LoadArchive(bytes.NewReader(archive))
 	if err != nil {

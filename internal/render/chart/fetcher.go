@@ -63,7 +63,8 @@ type download struct {
 func NewFetcher() *Fetcher {
 	return &Fetcher{
 		client: &http.Client{
-			// No proxy, as sources are inside the cluster; no decompression, as the digest is of the bytes sent.
+			// Sources are inside the cluster, so no proxy is used. Decompression is off because the
+			// digest covers the bytes as sent.
 			Transport:     &http.Transport{DisableCompression: true, IdleConnTimeout: time.Minute},
 			CheckRedirect: stayOnHost,
 		},
@@ -98,7 +99,7 @@ func (f *Fetcher) Fetch(ctx context.Context, url, digest string) (*render.Chart,
 		case <-ctx.Done():
 			return nil, &FetchError{Message: "the chart is still being downloaded", Cause: ctx.Err()}
 		case result := <-f.downloads.DoChan(digest, func() (any, error) { return f.download(url, digest), nil }):
-			// A failure at another address says nothing about this one.
+			// The shared download may have used another URL. If that one failed, try again with ours.
 			if shared := result.Val.(*download); shared.err == nil || shared.url == url {
 				return shared.chart, shared.err
 			}

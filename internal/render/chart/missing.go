@@ -14,8 +14,8 @@ import (
 
 var fileRead = regexp.MustCompile(`\.Files\.Get "([^"]+)"`)
 
-// MissingFiles lists the files that a chart's own templates read by name and that it lacks. Helm gives
-// such a file as empty text. The chart is one that Load has accepted, so it is within the limits.
+// MissingFiles lists the files that a chart's own templates read with .Files.Get but that the chart
+// lacks. Helm reads such a file as empty. The chart must come from Load, which enforces the size limits.
 func MissingFiles(c *render.Chart) []string {
 	expanded, err := gzip.NewReader(bytes.NewReader(c.Archive))
 	if err != nil {

@@ -16,8 +16,8 @@ import (
 	"github.com/headroom-k8s/headroom/internal/values"
 )
 
-// AllDefaults is a chart's defaults over those of its subcharts, each under its name or alias. It
-// leaves out a subchart that cannot be read, which rendering reports, and those past a bound on their size in all.
+// AllDefaults merges a chart's default values over those of its subcharts, each under its name or alias.
+// It skips unreadable subcharts, which rendering reports, and any that exceed a limit on the total size.
 func AllDefaults(chart *render.Chart) *values.Tree {
 	found := chartFiles{directories: map[string]map[string][]byte{}, bytesLeft: 2 * maxYAMLBytes}
 	found.read(bytes.NewReader(chart.Archive), ".")
@@ -31,7 +31,7 @@ type chartFiles struct {
 	bytesLeft   int64
 }
 
-// read relies on Load, which has bounded the archive.
+// read collects the files of an archive. It does not limit decompression, because Load has already checked the archive.
 func (c *chartFiles) read(compressed io.Reader, root string) {
 	expanded, err := gzip.NewReader(compressed)
 	if err != nil {
@@ -87,7 +87,7 @@ func (c *chartFiles) withSubcharts(own *values.Tree, directory string) *values.T
 			}
 		}
 	}
-	// Each part is a tree's own JSON, so it marshals.
+	// Every entry is valid JSON from a Tree, so Marshal cannot fail.
 	data, _ := json.Marshal(below)
 	subcharts, _ := values.Parse(data)
 	return own.Over(subcharts)

@@ -60,7 +60,8 @@ func WithValuesFiles(c *render.Chart, names []string, ignoreMissing bool) (*rend
 	return Load(packed, "")
 }
 
-// valuesFile also takes a path from a Git repository's root, through the folder that has the chart's name.
+// valuesFile finds a values file by its path in the chart, or by a path from the Git repository's root
+// that passes through a directory named after the chart.
 func valuesFile(files map[string][]byte, chart, name string) ([]byte, bool) {
 	if data, ok := files[path.Clean(name)]; ok {
 		return data, true

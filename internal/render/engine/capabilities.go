@@ -32,7 +32,8 @@ type withEveryAPI struct {
 
 type everyAPI []string
 
-// Has leaves out only what no release installs: Kubernetes' own versions, and OpenShift.
+// Has reports every API as served, except unserved ones that no release can install: those of Kubernetes'
+// built-in groups and of OpenShift.
 func (served everyAPI) Has(api string) bool {
 	if i := strings.LastIndex(api, "/"); slices.Contains(served, api) || (i > 0 && slices.Contains(served, api[:i])) {
 		return true
@@ -45,8 +46,8 @@ func hasGroupOf(served []string, api string) bool {
 	return slices.ContainsFunc(served, func(other string) bool { return strings.HasPrefix(other, group+"/") })
 }
 
-// isUnserved says whether Helm's lookup would fail on a version. A list that lacks a whole group of
-// Kubernetes' own is incomplete, and so is no evidence.
+// isUnserved reports whether Helm's lookup would fail on an API version. If served lacks a whole built-in
+// group, the list is incomplete and proves nothing about that group.
 func isUnserved(served []string, apiVersion string) bool {
 	return len(served) > 0 && strings.Contains(apiVersion, "/") && !slices.Contains(served, apiVersion) &&
 		(hasGroupOf(served, apiVersion) || !hasGroupOf(common.DefaultVersionSet, apiVersion))

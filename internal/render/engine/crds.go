@@ -52,7 +52,7 @@ func (d definition) encode(documents []document) []byte {
 	}) {
 		return d.whole
 	}
-	// A CRD holds only strings and booleans.
+	// A CRD holds only strings and booleans, so Marshal cannot fail.
 	brief, _ := json.Marshal(d.CRD)
 	return brief
 }

@@ -45,7 +45,7 @@ type execution struct {
 	tplDepth int
 	// cause is the innermost failure.
 	cause error
-	// reads is what decided the failure, at every level of it.
+	// reads collects the names that influenced the failure, at every level of nested templates.
 	reads *reads
 }
 
@@ -103,7 +103,7 @@ func (e *Executor) execute(t *template.Template, dot any, room int) (string, err
 	return output.text.String(), nil
 }
 
-// abort keeps the first cause. Templates cannot catch errors, so that one ends the rendering.
+// abort records the first error as the cause. Templates cannot catch errors, so that error ends the rendering.
 func (e *Executor) abort(t *template.Template, err error) error {
 	if limit, ok := errors.AsType[*render.LimitError](err); ok && e.cause == nil {
 		e.cause = limit
@@ -153,9 +153,10 @@ func (e *Executor) tpl(source string, dot any) (string, error) {
 	return withoutNoValue(output), err
 }
 
-// parseText also returns the templates that the text can see.
+// parseText parses the argument of a tpl call. It also returns the templates that the text can include.
 func (e *Executor) parseText(source string) (scope, parsed *template.Template, err error) {
-	// Templates that the text defines must not outlast the call, but a copy of them all is slow.
+	// Templates that the text defines must not outlast the call, which requires a clone of the scope.
+	// Cloning is slow, so it is skipped when the text defines none.
 	if e.scope == e.set.root && !strings.Contains(source, "define") && !strings.Contains(source, "block") {
 		parsed, err = e.set.parseText(source)
 		return e.scope, parsed, err

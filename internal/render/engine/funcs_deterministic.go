@@ -112,7 +112,7 @@ func sortedValues(dict map[string]any) []any {
 	return values
 }
 
-// scramble is up to 64 characters that change whenever the input does.
+// scramble returns a hash of input, written as length characters of alphabet. length is at most 64.
 func scramble(input, alphabet string, length int) string {
 	head := sha256.Sum256([]byte(input))
 	tail := sha256.Sum256(head[:])
@@ -176,7 +176,7 @@ func (e *Executor) certificate(key string) certificate {
 	return certificate{Cert: e.pem("CERTIFICATE"), Key: key}
 }
 
-// customCertificate does not parse its arguments, which may be made by these functions.
+// customCertificate replaces buildCustomCert. It does not parse its arguments, since they may be fakes from this file.
 func customCertificate(cert, key string) (certificate, error) {
 	certPEM, certErr := base64.StdEncoding.DecodeString(cert)
 	keyPEM, keyErr := base64.StdEncoding.DecodeString(key)

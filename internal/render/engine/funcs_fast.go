@@ -77,7 +77,8 @@ func cachedRegexp() func(string) (*regexp.Regexp, error) {
 			return compiled, nil
 		}
 		compiled, err := regexp.Compile(pattern)
-		// A counted repeat compiles to far more than its text.
+		// A pattern with a counted repetition such as a{1000} is not cached, since it compiles to far
+		// more than its length.
 		if weight := compiledWeight * len(pattern); err == nil && weight < funcCacheBytes && !strings.Contains(pattern, "{") {
 			patterns.Add(strings.Clone(pattern), compiled, weight)
 		}
@@ -113,8 +114,8 @@ func withFloats(value any) any {
 	return value
 }
 
-// deepCopy shares what no template can change. Sprig's copies .Files byte by byte, so a chart's
-// `deepCopy $` can take a hundred times as long as the rest of it.
+// deepCopy copies maps and lists, and shares what templates cannot modify. Sprig's version copies .Files
+// byte by byte, so `deepCopy $` can take a hundred times as long as the rest of the chart.
 func deepCopy(value any, copyOther func(any) any) any {
 	switch typed := value.(type) {
 	case nil, string, bool, int, int64, float64, *common.Capabilities:

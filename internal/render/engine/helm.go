@@ -42,7 +42,8 @@ func helmCapabilities(c render.Capabilities) (*common.Capabilities, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the cluster's version cannot be read: %w", err)
 	}
-	// Against a cluster Helm keeps a vendor's suffix, which a chart's kubeVersion then takes for a prerelease.
+	// Keep a vendor's version suffix, as Helm does against a cluster. A chart's kubeVersion constraint
+	// then treats it as a prerelease.
 	helm.KubeVersion = common.KubeVersion{Version: version.Version, Major: version.Major, Minor: version.Minor}
 	return helm, nil
 }

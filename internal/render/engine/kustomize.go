@@ -76,14 +76,14 @@ func postRender(documents []document, j *Job) ([]document, error) {
 	uses := map[identity]int{}
 	for i, d := range documents {
 		if prefix := d.text("metadata", "generateName"); d.isHook() && prefix != "" && d.text("metadata", "name") == "" {
-			// The API server adds five characters to at most 58.
+			// Imitate generateName, for which the API server adds five characters to a prefix of at most 58.
 			d.metadata()["name"] = fmt.Sprintf("%.58s%05d", prefix, i)
 		}
 		uses[d.identity()]++
 	}
 	var together, apart []document
 	for _, d := range documents {
-		// Helm 3 lets a hook share its name with another object, so that is no certain failure.
+		// Helm 3 lets a hook share its name with another object, so such a hook skips the duplicate check.
 		if d.isHook() && (strategy == helmv2.PostRenderStrategyNoHooks || uses[d.identity()] > 1) {
 			apart = append(apart, d)
 		} else {
@@ -186,7 +186,7 @@ func kustomizationOf(documents []document, renderer *helmv2.Kustomize) (filesys.
 		}
 		resources = fmt.Appendf(resources, "---\n%s\n", data)
 	}
-	// Flux's patches and images have the same JSON as kustomize's, and none of its fields that name a file.
+	// Flux's patches and images have the same JSON as kustomize's, but lack the fields that could name a file.
 	kustomization, err := json.Marshal(struct {
 		Resources []string `json:"resources"`
 		*helmv2.Kustomize

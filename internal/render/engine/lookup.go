@@ -38,7 +38,8 @@ func (e *unservedError) Error() string {
 	return fmt.Sprintf("the cluster does not serve %s, so %s cannot be looked up", e.APIVersion, e.Kind)
 }
 
-// anyObject makes up an object that exists. Its data has every key that the present template might ask for.
+// anyObject returns a placeholder for an object that exists. Its data has every key that the current
+// template might read.
 func (e *Executor) anyObject(query render.Query) map[string]any {
 	const madeUp = render.MadeUp + "0for0a0lookup0by0headroom"
 	value, data, asked := madeUp, map[string]any{}, newReads(e.set.root)

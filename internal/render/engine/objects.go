@@ -184,7 +184,7 @@ var hookEvents = []string{
 	"pre-rollback", "post-rollback", "test", "test-success",
 }
 
-// isUnknownHook finds what Helm leaves out, such as Helm 2's crd-install.
+// isUnknownHook reports whether the document is a hook that Helm skips, such as Helm 2's crd-install.
 func (d document) isUnknownHook() bool {
 	events, isHook := d.at("metadata", "annotations", "helm.sh/hook").(string)
 	return isHook && slices.ContainsFunc(strings.Split(events, ","), func(event string) bool {

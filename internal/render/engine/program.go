@@ -60,7 +60,7 @@ type Program struct {
 	weight   int
 	// packedSize is the chart's part of a release record, once it is known.
 	packedSize int
-	// files and schemas are keyed by their first element, which a chart's copies and aliases share.
+	// files and schemas are keyed by a pointer to the first file or byte, which a chart's copies and aliases share.
 	files       map[*common.File]any
 	schemas     map[*byte]*valuesSchema
 	definitions map[*common.File][]definition
@@ -90,7 +90,7 @@ func (p *Program) Size() int { return p.weight }
 // index records the size and the files of a chart and its subcharts.
 func (p *Program) index(c *helmchart.Chart) (err error) {
 	c.Raw = nil
-	// The loader lists subcharts in map order.
+	// The loader lists subcharts in random map order, so sort them to make renderings repeatable.
 	slices.SortStableFunc(c.Dependencies(), func(a, b *helmchart.Chart) int {
 		return cmp.Or(strings.Compare(a.Name(), b.Name()), strings.Compare(a.Metadata.Version, b.Metadata.Version))
 	})
@@ -147,7 +147,7 @@ func (p *Program) Render(j *Job, capabilities render.Capabilities, lookup func(r
 	if err != nil {
 		return result, err
 	}
-	// Helm's default version is no evidence about the cluster.
+	// Skip the check if the cluster's version is unknown, since Helm's default version says nothing about it.
 	if wanted := selected.Metadata.KubeVersion; wanted != "" && capabilities.KubeVersion != "" && !chartutil.IsCompatibleRange(wanted, forHelm.KubeVersion.String()) {
 		return result, &render.TemplateError{Template: "Chart.yaml", Message: fmt.Sprintf("the chart needs Kubernetes %s, and this is %s", wanted, forHelm.KubeVersion.Version)}
 	}
@@ -204,7 +204,7 @@ func (p *Program) resolve(j *Job) (*helmchart.Chart, common.Values, error) {
 	return selected, values, nil
 }
 
-// coalesceError rewords Helm's complaint about a subchart's values, which quotes them.
+// coalesceError rewords Helm's type mismatch error for a subchart's values, because the original quotes the values.
 func coalesceError(err error) error {
 	if rest, ok := strings.CutPrefix(err.Error(), "type mismatch on "); ok {
 		name, _, _ := strings.Cut(rest, ":")

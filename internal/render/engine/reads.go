@@ -55,7 +55,7 @@ type reads struct {
 	scope *template.Template
 	names map[string]bool
 	seen  map[*parse.PipeNode]bool
-	// statements caches each template's, and whole marks those that were read in full.
+	// statements caches the statements of each template. whole marks the templates that were read in full.
 	statements map[string][]statement
 	whole      map[string]bool
 }
@@ -87,17 +87,17 @@ func (r *reads) template(name string) {
 
 var errorLocation = regexp.MustCompile(`^template: (.+?):(\d+):(\d+): `)
 
-// failure adds what decided that an execution of a template failed where it did.
+// failure adds the names that the failing statement and its enclosing conditions use.
 func (r *reads) failure(executed *template.Template, err error, sources map[string][]byte) {
 	failed, _ := errors.AsType[template.ExecError](err)
 	match := errorLocation.FindStringSubmatch(err.Error())
 	if match == nil || sources[match[1]] == nil {
-		// Text given to tpl has no source on file.
+		// The source of tpl text is not stored, so the whole template counts.
 		r.statements[executed.Name()], r.whole[executed.Name()] = statementsOf(executed.Root, nil), false
 		r.template(executed.Name())
 		return
 	}
-	// The pattern lets only digits through.
+	// The pattern matches only digits, so the errors can be ignored.
 	line, _ := strconv.Atoi(match[2])
 	offset, _ := strconv.Atoi(match[3])
 	for before := range strings.Lines(string(sources[match[1]])) {
@@ -115,7 +115,7 @@ func (r *reads) failure(executed *template.Template, err error, sources map[stri
 	if failed.Name == executed.Name() {
 		return
 	}
-	// The error does not say which template action led to it.
+	// The failure is in a called template. The error does not say which call led there, so all of them count.
 	for _, s := range r.of(executed.Name()) {
 		if s.calls != "" {
 			r.statement(executed.Name(), s)
@@ -164,7 +164,7 @@ func (r *reads) node(in string, node parse.Node) {
 	}
 }
 
-// chain keeps the last field, which is the one whose whole value is used, and what of .Capabilities is asked.
+// chain records the last field of a chain, whose value is the one used, and any APIVersions or KubeVersion in it.
 func (r *reads) chain(fields []string) {
 	for i, field := range fields {
 		if i == len(fields)-1 || field == "APIVersions" || field == "KubeVersion" {

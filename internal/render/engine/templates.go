@@ -64,7 +64,7 @@ func parseTemplates(selected *helmchart.Chart, functions template.FuncMap) (*tem
 	return set, nil
 }
 
-// blame lays a fault in a template's output on everything that the template reads.
+// blame attributes an error in a template's output to every name that the template reads.
 func (s *templateSet) blame(selected *helmchart.Chart, err error) error {
 	if failure, ok := errors.AsType[*render.TemplateError](err); ok {
 		read := newReads(s.root)
@@ -79,10 +79,10 @@ func (s *templateSet) parseText(source string) (*template.Template, error) {
 	if parsed, ok := s.texts.Get(source); ok {
 		return parsed, nil
 	}
-	// A copy, so that the cache does not keep a larger text that this one is part of.
+	// Clone the text, so that the cache does not retain a larger string that it is a slice of.
 	source = strings.Clone(source)
 	parsed, err := s.root.New(s.root.Name()).Parse(source)
-	// Parsing has filed the text under the root's name, where another rendering must not find it.
+	// Parse registered the text under the root's name. Overwrite it, so that another rendering cannot include it.
 	_, _ = s.root.New(s.root.Name()).Parse("-")
 	if weight := parsedWeight * len(source); err == nil && weight < tplCacheBytes {
 		s.texts.Add(source, parsed, weight)

@@ -91,7 +91,8 @@ func demand(failed jsonschema.ErrorKind) string {
 	return "does not match the chart's schema"
 }
 
-// alternatives reports the one alternative of the value's own type, if there is just one.
+// alternatives describes a failed anyOf or oneOf. If exactly one alternative has the value's type, it
+// returns the violations of that alternative.
 func alternatives(refusal *jsonschema.ValidationError, given any, prefix values.Path, keyword string) []render.Violation {
 	var types []string
 	var got string
@@ -177,7 +178,7 @@ func number(exact *big.Rat) string {
 	return strconv.FormatFloat(approximate, 'f', -1, 64)
 }
 
-// fieldPath walks the values, since only they tell an index from a key that is a number.
+// fieldPath converts a validator's location to a Path. It walks the values to tell a list index from a numeric key.
 func fieldPath(path values.Path, location []string, value any) values.Path {
 	for _, step := range location {
 		if list, ok := value.([]any); ok {

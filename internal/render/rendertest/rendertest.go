@@ -46,7 +46,7 @@ func Archive(t testing.TB, content Files) []byte {
 	return Tarball(t, entries)
 }
 
-// Chart has the archive and the digest, which are all that rendering reads.
+// Chart returns a chart with only its archive and digest set, since rendering reads nothing else.
 func Chart(t testing.TB, content Files) *render.Chart {
 	t.Helper()
 	archive := Archive(t, content)

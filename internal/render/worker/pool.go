@@ -24,7 +24,8 @@ var errClosed = errors.New("rendering has shut down")
 
 // Options size a Pool. A zero field takes its default.
 type Options struct {
-	// Workers is how many renderings run at once: 4, and at least 2, so that no tenant holds all.
+	// Workers is how many renderings run at once. The default is 4, and the minimum is 2 so that one
+	// tenant cannot occupy every worker.
 	Workers int
 	// MemoryBytes is the most that one worker may use: 256Mi.
 	MemoryBytes int64

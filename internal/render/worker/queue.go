@@ -19,9 +19,9 @@ const (
 	penaltyFactor = 10
 )
 
-// queue shares the workers out. A tenant holds at most half of them; the next turn goes to the
-// tenant that holds and has lately used the least; and when several tenants' slow renderings hold
-// them all, the oldest is stopped for a tenant that has been waiting and has used less.
+// queue shares the workers among tenants. A tenant may hold at most half of them. The next turn goes to
+// the tenant that holds the fewest, and then to the one with the least recent use. When all are busy, a
+// slow rendering can be preempted; see preemptFor.
 type queue struct {
 	workers   int
 	slowAfter time.Duration

@@ -27,13 +27,13 @@ func configureRuntime(memoryBytes int64) {
 	ballast = make([]byte, memoryBytes/16)
 	debug.SetMemoryLimit(memoryBytes * 3 / 4)
 	if runtime.GOOS == "linux" {
-		// Where the kernel picks one process to kill for memory, it should not be the server.
+		// Make the OOM killer choose this worker before the server.
 		_ = os.WriteFile("/proc/self/oom_score_adj", []byte("1000"), 0)
 	}
 }
 
-// watch ends the process if it passes its memory or its time before stop is called. Go's memory
-// limit is only a goal for the collector, and no rlimit both exists everywhere and counts Go's heap.
+// watch exits the process if it exceeds its memory or time limit before stop is called. It polls, because
+// Go's memory limit is only a soft target and no portable rlimit covers Go's heap.
 func watch(memoryBytes int64, timeout time.Duration) (stop func()) {
 	done := make(chan struct{})
 	deadline := time.Now().Add(timeout + orphanGrace)

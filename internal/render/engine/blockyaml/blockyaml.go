@@ -11,8 +11,8 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// Decode reads one document as Kubernetes' clients do. Numbers are json.Number, and of a key that is
-// given twice the later counts. mayRepeat is false for a document that is sure to have no such key.
+// Decode reads one document as Kubernetes clients do. Numbers are json.Number, and the last of duplicate
+// keys wins. mayRepeat is false if the document certainly has no duplicate keys.
 func Decode(source string) (value any, mayRepeat bool, err error) {
 	if value, ok := Try(source); ok {
 		return value, false, nil
@@ -57,7 +57,7 @@ func isOrdinaryText(source string) bool {
 		if r >= ' ' && r <= '~' || r == '\n' || r == '\t' {
 			continue
 		}
-		// Line separators, the byte order mark, and what invalid UTF-8 decodes to.
+		// Reject control characters, line separators, the byte order mark, and U+FFFD from invalid UTF-8.
 		if r < 0xA0 || r == 0x2028 || r == 0x2029 || (r >= 0xFEFF && r <= 0xFFFF) {
 			return false
 		}
@@ -138,8 +138,8 @@ func (p *parser) below(indent int, ofEntry bool) any {
 	return nil
 }
 
-// A line that is indented further than its collection, such as a scalar's second, ends every
-// loop below and leaves Try short of the end.
+// sequence reads a block sequence. A line that is indented further than its collection, such as the second line of a
+// scalar, ends the loops here and in mapping. Try then sees unread input and returns false.
 
 func (p *parser) sequence() any {
 	var items []any
@@ -212,7 +212,7 @@ func (p *parser) literal(header string, parent int) any {
 	return text.String()[:end]
 }
 
-// literalIndent is the indent of the first line with content. It is ended where only the library can tell.
+// literalIndent returns the indent of the first line with content, or ended if the case must be left to the library.
 func literalIndent(lines string) int {
 	widest := 0
 	for line := range strings.Lines(lines) {
