@@ -92,7 +92,7 @@ func textOf(value reflect.Value) string {
 	return fmt.Sprint(value.Interface())
 }
 
-// compareText takes what a snapshot hides to be unchanged.
+// compareText treats text that a snapshot has redacted as unchanged.
 func compareText(path values.Path, ordered, live string) *change {
 	if ordered == live || text.HasStandIn(ordered) || text.HasStandIn(live) {
 		return nil

@@ -25,14 +25,14 @@ import (
 	"github.com/headroom-k8s/headroom/internal/values"
 )
 
-// A custom resource must meet its definition's schema and CEL rules, once it is pruned and defaulted. On
-// an update, rules may compare it with the live object, and what has not changed is not held against it.
-// This runs the API server's own packages, in the order of its custom resource strategy.
+// A custom resource must satisfy its CRD's schema and CEL rules after pruning and defaulting. On an
+// update, transition rules see the live object, and validation ratcheting exempts unchanged fields. This
+// runs the API server's own packages, in the order of its custom resource strategy.
 var customCheck = check{run: checkCustom, judgesChange: true}
 
 const maxNodes = 200_000
 
-// A verdict is what a schema says of an object that is new.
+// A verdict is the result of validating an object against a schema as a create.
 type verdict struct {
 	schema *versionSchema
 	faults []fault
@@ -71,7 +71,7 @@ func both(faults, others []fault) []fault {
 	return slices.DeleteFunc(slices.Clone(faults), func(f fault) bool { return !slices.ContainsFunc(others, f.noWorseThan) })
 }
 
-// faultsUnder returns a slice that the caller may change.
+// faultsUnder validates an object against one schema. The caller may modify the result.
 func (o *Order) faultsUnder(ctx context.Context, s *Schema, object *Object) []fault {
 	compiled := s.version(object.APIVersion)
 	if compiled == nil {
@@ -90,7 +90,8 @@ func (o *Order) faultsUnder(ctx context.Context, s *Schema, object *Object) []fa
 	if old == nil || old.APIVersion != object.APIVersion {
 		return slices.Clone(asNew.faults)
 	}
-	// Fields that only the live object has stay if another manager set them, and go if the order did.
+	// A field that only the live object has is kept if another field manager set it, and removed if this
+	// order's did. The manager is not known, so only faults that occur in both cases count.
 	faults := both(compiled.validate(ctx, object, old, false), compiled.validate(ctx, object, old, true))
 	for i, f := range faults {
 		if !slices.ContainsFunc(asNew.faults, f.noWorseThan) {
@@ -104,7 +105,7 @@ func (o *Order) faultsUnder(ctx context.Context, s *Schema, object *Object) []fa
 	return faults
 }
 
-// validate judges a new object if old is nil.
+// validate checks an update of old, or a create if old is nil. keepOld retains the fields that only old has.
 func (v *versionSchema) validate(ctx context.Context, object, old *Object, keepOld bool) []fault {
 	tree, unknown := v.prepare(object, treeOf(object))
 	if tree == nil {
@@ -165,7 +166,7 @@ func (v *versionSchema) errors(ctx context.Context, tree, old map[string]any) (e
 	if old == nil || len(listtype.ValidateListSetsAndMaps(nil, v.structure, old)) == 0 {
 		errors = append(errors, listtype.ValidateListSetsAndMaps(nil, v.structure, tree)...)
 	}
-	// The API server runs no rule on an object of the wrong shape.
+	// The API server skips CEL rules when the object has structural errors, such as a wrong type or a missing field.
 	if v.rules == nil || slices.ContainsFunc(errors, func(err *field.Error) bool {
 		return err.Type != field.ErrorTypeInvalid && err.Type != field.ErrorTypeDuplicate
 	}) {
@@ -191,7 +192,7 @@ func faultOf(err *field.Error, tree map[string]any) (f fault, conclusive bool) {
 	_, said, bySchema := strings.Cut(err.Detail, " in body ")
 	switch {
 	case bySchema:
-		// A webhook fills in what is left out, and seldom corrects what is written.
+		// Mutating webhooks usually fill in missing values, and rarely correct explicit ones.
 		f.problem, f.mendable = said, f.mendable && (f.got == "" || f.got == "0")
 		if bound := boundPattern.FindStringSubmatch(said); bound != nil {
 			f.candidates = bound[1:]

@@ -16,9 +16,9 @@ import (
 	"github.com/headroom-k8s/headroom/internal/values"
 )
 
-// Helm waits for each hook before it makes anything later, so a hook's pod can use only what exists or what
-// an earlier step makes. Pre hooks come first, then ordinary objects, then post hooks; hooks go by weight and
-// then by name. A hook that mounts a later claim is the capacity checks' to report.
+// Helm waits for each hook before it continues, so a hook's pod can use only objects that exist or that
+// an earlier step creates. The order is pre hooks, ordinary objects, then post hooks; hooks are sorted by
+// weight and then name. The capacity checks report a hook that mounts a claim created later.
 var hookCheck = check{run: checkHook, judgesChange: true}
 
 // A need is an object without which a pod does not start.
@@ -57,13 +57,13 @@ func checkHook(_ context.Context, order *Order, hook *Object) (faults []fault) {
 	return faults
 }
 
-// laterMaker returns the order's object of a name, unless one is made before the hook.
+// laterMaker returns the order's object for ref if Helm creates it only after the hook, and otherwise nil.
 func (o *Order) laterMaker(ref manifest.Ref, hook *Object) (maker *Object) {
 	for _, other := range o.Objects {
 		if other.ref() != ref || !other.appliedOn(o.Upgrade) {
 			continue
 		}
-		// Of two hooks with one weight and name, the kinds that pods need come first.
+		// If weight and name are equal, Helm sorts by kind, and creates the kinds that pods need first.
 		if cmp.Or(o.phaseOf(other)-o.phaseOf(hook), cmp.Compare(weightOf(other), weightOf(hook)), cmp.Compare(other.Meta.Name, hook.Meta.Name)) <= 0 {
 			return nil
 		}
@@ -82,7 +82,7 @@ func (o *Order) phaseOf(object *Object) int {
 	return 1
 }
 
-// weightOf takes what is not a number for 0, as Helm does.
+// weightOf returns a hook's weight. Like Helm, it treats a weight that is not a number as 0.
 func weightOf(hook *Object) int {
 	weight, _ := strconv.Atoi(hook.Meta.Annotations["helm.sh/hook-weight"])
 	return weight

@@ -25,19 +25,20 @@ import (
 	"github.com/headroom-k8s/headroom/internal/values"
 )
 
-// Some fields of an existing object may not change, unless something deletes the object first: Helm does
-// for a hook, Flux may under force, and a hook may. A claim's size and class are the capacity checks' to judge.
+// Immutable fields of an existing object may change only if the object is deleted first. Helm does that
+// for hooks, Flux may do it with force, and a hook may delete other objects. The capacity checks handle a
+// claim's size and StorageClass.
 var immutableCheck = check{run: checkImmutable, judgesChange: true}
 
 var (
-	// mayDelete is what a hook would say that deletes an object.
+	// mayDelete matches text that suggests that a hook deletes objects.
 	mayDelete = regexp.MustCompile(`(?i)\bdelete\s|"delete"|kubectl`)
 	// holdsRevision matches a name that may have .Release.Revision in it, which is rendered as 2.
 	holdsRevision = regexp.MustCompile(`(^|\D)0*2(\D|$)`)
 )
 
-// ComparedWithLive says whether Check will ask for the object's live counterpart even if it has no other fault.
-// On an install that is only for the workloads that the release would adopt.
+// ComparedWithLive reports whether Check will ask for the live object even if this one has no other
+// fault. On an install, that is true only of workloads, which the release may adopt.
 func (o *Object) ComparedWithLive(upgrade bool) bool {
 	if o.isHook() || o.Meta.Name == "" || o.isForced() {
 		return false
@@ -131,7 +132,7 @@ func forbidden(c *change, wayOut string) fault {
 	return f
 }
 
-// unquoted is for a live value that may be a secret.
+// unquoted returns the change without its live value, which may be a secret.
 func (c *change) unquoted() *change {
 	if c == nil {
 		return nil
@@ -189,7 +190,7 @@ func claimTemplateChange(next, live []corev1.PersistentVolumeClaim) *change {
 }
 
 func (o *Order) jobChanges(next, live *batchv1.Job, wayOut string) []fault {
-	// Much of a suspended Job may change.
+	// Many fields of a suspended Job are mutable, and a name that holds the revision means a new Job.
 	if ptr.Deref(live.Spec.Suspend, false) || (o.Release != nil && holdsRevision.MatchString(next.Name)) {
 		return nil
 	}
@@ -210,7 +211,8 @@ func (o *Order) jobChanges(next, live *batchv1.Job, wayOut string) []fault {
 	return []fault{f}
 }
 
-// serviceChanges passes an empty cluster IP, in whose place the API server keeps the allocated one.
+// serviceChanges checks a Service's immutable fields. An empty clusterIP is allowed, since the API server
+// keeps the allocated one.
 func serviceChanges(next, live *corev1.ServiceSpec, wayOut string) []fault {
 	if next.Type == corev1.ServiceTypeExternalName || live.Type == corev1.ServiceTypeExternalName || live.ClusterIP == "" {
 		return nil
@@ -234,14 +236,14 @@ func configMapChange(object, old *Object, wayOut string) fault {
 	}
 	next, staysImmutable := digestsOf(object)
 	if len(next) == 0 && !staysImmutable {
-		// A Review holds a ConfigMap without its content.
+		// A Review stores ConfigMaps without their data, so there is nothing to compare.
 		return fault{}
 	}
 	f := forbidden(&change{path: values.Keys("immutable")}, "give the ConfigMap a new name, or "+wayOut)
 	if !staysImmutable {
 		f.problem, f.outlook = "may not be unset", finding.Unproved
 	}
-	// A snapshot hides the values of a ConfigMap, and Flux replaces the variables in a manifest.
+	// Compare the data only if it is real: a snapshot redacts values, and Flux substitutes ${variables}.
 	if !text.HasStandIn(string(old.JSON)) && !bytes.Contains(object.JSON, []byte("${")) {
 		for _, key := range slices.Concat(slices.Sorted(maps.Keys(next)), slices.Sorted(maps.Keys(live))) {
 			if next[key] != live[key] {
@@ -277,7 +279,8 @@ func (o *Order) replacers(object *Object) (doubts []finding.Doubt) {
 		doubts = append(doubts, finding.Changing(object.subject(), "Flux may replace it, under "+o.Release.Replaces))
 	}
 	for _, hook := range o.Objects {
-		// A hook needs rights to delete anything, which the default ServiceAccount seldom has.
+		// Assume that a hook can delete objects if it has its own ServiceAccount or its text suggests so.
+		// The default ServiceAccount rarely has that permission.
 		if hook.pods != nil && hook.runsAt("pre", o.Upgrade) && (serviceAccountOf(&hook.pods.template.Spec) != "" || mayDelete.Match(hook.JSON)) {
 			return append(doubts, finding.Changing(object.subject(), fmt.Sprintf("hook %s runs first, and may replace it", hook.subject())))
 		}

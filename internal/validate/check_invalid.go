@@ -37,8 +37,8 @@ func checkInvalid(_ context.Context, order *Order, object *Object) []fault {
 	return faults
 }
 
-// excuseOmissions doubts the faults that come from leaving out what the live object has. An update is merged
-// into that object, and keeps the fields that another manager or a default set.
+// excuseOmissions adds a doubt to each fault about an omitted field that the live object has. An update
+// is merged into the live object, which keeps the fields that another field manager or a default set.
 func (o *Order) excuseOmissions(object *Object, faults []fault) {
 	stored, _ := o.Cluster.Stored(object.Object)
 	if stored == nil {
@@ -52,7 +52,7 @@ func (o *Order) excuseOmissions(object *Object, faults []fault) {
 	}
 }
 
-// isOmitted also holds for an object whose fields are all left out.
+// isOmitted reports whether a value is nil, or an object whose fields are all omitted.
 func isOmitted(value any) bool {
 	fields, isObject := value.(map[string]any)
 	for _, field := range fields {

@@ -32,7 +32,7 @@ func Misspelt(unknown []values.Unknown, root string, complete bool) (found []fin
 	return found
 }
 
-// nearest returns the sibling that a key may be a slip for, or nothing.
+// nearest returns the sibling that key is probably a typo for, or "".
 func nearest(key string, siblings []string) string {
 	if len(siblings) == 0 {
 		return ""

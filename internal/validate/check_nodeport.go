@@ -13,8 +13,8 @@ import (
 	"github.com/headroom-k8s/headroom/internal/reason"
 )
 
-// A node port belongs to one Service in the whole cluster, whatever its protocol. The holder is named only
-// within the Service's own namespace. The range is the API server's to set, so a port outside the usual one only warns.
+// A node port belongs to one Service in the whole cluster, whatever its protocol. That Service is named only if it is
+// in the same namespace. The API server's port range is configurable, so a port outside the default only warns.
 var nodePortCheck = check{run: checkNodePorts, judgesChange: true}
 
 const lowestNodePort, highestNodePort = 30000, 32767

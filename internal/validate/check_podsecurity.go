@@ -16,8 +16,8 @@ import (
 	"github.com/headroom-k8s/headroom/internal/reason"
 )
 
-// A pod must meet the level that its namespace enforces, as the admission plugin's own checks judge it.
-// The levels warn and audit refuse nothing. The kubelet, in turn, starts no container of user 0 under runAsNonRoot.
+// A pod must meet the Pod Security level that its namespace enforces, as judged by the admission plugin's own checks.
+// The warn and audit modes reject nothing. The kubelet also refuses to run a container as UID 0 with runAsNonRoot.
 var podSecurityCheck = check{run: checkPodSecurity}
 
 var podSecurity = sync.OnceValue(func() policy.Evaluator {
@@ -42,7 +42,7 @@ func (o *Order) levelViolations(object *Object) []fault {
 	if len(malformed) > 0 || enforced.Level == api.LevelPrivileged {
 		return nil
 	}
-	// The latest version is the cluster's own.
+	// A cluster cannot enforce a policy version newer than its own, so "latest" means the cluster's version.
 	if own := api.MajorMinorVersion(1, o.minor()); own.Older(enforced.Version) {
 		enforced.Version = own
 	}

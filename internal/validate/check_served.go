@@ -49,7 +49,7 @@ func checkServed(_ context.Context, order *Order, object *Object) []fault {
 	discovered := order.APIs != nil && len(order.APIs.Versions) > 0
 	switch removed := max(removedIn[object.api()], removedIn[object.APIVersion]); {
 	case !discovered && order.Release != nil && order.Release.ReadsAPIs:
-		// The chart may have fallen back on this version only because it was not shown the cluster's.
+		// Without discovery, the chart may have chosen this version only because it could not see the cluster's APIs.
 		return nil
 	case removed > 0 && removed <= order.minor():
 		f.statement += fmt.Sprintf(", which Kubernetes 1.%d removed", removed)
@@ -69,14 +69,15 @@ func (o *Order) serves(api string) bool {
 	return o.APIs != nil && slices.Contains(o.APIs.Versions, api)
 }
 
-// mayOmit says whether the list of APIs is no evidence about a version. Discovery names an aggregated server
-// that is down without its kinds, and a list that was written by hand may lack what every cluster has.
+// mayOmit reports whether the API list may be incomplete for a version. Discovery lists no kinds for an
+// aggregated API server that is down, and a hand-written list may omit APIs that every cluster has.
 func (o *Order) mayOmit(apiVersion string) bool {
 	hasKinds := slices.ContainsFunc(o.APIs.Versions, func(api string) bool { return strings.HasPrefix(api, apiVersion+"/") })
 	return !hasKinds && (o.serves(apiVersion) || slices.Contains(alwaysServed, apiVersion))
 }
 
-// otherVersions lists the versions in which an object's kind is served. Kinds moved out of the group extensions.
+// otherVersions lists the API versions that serve an object's kind. For the extensions group it searches
+// all groups, since those kinds have moved.
 func (o *Order) otherVersions(object *Object) (versions []string) {
 	group := object.GroupKind().Group
 	add := func(api string) {

@@ -12,7 +12,8 @@ import (
 	"github.com/headroom-k8s/headroom/internal/values"
 )
 
-// A fault is one thing that is wrong with an object. Faults are kept with renderings, so a check changes only copies.
+// A fault is one thing that is wrong with an object. Faults are cached with renderings, so checks must
+// modify only copies.
 type fault struct {
 	code    reason.Code
 	outlook finding.Outlook
@@ -21,7 +22,7 @@ type fault struct {
 	got string
 	// problem follows the field's name: "must be at least 1". statement, if set, replaces both.
 	problem, statement string
-	// aspects are the parts of a fault that has several. With fewer of them it is no worse.
+	// aspects are the parts of a compound fault. A fault with a subset of another's aspects is no worse than it.
 	aspects    []string
 	candidates []string
 	details    []string
@@ -38,7 +39,7 @@ type fault struct {
 	serverSide bool
 	// droppedWithType is set for a field of a Service that is dropped, not refused, when the type changes.
 	droppedWithType bool
-	// onCreate is set when an existing object may have what this one lacks.
+	// onCreate is set when the fault applies only on create, since an existing object may already have the field.
 	onCreate bool
 	// lacksChoice is set when none of a field's alternatives is given.
 	lacksChoice bool
@@ -65,7 +66,7 @@ func (o *Order) findingOf(object *Object, f fault) finding.Finding {
 	if redact == nil {
 		redact = func(s string) string { return s }
 	}
-	// Values are hidden before they are shortened, since a part of one would not be recognised.
+	// Redact before truncating, since a truncated secret would no longer be recognised.
 	field, got := redact(f.path.String()), redact(f.got)
 	if got != "" {
 		field = finding.WithValue(field, got)
@@ -80,7 +81,7 @@ func (o *Order) findingOf(object *Object, f fault) finding.Finding {
 		Source: object.ref(), Path: f.path, Subject: redact(object.subject()), Predicate: text.Truncate(predicate, longestProblem),
 		Remedy: redact(f.remedy), Ask: f.ask,
 	}
-	// Many fields hold 0, 1 or a switch, so such a value alone does not lead to the one that the user wrote.
+	// Many fields hold 0, 1, true or false, so such a value alone cannot identify the field that the user wrote.
 	if got == f.got && (len(f.candidates) > 0 || !slices.Contains([]string{"0", "1", "true", "false"}, got)) {
 		found.Got, found.Candidates = got, f.candidates
 	}

@@ -23,7 +23,7 @@ type builtInKind struct {
 	validate func(*rules)
 }
 
-// builtInKinds is keyed as Helm lists APIs.
+// builtInKinds is keyed by apiVersion/Kind, as in Helm's .Capabilities.APIVersions.
 var builtInKinds = map[string]builtInKind{
 	"v1/ConfigMap":             kindOf((*rules).subdomain, (*rules).configMap),
 	"v1/Endpoints":             kindOf[corev1.Endpoints]((*rules).subdomain, nil), //nolint:staticcheck // Charts still make them.
@@ -58,7 +58,7 @@ var builtInKinds = map[string]builtInKind{
 	"rbac.authorization.k8s.io/v1/RoleBinding":        kindOf((*rules).pathSegment, (*rules).roleBinding),
 }
 
-// kindOf describes a kind. validate may be nil, which leaves its types and its metadata to check.
+// kindOf describes a kind. If validate is nil, only field types and metadata are checked.
 func kindOf[T any](name nameRule, validate func(*rules, *T)) builtInKind {
 	return builtInKind{
 		goType: reflect.TypeFor[T](),

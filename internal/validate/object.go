@@ -19,7 +19,7 @@ type Object struct {
 	*manifest.Object
 	// template is empty for a plain manifest.
 	template string
-	// events are those that run a hook.
+	// events are the Helm hook events, or nil if the object is not a hook.
 	events []string
 	// typed points to the Go type of a built-in kind. It is nil for other kinds, and where a field has the wrong type.
 	typed any
@@ -27,7 +27,7 @@ type Object struct {
 	contents *render.Contents
 	pods     *pods
 	faults   []fault
-	// asCustom is what the last schema said of the object.
+	// asCustom caches the result of validating the object against the most recently used CRD schema.
 	asCustom atomic.Pointer[verdict]
 }
 
@@ -69,7 +69,7 @@ func decoded(stored *manifest.Object) *Object {
 // api is the object's entry in Helm's list of APIs.
 func (o *Object) api() string { return o.APIVersion + "/" + o.Kind }
 
-// name stands in for a name that the API server generates.
+// name returns the object's name, or an example of the name that generateName would produce.
 func (o *Object) name() string {
 	const longestPrefix = 58
 	if prefix := o.Meta.GenerateName; o.Meta.Name == "" && prefix != "" {

@@ -34,7 +34,7 @@ var (
 	specPath = values.Keys("spec")
 )
 
-// invalid returns the fault, for the caller to add to at once.
+// invalid records a fault and returns a pointer to it, which is valid only until the next fault is recorded.
 func (r *rules) invalid(path values.Path, got, problem string) *fault {
 	r.faults = append(r.faults, fault{code: reason.ObjectInvalid, path: path, got: got, problem: problem})
 	return &r.faults[len(r.faults)-1]
@@ -48,14 +48,14 @@ func (r *rules) refuseIf(wrong bool, path values.Path, problem string) {
 
 func (r *rules) requireIf(missing bool, path values.Path) { r.refuseIf(missing, path, "is required") }
 
-// exactlyOne is for a field with alternatives, of which chosen are given.
+// exactlyOne records a fault unless exactly one member of a union is set. chosen is the number that are set.
 func (r *rules) exactlyOne(chosen int, path values.Path, problem string) {
 	if chosen != 1 {
 		r.invalid(path, "", problem).lacksChoice = chosen == 0
 	}
 }
 
-// form reports a text that is empty, too long, or has errors.
+// form turns the errors of a format check into one fault: the value is missing, too long or malformed.
 func (r *rules) form(path values.Path, value string, errors []string, longest int, problem string) {
 	switch {
 	case len(errors) == 0:
@@ -177,7 +177,7 @@ func (r *rules) requirement(path values.Path, key, operator string, operands []s
 	}
 }
 
-// oneOf passes the empty value, which the API server defaults.
+// oneOf requires one of the allowed values. It accepts the empty value, which the API server defaults.
 func oneOf[T ~string](r *rules, path values.Path, got T, allowed ...string) {
 	if got != "" && !slices.Contains(allowed, string(got)) {
 		r.invalid(path, string(got), "must be "+alternatives(allowed)).candidates = text.Nearest(string(got), allowed)
@@ -192,7 +192,7 @@ func alternatives(allowed []string) string {
 	return strings.Join(allowed[:last], ", ") + " or " + allowed[last]
 }
 
-// atLeast passes a number that is not set.
+// atLeast requires a minimum. It accepts a number that is not set.
 func atLeast[N int32 | int64](r *rules, path values.Path, got *N, least N) {
 	if got != nil && *got < least {
 		r.invalid(path, fmt.Sprint(*got), fmt.Sprint("must be at least ", least)).candidates = []string{fmt.Sprint(least)}
@@ -262,8 +262,8 @@ func (r *rules) unique(s seen, path values.Path, value string) {
 	}
 }
 
-// uniqueWhenApplied is for a list's key that the API server lets repeat, except under server-side apply.
-// Headroom cannot know how a release was first installed, which decides that.
+// uniqueWhenApplied warns of a duplicate list key that only server-side apply rejects. It does not deny,
+// because the apply method depends on how the release was first installed, which Headroom cannot know.
 func (r *rules) uniqueWhenApplied(s seen, path values.Path, value string) {
 	if s.again(value) {
 		f := r.invalid(path, value, "is given twice")
@@ -272,8 +272,8 @@ func (r *rules) uniqueWhenApplied(s seen, path values.Path, value string) {
 	}
 }
 
-// repeatedKeys models kustomize, through which Flux passes every chart. It rewrites an object's own
-// annotations first, and sees hooks only in some versions.
+// repeatedKeys reports duplicate YAML keys, which kustomize rejects when Flux post-renders a chart. Duplicate
+// annotations and hooks only warn: kustomize rewrites annotations first, and only some versions of Flux pass it hooks.
 func (r *rules) repeatedKeys(paths []values.Path) {
 	for _, path := range paths {
 		f := r.invalid(path, "", "is given twice")

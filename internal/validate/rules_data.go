@@ -24,13 +24,13 @@ func (r *rules) secret(secret *corev1.Secret) {
 	r.contents(contents)
 	for _, key := range requiredKeys[secret.Type] {
 		if !slices.ContainsFunc(contents.Entries, func(entry render.Entry) bool { return entry.Key == key }) {
-			// A chart may leave the keys of an existing Secret to whatever filled them in.
+			// A chart may omit these keys for an existing Secret that something else has filled in.
 			r.invalid(values.Keys("data", key), "", "is required in a Secret of the type "+string(secret.Type)).onCreate = true
 		}
 	}
 }
 
-// contents never quotes a value.
+// contents validates the data of a Secret or ConfigMap. Its faults never quote a value.
 func (r *rules) contents(contents *render.Contents) {
 	for _, field := range contents.NotMaps {
 		r.invalid(values.Keys(field), "", "must be an object")

@@ -10,7 +10,8 @@ import (
 	"github.com/headroom-k8s/headroom/internal/values"
 )
 
-// podSpec takes a StatefulSet's claim templates as claims. They replace the volumes of their names.
+// podSpec validates a pod spec. claims are a StatefulSet's volumeClaimTemplates, which replace volumes of
+// the same name.
 func (r *rules) podSpec(path values.Path, spec *corev1.PodSpec, claims []corev1.PersistentVolumeClaim) {
 	in := podScope{spec: spec, volumes: r.volumes(path.Child("volumes"), spec.Volumes, claims), containers: seen{}, hostPorts: seen{}}
 	r.requireIf(len(spec.Containers) == 0, path.Child("containers"))

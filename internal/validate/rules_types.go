@@ -20,8 +20,8 @@ import (
 	"github.com/headroom-k8s/headroom/internal/values"
 )
 
-// builtIn applies a kind's rules. Where the decoder objects, the object is walked, since the decoder's own
-// error stops at one field and names no list index.
+// builtIn applies a kind's rules. If strict decoding fails, it walks the object to find every bad field,
+// since the decoder's error stops at one field and names no list index.
 func (r *rules) builtIn(kind builtInKind) {
 	o := r.object
 	holdsData := o.Kind == "Secret" || o.Kind == "ConfigMap"
@@ -38,7 +38,8 @@ func (r *rules) builtIn(kind builtInKind) {
 	kind.validate(r)
 	kind.name(r, namePath, o.name())
 	if len(mistyped) > 0 {
-		// The rules saw guesses in place of those values, on which nothing more may rest.
+		// The rules ran on guesses for the mistyped values. Drop their faults at those paths, and keep
+		// later checks from using the guesses.
 		o.typed, o.pods = nil, nil
 		r.faults = append(r.faults[:first], slices.DeleteFunc(r.faults[first:], func(f fault) bool {
 			return slices.ContainsFunc(mistyped, func(m fault) bool { return m.path.Equal(f.path) })
@@ -46,7 +47,8 @@ func (r *rules) builtIn(kind builtInKind) {
 	}
 }
 
-// walk returns the object with what was probably meant in place of each mistyped value, or nil if that cannot be told.
+// walk reports mistyped values and decodes the object with a likely correction for each. It returns nil
+// if the object still cannot be decoded.
 func (r *rules) walk(kind builtInKind, holdsData bool) (typed any) {
 	o := r.object
 	tree := treeOf(o)
@@ -62,7 +64,7 @@ func (r *rules) walk(kind builtInKind, holdsData bool) (typed any) {
 		delete(tree, "stringData")
 	}
 	delete(tree, "status")
-	// Clients send a whole number such as 1.0 as 1, which encoding it again does too.
+	// Re-encoding turns a whole number such as 1.0 into 1, as Kubernetes clients do.
 	if data, err := json.Marshal(r.fit(nil, tree, kind.goType)); err == nil {
 		typed, _ = kind.decode(data)
 	}
@@ -152,7 +154,7 @@ func (r *rules) fitInteger(path values.Path, value any, t reflect.Type) any {
 func (r *rules) fitStruct(path values.Path, fields map[string]any, t reflect.Type) {
 	known := map[string]reflect.Type{}
 	for _, field := range reflect.VisibleFields(t) {
-		// The fields of metadata are visible in its object, though they are not inlined there.
+		// ObjectMeta is embedded in Go but not inlined in JSON, so its promoted fields are skipped.
 		if name := jsonName(field); name != "" && (len(field.Index) == 1 || jsonName(t.Field(field.Index[0])) == "") {
 			known[name] = field.Type
 		}

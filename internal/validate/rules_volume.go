@@ -29,7 +29,7 @@ func (r *rules) volumes(path values.Path, volumes []corev1.Volume, claims []core
 	return names
 }
 
-// volumeSource passes a volume without a source, which becomes an emptyDir.
+// volumeSource accepts a volume without a source, which defaults to emptyDir.
 func (r *rules) volumeSource(path values.Path, source *corev1.VolumeSource) {
 	r.refuseIf(countSet(source) > 1, path, "may have only one source")
 	if secret, at := source.Secret, path.Child("secret"); secret != nil {

@@ -132,7 +132,7 @@ func (r *rules) statefulSet(set *appsv1.StatefulSet) {
 		r.dnsLabel(path.Child("metadata", "name"), claim.Name)
 		r.claimSpec(path.Child("spec"), &claim.Spec)
 	}
-	// Older API servers leave all of this to be found when a pod is made.
+	// Older API servers check these fields only when a pod is created, so with zero replicas the faults only warn.
 	for i := range r.faults[first:] {
 		if f := &r.faults[first+i]; isZero(spec.Replicas) {
 			f.outlook = finding.Unproved

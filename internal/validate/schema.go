@@ -15,7 +15,7 @@ import (
 	"github.com/headroom-k8s/headroom/internal/manifest"
 )
 
-// A caller may bring a definition, and compiling a rule cannot be interrupted.
+// maxRules limits the CEL rules of a CRD, because callers can supply CRDs and compilation cannot be interrupted.
 const maxRules = 2000
 
 // Schema is a CustomResourceDefinition, each version of which is compiled on first use. It is safe for concurrent use.
@@ -31,12 +31,13 @@ type Schema struct {
 type versionSchema struct {
 	structure *structural.Structural
 	openAPI   validation.SchemaValidator
-	// rules is nil without any.
+	// rules is nil if the schema has no CEL rules, or the CRD has more than maxRules.
 	rules                   *cel.Validator
 	hasStatus, keepsUnknown bool
 }
 
-// NewSchema reads a CustomResourceDefinition. A version whose schema cannot be used is served, and accepts anything.
+// NewSchema reads a CustomResourceDefinition, or returns nil if it cannot be decoded. A version whose
+// schema cannot be used still counts as served, and accepts anything.
 func NewSchema(object *manifest.Object) *Schema {
 	s := &Schema{versions: map[string]func() *versionSchema{}, comparesWithOld: bytes.Contains(object.JSON, []byte("oldSelf"))}
 	crd, err := manifest.Decode[apiextensionsv1.CustomResourceDefinition](object)

@@ -53,7 +53,8 @@ func over(base, top any) any {
 	return top
 }
 
-// withoutStandIns takes what a snapshot hides of the live object to be what the order has. It changes old.
+// withoutStandIns replaces the values that a snapshot redacted in the live object with the order's, so
+// that they count as unchanged. It modifies old.
 func withoutStandIns(old, ordered any) any {
 	switch old := old.(type) {
 	case string:

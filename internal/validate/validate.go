@@ -1,8 +1,8 @@
 // Package validate finds what the API server, Helm or the kubelet would refuse in an order's objects,
 // whatever room the cluster has. It has no client and no clock.
 //
-// Inspect does the work that depends on an object alone, so that its result can be kept with a
-// rendering. Check sets inspected objects against a cluster.
+// Inspect does the work that depends only on the object, so that its result can be cached with a
+// rendering. Check validates inspected objects against a cluster.
 package validate
 
 import (
@@ -57,7 +57,7 @@ type Release struct {
 	RecordSize int
 }
 
-// Cluster answers what a View does not hold.
+// Cluster supplies the facts about a cluster that a View does not hold.
 type Cluster interface {
 	// Stored returns the live object that has an object's name. It is nil if there is none, or if that is not known.
 	Stored(object *manifest.Object) (stored *manifest.Object, known bool)
@@ -67,7 +67,7 @@ type Cluster interface {
 	Holds(kind schema.GroupKind, apiVersion string) bool
 	// Mutates says whether an admission webhook may change a resource's objects before they are validated.
 	Mutates(resource schema.GroupResource) bool
-	// Changes says whether something that is applied along with the order has this object.
+	// Changes reports whether something else that is applied along with the order includes this object.
 	Changes(ref manifest.Ref) bool
 }
 
@@ -106,7 +106,7 @@ func Check(ctx context.Context, order Order) []finding.Finding {
 	return found
 }
 
-// worsened runs a check, and keeps a fault that was there before from denying.
+// worsened runs a check, and drops or downgrades to a warning each fault that existed before this change.
 func (o *Order) worsened(ctx context.Context, c check, object *Object) []fault {
 	const maxFaults = 20
 	faults := c.run(ctx, o, object)
@@ -125,7 +125,7 @@ func (o *Order) worsened(ctx context.Context, c check, object *Object) []fault {
 	var kept []fault
 	for _, f := range faults[:min(len(faults), maxFaults)] {
 		wasRendered, isLive := slices.ContainsFunc(previous, f.noWorseThan), slices.ContainsFunc(live, f.noWorseThan)
-		// The API server has taken a live object as it is, so only its pods can still be refused.
+		// The API server has already accepted the live object with this fault, so only its pods can still be rejected.
 		if (isLive && !f.ofPods) || (wasRendered && f.code == reason.UnknownField) {
 			continue
 		}
@@ -145,8 +145,8 @@ func (o *Order) minor() int {
 	return assumedMinor
 }
 
-// before returns what an object replaces, or nil. Where the live object cannot be read, that is the
-// previous rendering, and guess says so.
+// before returns the object that an ordered object replaces, or nil. If the live object cannot be read,
+// it returns the previous rendering, with a doubt in guess.
 func (o *Order) before(object *Object) (old *Object, guess []finding.Doubt) {
 	stored, known := o.Cluster.Stored(object.Object)
 	switch {
