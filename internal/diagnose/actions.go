@@ -78,7 +78,7 @@ func (x *explainer) mayRun(c *command) bool {
 	return !tenant || c.openToTenants()
 }
 
-// fixFor words a fault's way out for its reader, who may have to ask for it.
+// fixFor returns a fault's fix, reworded if the reader must ask an administrator to carry it out.
 func fixFor(x *explainer, f *fault) string {
 	// Cozystack writes these quotas from a Tenant's spec, and undoes any edit of them.
 	if s := f.shortage; s != nil && s.Limit == finding.Quota && ownership.IsApplication(x.root.Object) && (s.Name == "tenant-quota" || s.Name == "tenant-quota-allocated") {
@@ -126,7 +126,8 @@ func diagnoseArgument(x *explainer) string {
 	return "helmrelease/" + x.root.Meta.Name
 }
 
-// editArgument is the application as kubectl takes it, with the group, since kinds such as Ingress recur.
+// editArgument names the application for kubectl edit. It includes the group, since a kind such as
+// Ingress exists in several.
 func editArgument(x *explainer) string {
 	if app, ok := ownership.ApplicationOf(&x.root.Meta); ok {
 		return cmp.Or(x.resource, strings.ToLower(app.Kind)) + "." + application.Group + "/" + app.Name
@@ -140,7 +141,8 @@ func retryCommand(release *item) *command { return requestCommand(release, "rese
 // forceCommand upgrades a release though nothing has changed.
 func forceCommand(release *item) *command { return requestCommand(release, "forceAt") }
 
-// requestCommand sets two annotations to one token, which Flux wants to differ from the last.
+// requestCommand sets Flux's requestedAt annotation and the request's annotation to the same token. Flux
+// acts only if the token differs from the last one that it handled.
 func requestCommand(release *item, request string) *command {
 	status := release.release().Status
 	token := fmt.Sprintf("retry-%08x", crc32.ChecksumIEEE([]byte(status.LastHandledReconcileAt+status.LastHandledResetAt)))

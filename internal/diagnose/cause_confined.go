@@ -33,7 +33,7 @@ func downNodesFault(x *explainer, it *item, message string) *fault {
 		return &fault{code: reason.NodeNotJoined, rank: rankNode, headline: it.title() + " waits for a first node to join the cluster" + because(message),
 			fix: "Wait for a node, or ask an administrator to add one."}
 	}
-	// Nodes that are up do not count when the pod's own rules keep it off them, as anti-affinity with its replicas does.
+	// Ignore the nodes that are up if the pod's own constraints, such as anti-affinity, keep it off them.
 	keptOff := containsAny(message, "anti-affinity", "topology spread", "free ports") && !containsAny(message, "insufficient", "too many pods", "max volume count")
 	if down, up := x.candidateNodes(it); len(down) > 0 && (up == 0 || keptOff) {
 		prefix := it.title() + " can run only on " + x.nodeTitle(down[0].Name) + ", which"
@@ -109,13 +109,14 @@ func (e *Evidence) candidateNodes(it *item) (down []*cluster.Node, up int) {
 	return down, up
 }
 
-// tooSmall is false for what a node does not report, as one that has not joined may not.
+// tooSmall reports whether requests exceed a node's allocatable CPU or memory. It ignores amounts that
+// the node does not report, since a node that is still joining may report none.
 func tooSmall(node *cluster.Node, requests corev1.ResourceList) bool {
 	exceeds := func(need, have int64) bool { return have > 0 && need > have }
 	return exceeds(requests.Cpu().MilliValue(), node.Allocatable.CPU) || exceeds(requests.Memory().Value(), node.Allocatable.Memory)
 }
 
-// repels says whether a taint keeps a pod off a node, other than one that the node has because it is down.
+// repels reports whether a taint keeps a pod off a node. If the node is down, the taints that this causes are ignored.
 func repels(pod *corev1.Pod, taint corev1.Taint, nodeIsDown bool) bool {
 	passing := isNodeDownTaint(taint) || strings.HasPrefix(taint.Key, "node.kubernetes.io/") || strings.HasPrefix(taint.Key, "drbd.linbit.com/")
 	return taint.Effect != corev1.TaintEffectPreferNoSchedule && (!nodeIsDown || !passing) &&

@@ -108,7 +108,8 @@ func exitFault(x *explainer, it *item, c container, run *corev1.ContainerStateTe
 	if f := memoryTooLow(c.title(it), run.Message, c.spec.Resources.Limits); f != nil {
 		return f
 	}
-	// A hook also fails in a container that has crashed by itself.
+	// A PostStart hook also fails when the container crashes, so blame it only if the container was
+	// stopped from outside.
 	if e := it.lastEvent(func(e *event) bool { return e.reason == "FailedPostStartHook" && c.concerns(e) }); e != nil && stoppedFromOutside(run) && !ranLong(run) {
 		return &fault{code: reason.PostStartFailed, rank: rankCrash, evidence: []string{e.evidence(it)}, fix: postStartFix,
 			headline: c.title(it) + " is stopped after each start" + because(e.message)}
@@ -147,7 +148,8 @@ func exitFault(x *explainer, it *item, c container, run *corev1.ContainerStateTe
 	return f
 }
 
-// stoppedFromOutside says whether a run may have ended on a signal. A Go program then exits with 2.
+// stoppedFromOutside reports whether a signal may have ended a run. Exit code 2 is included because Go
+// programs can exit with it on a signal.
 func stoppedFromOutside(run *corev1.ContainerStateTerminated) bool {
 	return slices.Contains([]int32{0, 2, 137, 143}, run.ExitCode) && run.Message == ""
 }
@@ -158,7 +160,7 @@ func killingProbe(x *explainer, it *item, c container) *event {
 	killed := x.activeEvent(it, func(e *event) bool {
 		return c.concerns(e) && e.reason == "Killing" && containsAny(e.message, "failed liveness probe", "failed startup probe")
 	})
-	// A probe also fails against a container that has crashed by itself.
+	// A probe also fails when the container crashes, so blame it only if the container was stopped from outside.
 	if killed == nil && stoppedFromOutside(run) {
 		return x.activeEvent(it, func(e *event) bool {
 			return c.concerns(e) && e.reason == "Unhealthy" && containsAny(e.message, "liveness probe", "startup probe")

@@ -65,8 +65,8 @@ func kubeletFault(x *explainer, pod *item, why, message string) *fault {
 	return f
 }
 
-// evictedAgain says whether a pod is the latest of several that filled their own disk allowance. Their
-// replacement is ready until it does the same.
+// evictedAgain reports whether a pod is the latest of several that were evicted for exceeding their
+// ephemeral storage limit. The replacement pod looks ready until it is evicted too.
 func evictedAgain(x *explainer, it *item) bool {
 	var evicted []*item
 	for _, pod := range it.workload().pods() {

@@ -77,7 +77,7 @@ func helmFailed(x *explainer, it *item) *fault {
 		}
 		f = cmp.Or(removedFault(x, it), f)
 	}
-	// These errors occur within seconds of an attempt's start, so one that is still running may not have them.
+	// These errors occur within seconds of an attempt's start, so a retry that is still running may be past them.
 	if failed.retried && f.rank == rankHelm {
 		if makesProgress(x, it) {
 			return nil

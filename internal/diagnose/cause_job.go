@@ -9,7 +9,8 @@ import (
 	"github.com/headroom-k8s/headroom/internal/reason"
 )
 
-// A failed Job's pods have the cause. The Job is reported itself when they are gone, or at its deadline.
+// The cause of a failed Job is normally in its pods. The Job itself is reported if they are gone, or if
+// it exceeded its deadline.
 
 func jobFailed(x *explainer, it *item) *fault {
 	failure := it.jobFailure()

@@ -43,7 +43,7 @@ func operatorNotReady(x *explainer, it *item) *fault {
 
 func operatorError(x *explainer, it *item, message string, f *fault) *fault {
 	prefix := it.title() + " reports an error"
-	// Operators ask for Secrets that they, or their peers, are about to make.
+	// A missing Secret is not yet a fault at startup, since this or another operator may be about to create it.
 	if refused := refusal(prefix, it.title(), message); refused != nil && (refused.rank != rankConfig || !x.stillStarting(it, it.Created())) {
 		refused.since = f.since
 		return refused.with(f.evidence...)
@@ -74,7 +74,8 @@ func operatorError(x *explainer, it *item, message string, f *fault) *fault {
 	return f
 }
 
-// rankBelow returns a rank after that of a symptom in one of an object's pods, or zero when they show none.
+// rankBelow returns rankUnspecific if one of the object's pods has a connection or probe fault, so that
+// the pod's fault is reported first. Otherwise it returns zero.
 func rankBelow(x *explainer, it *item) rank {
 	for _, pod := range it.pods() {
 		if f := x.examine(pod); f != nil && (f.rank == rankConnection || f.rank == rankProbe && !f.inferred) {

@@ -26,7 +26,7 @@ func partRefused(x *explainer, it *item) *fault {
 		x.now.Sub(it.since) < x.grace/4 {
 		return nil
 	}
-	// An operator that states an error of its own is believed, unless it is that its claims are missing.
+	// Prefer an error that the operator reports itself, unless it only says that its claims are missing.
 	report := readOperator(it)
 	if report.state == operatorFailing && (refusal("", "", report.text()) != nil || !containsAny(report.text(), "persistentvolumeclaim")) {
 		return nil
@@ -117,7 +117,7 @@ func podsOf(it *item, selector *metav1.LabelSelector) (count int64) {
 	return count
 }
 
-// nextPart names an object that does not exist yet, so that it gets no credit for those that do.
+// nextPart returns a made-up name, so that the capacity check does not treat the part as replacing an existing object.
 func nextPart(it *item, kind string) footprint.Ref {
 	return footprint.Ref{Kind: kind, Namespace: it.Meta.Namespace, Name: it.Meta.Name + "-next"}
 }
@@ -136,7 +136,7 @@ func claimRefusal(x *explainer, it *item, spec corev1.PersistentVolumeClaimSpec)
 func partRefusal(x *explainer, it *item, part *footprint.Footprint) *finding.Finding {
 	for _, found := range capacity.Check(context.Background(), x.view, capacity.Order{Namespace: it.Meta.Namespace, New: part, Options: x.capacity}) {
 		if r := found.Code.Reason(); r == reason.QuotaExceeded || r == reason.LimitRangeViolated {
-			// The breakdown of one part only repeats the need, under a name that was made up for it.
+			// Drop the details, which would only repeat the request under the made-up name.
 			found.Details = nil
 			return &found
 		}

@@ -54,7 +54,8 @@ func podsKeepFailing(x *explainer, it *item) *fault {
 			}
 		}
 	}
-	// A failed pod that is still there is reported itself, and one with a newer template may not fail.
+	// Report only repeated, recent failures, since a newer template may have fixed them. A failed pod
+	// that still exists is reported on its own.
 	if count < 2 || !x.withinGrace(last) || slices.ContainsFunc(it.pods(), func(pod *item) bool { return finished(pod.pod()) }) {
 		return nil
 	}
@@ -62,7 +63,8 @@ func podsKeepFailing(x *explainer, it *item) *fault {
 	return newest
 }
 
-// faultInEvents returns the earliest-ranked fault that an object's events since a time show, and do not show to have ended.
+// faultInEvents returns the best-ranked fault in an object's events since a time, skipping any that a
+// later event ended.
 func faultInEvents(x *explainer, it *item, since time.Time) *fault {
 	var best *fault
 	for i, e := range it.events {
@@ -73,7 +75,7 @@ func faultInEvents(x *explainer, it *item, since time.Time) *fault {
 		over := slices.ContainsFunc(it.events[i+1:], func(later event) bool {
 			return slices.Contains(ending, later.reason) && later.uid == e.uid && (e.fieldPath == "" || later.fieldPath == e.fieldPath)
 		})
-		// Of two alike, the one with the longer message has the error's own text.
+		// Between faults of equal rank, prefer the longer message, which usually includes the underlying error.
 		if f != nil && !over && (best == nil || f.rank < best.rank || f.rank == best.rank && len(f.headline) > len(best.headline)) {
 			best = f.with(e.evidence(it))
 		}

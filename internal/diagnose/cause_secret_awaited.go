@@ -9,8 +9,8 @@ import (
 	"github.com/headroom-k8s/headroom/internal/reason"
 )
 
-// A Secret that another of the application's objects makes is not the user's to create. Whatever holds
-// that object up is the cause.
+// If another of the application's objects creates a missing Secret, the user should not be told to create
+// it. The cause is whatever blocks that object.
 
 // secretSuffixes are what operators add to an object's name to name the Secrets that they make for it.
 var secretSuffixes = map[string][]string{
@@ -48,8 +48,8 @@ func makesSecret(it *item, name string) bool {
 	return ok && slices.Contains(secretSuffixes[it.kind.String()], suffix)
 }
 
-// awaitSecret turns the fault of a missing Secret into a symptom when its maker is not ready, and into
-// nil while that is still starting.
+// awaitSecret reports a missing Secret as a symptom if the object that creates it is not ready. It
+// returns nil while that object is still starting.
 func awaitSecret(x *explainer, it *item, f *fault) *fault {
 	for maker := range x.root.all() {
 		if maker.Meta.Namespace != it.Meta.Namespace || maker == it || it.below(maker) || !makesSecret(maker, f.missingSecret) || readOperator(maker).state == operatorReady {

@@ -33,7 +33,7 @@ func podSetupFailed(x *explainer, it *item) *fault {
 	}
 	attach := x.activeEvent(it, withReason("FailedAttachVolume"), append([]string{"SuccessfulAttachVolume"}, setupDone...)...)
 	if attach == nil && mount == nil {
-		// Multi-Attach is reported once, however long it lasts.
+		// The Multi-Attach event is emitted only once, however long the problem lasts, so an old one still counts.
 		attach = it.lastEvent(withReason(append([]string{"FailedAttachVolume", "SuccessfulAttachVolume"}, setupDone...)...))
 		if attach != nil && !heldElsewhere(attach.message) {
 			attach = nil
@@ -46,7 +46,8 @@ func podSetupFailed(x *explainer, it *item) *fault {
 			return f.with(sandbox.evidence(it))
 		}
 	}
-	// All three fail once or twice in an ordinary start, as when the old pod still holds the volume.
+	// Attaching, mounting and sandbox creation can all fail briefly in a normal start, for example while
+	// the old pod still holds the volume.
 	switch {
 	case x.stillStarting(it, it.Created()):
 		return nil

@@ -11,7 +11,7 @@ import (
 	"github.com/headroom-k8s/headroom/internal/text"
 )
 
-// A Job's pod ends only when all of its containers have, and a proxy beside the work never does.
+// A Job's pod finishes only when all its containers exit, and a sidecar such as a proxy never exits.
 
 func jobHeldBySidecar(x *explainer, it *item) *fault {
 	pod := it.pod()

@@ -57,7 +57,8 @@ func helmTimedOut(x *explainer, it *item) *fault {
 	return f
 }
 
-// explainSilence says what is known when Helm timed out and no object reports an error. first may be nil.
+// explainSilence adds what is known when Helm timed out and no object reports an error. first is the
+// first object that is not ready, or nil.
 func explainSilence(f *fault, release, first *item) {
 	switch {
 	case remediated(release):

@@ -8,7 +8,7 @@ import (
 	"github.com/headroom-k8s/headroom/internal/reason"
 )
 
-// A release that helm-controller has not looked at reports no error, so only its generations show it.
+// A release that helm-controller has not reconciled reports no error; only its observed generation reveals it.
 
 func releaseUnreconciled(x *explainer, it *item) *fault {
 	release := it.release()
@@ -26,7 +26,7 @@ func releaseUnreconciled(x *explainer, it *item) *fault {
 		f.code, f.headline = reason.NeverReconciled, it.title()+" has never been reconciled: helm-controller has not looked at it."
 		return f.with(it.String() + " has no conditions")
 	}
-	// helm-controller finishes the action that it runs before it looks at a change.
+	// helm-controller finishes its current install or upgrade before it reconciles a change.
 	if it.ready.Status == metav1.ConditionUnknown {
 		return nil
 	}

@@ -53,7 +53,8 @@ func schedulingFault(x *explainer, it *item, message string) *fault {
 	return f
 }
 
-// schedulerAdvice has the scheduler's filters, last first: the nodes that got furthest say most.
+// schedulerAdvice lists the scheduler's filters in reverse order, since the nodes that passed the most
+// filters best explain the failure.
 var schedulerAdvice = []advice{
 	{[]string{"cannot allocate all claims", "resourceclaim"}, "Check its ResourceClaims, or ask an administrator for a node with a free device."},
 	{[]string{"anti-affinity"}, "Run fewer replicas or loosen the anti-affinity rules, or ask an administrator for another node."},

@@ -115,8 +115,8 @@ func (b *builder) mayRead(namespace string) bool {
 	return !b.forTenant || ownership.WithinTenant(b.root.Meta.Namespace, namespace)
 }
 
-// mayInstallInto says whether a release's objects are looked for in a namespace. A plain release often
-// lives apart from its objects; addNamespaceObjects keeps a tenant from claiming another's that way.
+// mayInstallInto reports whether to search a namespace for a release's objects. A plain HelmRelease often targets
+// another namespace; addNamespaceObjects stops a tenant from using that to see another tenant's objects.
 func (b *builder) mayInstallInto(namespace string) bool {
 	return b.mayRead(namespace) || !ownership.IsApplication(b.root.Object)
 }
@@ -199,7 +199,7 @@ func (b *builder) addNamespaceObjects(ctx context.Context, release *item, namesp
 	owner.Siblings, _ = b.store.list(ctx, cluster.HelmReleaseKind, release.Meta.Namespace)
 	roots := graph.Roots(owner)
 	if !b.mayRead(namespace) {
-		// Only Flux's labels count here, since setting them takes the right to write to the namespace.
+		// Outside the tenant, trust only Flux's labels, since setting them requires write access to that namespace.
 		roots = slices.DeleteFunc(roots, func(root *manifest.Object) bool {
 			applier, _ := ownership.AppliedBy(&root.Meta)
 			return applier != ownership.RefOf(release.Object)

@@ -16,8 +16,8 @@ import (
 	"github.com/headroom-k8s/headroom/internal/ownership"
 )
 
-// Events outlive their objects by an hour. They are tied to an application by the names that
-// controllers give to what they make.
+// Events are kept for an hour, even after their object is deleted. They are matched to an application by
+// the names that controllers generate.
 
 // generatedNames are what each kind of workload adds to its own name, for each kind that it makes.
 var generatedNames = map[[2]string]*regexp.Regexp{
@@ -74,7 +74,8 @@ func attemptedObjects(release *item) []eventTarget {
 	if !remediated(release) {
 		return slices.DeleteFunc(named, func(target eventTarget) bool { return target.kind != jobKind.Kind })
 	}
-	// The pods of the revision that was restored failed their probes as they were stopped, so they are left out.
+	// Use only the superseded ReplicaSets. Pods of the restored revision failed their probes while being
+	// stopped, which would look like a fault.
 	for _, deployment := range release.children {
 		if deployment.kind != deploymentKind || !slices.Contains(named, eventTarget{deployment.Kind, deployment.Meta.Name}) {
 			continue
@@ -89,7 +90,8 @@ func attemptedObjects(release *item) []eventTarget {
 	return named
 }
 
-// removedObjects returns a stand-in, with its events, for each maker or object of a maker that no longer counts.
+// removedObjects returns a placeholder item, with its events, for each deleted or superseded object that
+// is one of makers or was created by one.
 func removedObjects(b *builder, parent *item, namespace string, makers []eventTarget, events map[eventTarget][]event) []*item {
 	var removed []*item
 	for target := range events {
@@ -103,7 +105,7 @@ func removedObjects(b *builder, parent *item, namespace string, makers []eventTa
 		at := ownership.NewRef(kind, namespace, target.name)
 		current := b.items[at]
 		if current == nil && b.graphs[namespace] != nil && b.graphs[namespace].Get(at) != nil {
-			// It exists, and is another application's.
+			// The object still exists, and belongs to another application.
 			continue
 		}
 		it := &item{Object: absentObject(at), kind: kind, parent: parent, absent: true}

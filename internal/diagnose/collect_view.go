@@ -31,7 +31,7 @@ func addView(ctx context.Context, b *builder) {
 		if it.notReady() && !it.superseded {
 			placement = placement || it.kind == cluster.PodKind && !hasNode(it.pod()) && !finished(it.pod())
 			needed = needed || placement || it.kind == cluster.ClaimKind || lacksPods(it) || it.parts != nil
-			// The view has the names of the nodes that a removed pod's events mention, which a tenant may not see.
+			// hideNodes needs the view to recognise the node names in a removed pod's events.
 			needed = needed || b.forTenant && len(it.removed) > 0
 		}
 	}

@@ -14,15 +14,15 @@ import (
 // webhookService finds the Service in the address of a webhook that does not answer.
 var webhookService = regexp.MustCompile(`https://([a-z0-9-]+)\.([a-z0-9-]+)\.svc`)
 
-// inContext adds to a fault what the rest of the application shows about it. It returns nil when that
-// makes it a part of starting.
+// inContext refines a fault with what the rest of the application shows. It returns nil if the fault
+// turns out to be a normal part of starting.
 func inContext(x *explainer, it *item, f *fault) *fault {
 	if f.missingSecret != "" {
 		if f = awaitSecret(x, it, f); f == nil {
 			return nil
 		}
 	}
-	// A webhook that the application itself serves is down for a reason that its pods show.
+	// If the application serves the unreachable webhook itself, rank this as a symptom, since its pods show the cause.
 	if match := webhookService.FindStringSubmatch(strings.Join(f.evidence, " ")); match != nil && f.code == reason.WebhookUnreachable {
 		if service := x.items[ownership.NewRef(cluster.ServiceKind, match[2], match[1])]; service != nil && service.notReady() {
 			f.rank = rankConnection

@@ -49,7 +49,8 @@ func addEvents(ctx context.Context, b *builder) {
 	}
 }
 
-// about is false for an event of an earlier object of the same name, as a StatefulSet's pods and claims have.
+// about reports whether an event belongs to this object and not to an earlier one of the same name, since
+// StatefulSets reuse the names of pods and claims.
 func (e *event) about(it *item) bool {
 	return (e.uid == "" || it.Meta.UID == "" || e.uid == it.Meta.UID) && (e.last.IsZero() || !e.last.Before(it.Created()))
 }

@@ -21,7 +21,8 @@ const (
 // explainer is what a cause may read: the evidence, and the time at which it is judged.
 type explainer struct {
 	*Evidence
-	// causes is a field since some causes examine other objects, and a variable cannot refer to itself.
+	// causes is a field because some causes call examine, and using the package variable there would be
+	// an initialization cycle.
 	causes            []cause
 	now               time.Time
 	grace, stuckAfter time.Duration
@@ -103,7 +104,7 @@ func compareBool(a, b bool) int {
 	return -1
 }
 
-// fold turns symptoms and repeats into effects of the faults before them.
+// fold attaches symptoms and duplicates to a better-ranked fault as its effects, and returns the remaining root causes.
 func fold(sorted []*fault) []*fault {
 	var roots []*fault
 	for _, f := range sorted {

@@ -80,7 +80,7 @@ func (f *fault) with(evidence ...string) *fault {
 	return f
 }
 
-// advice is the way out of the errors that contain one of its phrases.
+// advice is the fix for errors that contain one of its phrases.
 type advice struct {
 	phrases []string
 	fix     string

@@ -31,8 +31,8 @@ func ReadyCondition(release *helmv2.HelmRelease) *metav1.Condition {
 	return meta.FindStatusCondition(release.Status.Conditions, "Ready")
 }
 
-// OwnText says whether Headroom wrote a condition's reason. DependencyNotReady is Flux's own, and
-// Headroom writes the cause's code in its place.
+// OwnText reports whether Headroom wrote a condition's reason. DependencyNotReady always means Flux,
+// because Headroom writes the cause's code for that reason instead.
 func OwnText(ready *metav1.Condition) bool {
 	if ready == nil || ready.Reason == reasonDependencyNotReady {
 		return false
@@ -60,7 +60,7 @@ func FluxReady(release *helmv2.HelmRelease, stored *v1alpha1.DiagnosisStatus) *v
 		if release.Status.LastAttemptedReleaseAction == helmv2.ReleaseActionUpgrade {
 			fallback = helmv2.UpgradeFailedReason
 		}
-		// Flux removes this condition when it tries again, and until then copies it in preference.
+		// Flux copies Remediated to Ready in preference to Released, and removes it when it retries.
 		original = cmp.Or(meta.FindStatusCondition(release.Status.Conditions, helmv2.RemediatedCondition), original)
 	}
 	if original != nil {
@@ -136,7 +136,8 @@ func releaseHealth(it *item) health {
 	return h
 }
 
-// failingSince reads the release's history too, since each retry resets the Ready condition's time.
+// failingSince returns when a release began to fail. It also reads the history, since each retry resets
+// the Ready condition's lastTransitionTime.
 func failingSince(it *item) time.Time {
 	release := it.release()
 	since := readyChanged(it)

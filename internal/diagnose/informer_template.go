@@ -27,7 +27,7 @@ type templateData map[string]any
 func newTemplateData(definition *application.Definition, release *helmv2.HelmRelease) templateData {
 	var tree *values.Tree
 	if release.Spec.Values != nil {
-		// Values that are no object leave the spec empty, and its defaults apply.
+		// If the values are not an object, the spec is left empty and its defaults apply.
 		tree, _ = values.Parse(release.Spec.Values.Raw)
 	}
 	spec := definition.Schema().Default(tree).Native()

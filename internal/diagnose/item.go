@@ -30,7 +30,7 @@ type item struct {
 	external bool
 	// superseded objects belong to an older revision, or to a run that a later one replaced.
 	superseded bool
-	// removed stand in for the objects that it made and that are gone. They have only a name and events.
+	// removed are placeholders for deleted objects that this one created. They have only a name and events.
 	removed []*item
 	// parts are what an operator makes for its object. They are set only when it is not ready.
 	parts *footprint.Footprint

@@ -54,7 +54,8 @@ var operatorKinds = parseKinds(
 	"Grafana.grafana.integreatly.org", "Certificate.cert-manager.io",
 )
 
-// issuanceKinds say why a Certificate is not issued. They are read only where one is not.
+// issuanceKinds explain why a Certificate is not issued. They are listed only in a namespace with a
+// Certificate that is not ready.
 var issuanceKinds = parseKinds("CertificateRequest.cert-manager.io", "Order.acme.cert-manager.io", "Challenge.acme.cert-manager.io")
 
 func parseKinds(names ...string) []schema.GroupKind {

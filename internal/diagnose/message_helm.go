@@ -116,7 +116,8 @@ func helmError(prefix string, it *item, message string) *fault {
 	return nil
 }
 
-// explainVersion tells one of Kubernetes' own APIs, which nobody can install, from an operator's.
+// explainVersion changes the code and fix if the missing API is built into Kubernetes, since no operator
+// can install it.
 func explainVersion(f *fault, message string) {
 	match := kindNotServed.FindStringSubmatch(message)
 	if match == nil {
@@ -129,7 +130,7 @@ func explainVersion(f *fault, message string) {
 	}
 }
 
-// explainImmutable gives the way to replace an object that loses no data.
+// explainImmutable sets a fix that replaces the object without losing data.
 func explainImmutable(f *fault, release *item, message string) {
 	match := invalidObject.FindStringSubmatch(message)
 	if match != nil && match[1] == cluster.ClaimKind.Kind || containsAny(message, "only dynamically provisioned pvc") {

@@ -60,7 +60,7 @@ func memoryTooLow(subject, message string, limits corev1.ResourceList) *fault {
 	return f
 }
 
-// architectureFix is the way out for an image that its pod's node cannot run.
+// architectureFix returns the fix for an image that is built for another architecture than its pod's node.
 func architectureFix(x *explainer, pod *item) string {
 	architecture := "its node's architecture"
 	if node := x.nodes[pod.pod().Spec.NodeName]; node != nil {
@@ -71,7 +71,7 @@ func architectureFix(x *explainer, pod *item) string {
 	return "Use an image that is built for " + architecture + ", or select nodes that the image is built for."
 }
 
-// processFix is the way out for an error that a container, or the runtime that starts it, reported.
+// processFix returns the fix for an error that a container or its runtime reported.
 func processFix(x *explainer, pod *item, message string, table []advice, otherwise string) string {
 	if containsAny(message, "exec format error") {
 		return architectureFix(x, pod) + " A script needs a #! line."

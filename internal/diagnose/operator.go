@@ -12,8 +12,8 @@ import (
 	"github.com/headroom-k8s/headroom/internal/text"
 )
 
-// operatorObject holds the places where operators report. They agree on little, so each field
-// reads as empty when it has another shape.
+// operatorObject holds the status fields that operators commonly use. Their types vary between operators,
+// so a field of an unexpected type decodes as empty.
 type operatorObject struct {
 	Status *struct {
 		Conditions      lenient[[]condition] `json:"conditions"`
@@ -29,7 +29,7 @@ type operatorObject struct {
 		LastMessage     lenient[string]      `json:"lastMessage"`
 		Error           lenient[string]      `json:"error"`
 		Ready           lenient[*bool]       `json:"ready"`
-		// Generations is FoundationDB's, which has no conditions.
+		// Generations is used by FoundationDB, which reports no conditions.
 		Generations lenient[*struct {
 			Reconciled int64 `json:"reconciled"`
 		}] `json:"generations"`
@@ -74,7 +74,7 @@ var (
 	// faultConditions report an error when True. stepConditions may report one when False.
 	faultConditions = []string{"Failed", "Failure", "Error", "error", "Stalled", "ReconcileError", "NotReady", "Invalid"}
 	stepConditions  = append([]string{"Running", "PodScheduled"}, applyConditions...)
-	// applyConditions say whether the newest spec was applied, which an object that still serves may have refused.
+	// applyConditions say whether the latest spec was applied. An object can be available and still have rejected it.
 	applyConditions = []string{"ReconcileSuccess", "Reconciled", "Synced", "Synchronized"}
 )
 
@@ -148,7 +148,7 @@ func (r *operatorReport) add(c *condition) {
 func faultCondition(conditions []condition) *condition {
 	for i, c := range conditions {
 		isError := looksLikeError(c.Reason + " " + c.Message)
-		// Strimzi sets NotReady while it creates, too.
+		// Strimzi also sets NotReady during normal creation, so it counts only together with an error.
 		if c.isTrue() && slices.Contains(faultConditions, c.Type) && (c.Type != "NotReady" || isError || strings.HasSuffix(c.Reason, "Exception")) {
 			return &conditions[i]
 		}
@@ -183,7 +183,8 @@ func operatorHealth(it *item) health {
 		}) {
 			h.state = degraded
 		}
-		// An old object is not ready for a while after each change, and a bare phase does not say since when.
+		// A phase has no timestamp, and an old object is briefly not ready after each change, so count
+		// from the last change.
 		if !report.timed && len(running) > 0 {
 			h.since = latest(lastChange(it), readyChanged(it.nearestRelease()))
 		}

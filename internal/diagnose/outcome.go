@@ -27,7 +27,7 @@ const (
 
 // How long a diagnosis must stay the same before its outcome is believed.
 const (
-	// oneMoreLook covers lists that were read a moment apart.
+	// oneMoreLook allows for inconsistencies between lists that were read a moment apart.
 	oneMoreLook = time.Second
 	// controllerDelay is the time that a stored Diagnosis may take to follow an edit.
 	controllerDelay = 5 * time.Second
@@ -44,7 +44,7 @@ var (
 		reason.NoNodeFits, reason.TooFewNodes, reason.ClaimClassMissing, reason.VolumeLost, reason.JobHeldBySidecar, reason.ClaimUnused,
 		reason.AboveLimitRange, reason.BelowLimitRange, reason.RatioTooHigh, reason.DefaultConflict, reason.QuotaValueMissing,
 	}
-	// lastingCodes do too, unless they are a moment in another's work.
+	// lastingCodes usually need a change too, but may clear once another controller or release finishes its work.
 	lastingCodes = []reason.Code{
 		reason.RefusedByQuota, reason.OverQuota, reason.RefusedByWebhook, reason.KindNotServed, reason.PullDenied, reason.ReleaseSuspended, reason.ReleaseLocked,
 		reason.SecretMissing, reason.ConfigMapMissing, reason.ConfigKeyMissing, reason.ServiceAccountMissing, reason.PodClassMissing, reason.ClaimMissing,
@@ -85,10 +85,12 @@ func givenUp(release *v1alpha1.ReleaseStatus) bool {
 		!slices.Contains(notHelmsReasons, release.Ready.Reason) && strings.HasSuffix(release.Progress, noRetry+".")
 }
 
-// notHelmsReasons keep the count of an earlier spec's failures, while Flux waits to try the present one.
+// notHelmsReasons are the Ready reasons while Flux has yet to finish trying the current spec. The failure
+// counts may then still be those of an earlier spec.
 var notHelmsReasons = []string{ReasonProgressing, reasonDependencyNotReady, reasonSourceNotReady, reasonValuesError, helmv2.ArtifactFailedReason, "HealthCheckCanceled"}
 
-// aboutToBeReplaced says whether a cause is in an object that is older than the upgrade that runs, which may be its cure.
+// aboutToBeReplaced reports whether a cause is in an object that predates a pending or running upgrade,
+// which may fix it.
 func aboutToBeReplaced(status *v1alpha1.DiagnosisStatus, cause v1alpha1.Cause) bool {
 	release := status.Release
 	if release == nil || release.Ready == nil || cause.Object == "HelmRelease/"+release.Name {

@@ -15,8 +15,7 @@ const (
 	maxEvidence = 4096
 )
 
-// quote makes someone else's text fit to end a sentence. Errors name their cause last, so a long
-// one loses its middle.
+// quote formats external text to end a sentence. Long text is cut in the middle, since errors name their cause last.
 func quote(s string) string {
 	return strings.TrimRight(shorten(text.OneLine(strings.ToValidUTF8(s, "?")), maxQuote), ". ")
 }
@@ -51,7 +50,7 @@ var decoration = regexp.MustCompile(`\x1b\[[0-9;?]*[a-zA-Z]|\r`)
 // printable drops a log's colours and carriage returns, and escapes what else could steer a terminal.
 func printable(s string) string {
 	var escaped strings.Builder
-	// A Builder takes every write.
+	// Writing to a strings.Builder cannot fail.
 	_, _ = io.WriteString(terminal.NewWriter(&escaped), decoration.ReplaceAllString(strings.ToValidUTF8(s, "?"), ""))
 	return escaped.String()
 }

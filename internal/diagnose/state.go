@@ -119,7 +119,7 @@ func workloadHealth(it *item) health {
 	return h
 }
 
-// lastChange is the latest time that a workload is known to have moved.
+// lastChange returns the latest creation time at or below a workload, or its latest condition change.
 func lastChange(it *item) time.Time {
 	var last time.Time
 	for below := range it.all() {

@@ -72,7 +72,7 @@ func spellsKind(name, kind string) bool {
 	return kind != "" && (name == kind || name == kind+"s" || name == kind+"es" || name == strings.TrimSuffix(kind, "y")+"ies")
 }
 
-// definitions returns none when they may not be read.
+// definitions returns the ApplicationDefinitions, or none if they cannot be read.
 func (c *Collector) definitions(ctx context.Context) []*application.Definition {
 	if c.catalogue == nil {
 		found, _ := application.Definitions(ctx, c.store.reader)

@@ -62,8 +62,8 @@ func buildTimeline(x *explainer, roots []*fault) []v1alpha1.Moment {
 	return moments[max(0, len(moments)-maxMoments):]
 }
 
-// recentEvents lists the tree's latest events. What a tenant gets is stored, so it leaves out what
-// changes when an event merely repeats.
+// recentEvents lists the tree's latest events. A tenant's Diagnosis is stored, so it omits counts and
+// last-seen times, which would cause a write each time that an event repeats.
 func recentEvents(x *explainer) []v1alpha1.ObjectEvent {
 	var events []v1alpha1.ObjectEvent
 	for it := range x.root.all() {
