@@ -24,7 +24,8 @@ const (
 	maxPending       = 4096
 	maxWarningEvents = 5
 	pollEvery        = 250 * time.Millisecond
-	// pendingFor is how long an order may take to be stored. A later webhook may have refused it.
+	// pendingFor is how long to wait for an admitted order to be stored. It may never be, if a later
+	// webhook rejects it.
 	pendingFor = 30 * time.Second
 )
 

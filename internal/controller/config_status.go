@@ -34,8 +34,8 @@ type configObject struct {
 	Status v1alpha1.PolicyStatus `json:"status"`
 }
 
-// reconcileConfig says on each policy and rule whether it is in force. A broken one is refused when
-// it is applied, but may have been stored while the webhook was away.
+// reconcileConfig sets the Ready condition of each policy and rule. The webhook rejects invalid ones, but
+// one may have been stored while the webhook was down.
 func (r *reconciler) reconcileConfig(ctx context.Context) error {
 	var errs []error
 	for kind, validate := range map[schema.GroupKind]func(*manifest.Object) error{
@@ -72,7 +72,7 @@ func (r *reconciler) setInForce(ctx context.Context, object *manifest.Object, fa
 	} else {
 		shadowed := conditionOfShadows(shadows, object.Meta.Generation)
 		changed = meta.SetStatusCondition(&config.Status.Conditions, shadowed)
-		// kubectl get shows the message of Ready alone.
+		// Repeat the message in Ready, which is the only condition that kubectl get shows.
 		ready.Message = "In force, but shadowed. " + shadowed.Message
 	}
 	if !meta.SetStatusCondition(&config.Status.Conditions, ready) && !changed {

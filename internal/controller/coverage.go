@@ -19,8 +19,8 @@ func (r *reconciler) optedIn(ctx context.Context, namespace string) (bool, error
 	return object != nil && r.options.ReleaseNamespaces.Matches(labels.Set(object.Meta.Labels)), err
 }
 
-// covers says whether a release gets a Diagnosis. One that another release of the tenant made is
-// part of that one's.
+// covers reports whether a release gets its own Diagnosis. A plain release that another release of the
+// tenant created is part of its parent's Diagnosis instead.
 func (r *reconciler) covers(release *manifest.Object, optedIn bool) bool {
 	parent, nested := ownership.AppliedBy(&release.Meta)
 	nested = nested && parent != ownership.RefOf(release) && ownership.WithinTenant(parent.Namespace, release.Meta.Namespace)

@@ -18,7 +18,7 @@ import (
 	"github.com/headroom-k8s/headroom/internal/reason"
 )
 
-// reasonCleared is that of the event which says that a cause has gone.
+// reasonCleared is the reason of the event that is emitted when a cause no longer applies.
 const reasonCleared = "CauseCleared"
 
 // stored returns a release's Diagnosis, or nil.

@@ -22,10 +22,10 @@ func (r recoveringReader) List(ctx context.Context, kind schema.GroupKind, names
 	return r.Reader.List(ctx, kind, namespace)
 }
 
-// forbiddenFor is how long a refusal is believed, and so how soon a new permission takes effect.
+// forbiddenFor is how long a Forbidden error is cached, and so how soon a new permission takes effect.
 const forbiddenFor = time.Minute
 
-// backoffReader repeats a refusal to list a kind for a while, instead of asking again.
+// backoffReader caches a Forbidden error for each kind, instead of repeating the list request.
 type backoffReader struct {
 	cluster.Reader
 	mu      sync.Mutex
@@ -58,8 +58,8 @@ func (r *backoffReader) List(ctx context.Context, kind schema.GroupKind, namespa
 	return objects, err
 }
 
-// failureRecorder remembers a failure to list a built-in kind, which a retry is likely to cure. A
-// refusal or a broken operator's kind may be permanent, so those only become notes in the Diagnosis.
+// failureRecorder remembers a failure to list a built-in kind, which a retry is likely to fix. A Forbidden error or a
+// failure for a custom kind may be permanent, so those only become notes in the Diagnosis.
 type failureRecorder struct {
 	cluster.Reader
 	mu  sync.Mutex

@@ -18,13 +18,14 @@ import (
 // reason and message.
 
 const (
-	// Cozystack's flux-plunger deletes the newest Helm release Secret when a False Ready has plungerWords.
+	// Cozystack's flux-plunger deletes the newest Helm release Secret if Ready is False and its message
+	// contains plungerWords, so Headroom writes harmlessForm instead.
 	plungerWords = "has no deployed releases"
 	harmlessForm = "has no release that was deployed"
 )
 
 var (
-	// replaceable are the reasons of Flux that say nothing of the cause, and that nothing reads back.
+	// replaceable are Flux's reasons that do not name a cause and that no controller acts on.
 	replaceable = []string{diagnose.ReasonProgressing, helmv2.InstallFailedReason, helmv2.UpgradeFailedReason,
 		helmv2.RollbackSucceededReason, helmv2.UninstallSucceededReason}
 	// readBack are the reasons that helm-controller acts on when it finds them.

@@ -35,7 +35,8 @@ type reconciler struct {
 type outcome struct {
 	at           time.Time
 	applications int
-	// troubled is set when an application is not well, and waiting when time alone may soon change what is said of it.
+	// troubled is set when an application is not healthy. waiting is set when its diagnosis may soon
+	// change through time alone.
 	troubled, waiting bool
 	// reaches are the other namespaces that its applications have objects in.
 	reaches []string
@@ -151,7 +152,8 @@ func (r *reconciler) withdraw(ctx context.Context, object *manifest.Object) erro
 	if err != nil {
 		return err
 	}
-	// Flux's other conditions nearly always hold its text, so a Diagnosis that cannot be read is no obstacle.
+	// Ignore a failure to read the Diagnosis, since Flux's text can nearly always be restored from its
+	// other conditions.
 	stored, _ := r.stored(ctx, object)
 	var kept *v1alpha1.DiagnosisStatus
 	if stored != nil {

@@ -104,11 +104,13 @@ func (s *scheduler) lead(term context.Context) {
 
 func (s *scheduler) leading() bool { return s.term.Load() != nil }
 
-// keep has the source keep the namespaces with applications, and starts the term's records from them.
+// keep tells the source to cache the namespaces that have applications, and resets the scheduler's state
+// for a new term.
 func (s *scheduler) keep(term context.Context) {
 	known := map[string]outcome{}
 	defer func() {
-		// Events and nodes are read only once something fails, which is the worst time to list them all.
+		// Cache events and nodes now. They are read only once something fails, which is the worst time to
+		// list them all.
 		s.source.Keep(term, slices.Collect(maps.Keys(known)), eventKind, cluster.NodeKind)
 		s.mu.Lock()
 		defer s.mu.Unlock()
@@ -177,7 +179,7 @@ func (s *scheduler) pass(ctx context.Context, namespace string) (err error) {
 	s.mu.Lock()
 	before, ok := s.known[namespace]
 	if !ok {
-		// Only known namespaces are queued on a change, and one may come during this first pass.
+		// Mark the namespace as known now, so that a change during this first pass queues it again.
 		s.known[namespace] = before
 	}
 	s.mu.Unlock()

@@ -117,7 +117,7 @@ func (t *tally) refresh(ctx context.Context, key client.ObjectKey) {
 	}
 	status := &diagnosis.Status
 	now := summary{state: status.State, reason: noReason, stuck: status.Stuck}
-	// Labels stay bounded whatever a Diagnosis holds.
+	// Accept only known reasons, to bound the metric's label cardinality.
 	if len(status.Causes) > 0 && slices.Contains(reason.All(), reason.Reason(status.Causes[0].Reason)) {
 		now.reason = status.Causes[0].Reason
 	}

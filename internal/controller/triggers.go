@@ -66,7 +66,7 @@ func (s *scheduler) changed(change cluster.Change) {
 		}
 		return
 	case change.Kind == cluster.NamespaceKind:
-		// Its labels say whether it has opted in.
+		// The namespace's labels decide whether its plain HelmReleases are diagnosed.
 		s.enqueue(change.Name, soon)
 		return
 	case change.Kind == cluster.HelmReleaseKind, known && change.Kind == cluster.PodKind && s.unscheduled(change):
