@@ -111,8 +111,8 @@ func child(node any, step Step) any {
 	return nil
 }
 
-// With returns the tree with one value set. Lists do not merge, so a list on the way that the tree
-// lacks is taken whole from defaults.
+// With returns a copy of the tree with one value set. Helm does not merge lists, so a list on the path
+// that the tree lacks is copied whole from defaults.
 func (t *Tree) With(path Path, value Scalar, defaults *Tree) *Tree {
 	root, _ := with(t.fields(), defaults.fields(), path, value).(object)
 	return &Tree{root: root}

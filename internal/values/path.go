@@ -79,8 +79,8 @@ func (p Path) String() string { return p.Under("") }
 // stepPattern matches a quoted key, an index or a key in brackets, or a plain key.
 var stepPattern = regexp.MustCompile(`\[("(?:[^"\\]|\\.)*")\]|\[([^\]]*)\]|([^.\[]+)`)
 
-// ParsePath is the inverse of String. It skips what is not a step, so a caller that must refuse
-// malformed text compares the result's spelling with it.
+// ParsePath is the inverse of String. It skips malformed parts, so to reject them, compare the result's
+// String with text.
 func ParsePath(text string) (path Path) {
 	for _, match := range stepPattern.FindAllStringSubmatch(text, -1) {
 		if key, err := strconv.Unquote(match[1]); err == nil {

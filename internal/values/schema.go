@@ -20,7 +20,7 @@ type Schema struct {
 	Pattern string
 }
 
-// ParseSchema returns nil for what is not a schema: validation is Helm's job.
+// ParseSchema returns nil if data is not a schema. It reports no error, because Helm validates the schema.
 func ParseSchema(data []byte) *Schema {
 	root, err := decode(data)
 	if err != nil || tooDeep(root, 4*MaxDepth) {

@@ -141,14 +141,14 @@ func overlay(base, top object) object {
 	return merged
 }
 
-// Copy is the tree as the libraries that work on Helm's values take it, and may change it.
+// Copy returns a deep copy of the tree as a map, for Helm's libraries. The caller may modify it.
 func (t *Tree) Copy() map[string]any {
 	// A tree's own JSON always decodes to an object.
 	root, _ := decode(t.JSON())
 	return root.(object)
 }
 
-// Edit returns the tree as change leaves a Copy of it.
+// Edit applies change to a copy of the tree and returns the result.
 func (t *Tree) Edit(change func(map[string]any) error) (*Tree, error) {
 	root := t.Copy()
 	if err := change(root); err != nil {
