@@ -41,8 +41,8 @@ func CheckRange(text string) error {
 }
 
 // CheckJSON applies CheckRange to every quantity that decoding data into a T would parse. It matches
-// field names in any case and reads on after a type error, so it covers each decoder that may follow.
-// Other faults in data are left to that decoder.
+// field names case-insensitively and continues after type errors, so it sees every quantity that any
+// later decoder could. Other errors are left to that decoder.
 func CheckJSON[T any](data []byte) (err error) {
 	if !hasNumberOutOfRange(data) {
 		return nil
@@ -57,8 +57,8 @@ func CheckJSON[T any](data []byte) (err error) {
 	return err
 }
 
-// hasNumberOutOfRange spares most objects the extra decoding. It may take a name for a number, but
-// it misses no quantity that is valid and out of range.
+// hasNumberOutOfRange is a quick scan that lets most objects skip the extra decoding. It may have false
+// positives, but it finds every valid quantity that is out of range.
 func hasNumberOutOfRange(data []byte) bool {
 	const shortest, suffix = len("e100"), len("Ki")
 	isNumeric := func(b byte) bool { return b-'0' <= 9 || b == '.' || b == '+' || b == '-' || b|0x20 == 'e' }
