@@ -28,8 +28,8 @@ func (f *Finding) RestsOn(doubts ...Doubt) {
 	}
 }
 
-// KeepProved lets doubts excuse only what they could change. otherwise are the findings under the
-// doubts' other answer: a proved finding stays proved only if it is proved among those too.
+// KeepProved adds doubts only to the findings that they could change. otherwise holds the findings under
+// the opposite assumption, and a finding stays proved only if it is proved there too.
 func KeepProved(found, otherwise []Finding, doubts ...Doubt) {
 	for i := range found {
 		f := &found[i]

@@ -1,7 +1,7 @@
-// Package finding holds what stands in an order's way as data, and words it.
+// Package finding describes the problems with an order as data, and turns them into messages.
 //
-// Checks fill in a Finding. Policy and suggestions read its fields, never its sentences. It becomes
-// a message last, when the field behind it and a value that fits are known.
+// Checks fill in a Finding. Policy and suggestions read its fields, never its text. The message is built
+// last, once the responsible field and a value that fits are known.
 package finding
 
 import (
@@ -16,14 +16,15 @@ import (
 	"github.com/headroom-k8s/headroom/internal/values"
 )
 
-// Outlook says how sure and how lasting a finding is.
+// Outlook says how certain and how permanent a finding is.
 type Outlook int
 
 // The outlooks, worst first.
 const (
 	// Never is proved: the order cannot run as the cluster is set up.
 	Never Outlook = iota
-	// NotNow can run once other pods leave, cordons lift, passing taints clear or a pool grows.
+	// NotNow means that the order can run once other pods leave, nodes are uncordoned, temporary taints
+	// clear or a node pool grows.
 	NotNow
 	// Unproved rests on an estimate, or on a search that gave up.
 	Unproved
@@ -31,7 +32,7 @@ const (
 	Unknown
 )
 
-// Finding is one thing that stands in an order's way.
+// Finding is one problem that may keep an order from running.
 type Finding struct {
 	Code    reason.Code
 	Outlook Outlook
@@ -64,21 +65,22 @@ type Finding struct {
 	// root of the order's values.
 	Source manifest.Ref
 	Path   values.Path
-	// Got is the offending value where it is a name or a size that a spec may hold as it is, and
-	// Candidates are values to try in its place, best first: usable storage classes, a claim's present size.
+	// Got is the offending value, if it is a name or size that may appear verbatim in a spec. Candidates
+	// are values to try instead, best first, such as usable StorageClasses or a claim's current size.
 	Got        string
 	Candidates []string
 
 	// Subject is a noun phrase in the singular: "Deployment app". A message has "spec.x (value)" in
 	// its place when the field behind the finding is known.
 	Subject string
-	// Predicate follows Subject and has no full stop. Leave it empty to have the Shortage worded.
+	// Predicate follows Subject and has no full stop. If it is empty, it is generated from Shortage.
 	Predicate string
 	// Details are whole lines: "redis 3 × 2Gi, sentinel 3 × 2Gi".
 	Details []string
 	// Remedy is what the user can do other than order less, as a lower-case clause: "copy the data to a new claim".
 	Remedy string
-	// Ask follows "ask an administrator": "to add nodes". Leave it empty to have the Shortage's limit raised.
+	// Ask completes "ask an administrator", as in "to add nodes". If it is empty, the message asks to
+	// raise the Shortage's limit.
 	Ask string
 }
 

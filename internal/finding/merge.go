@@ -7,9 +7,9 @@ import (
 	"github.com/headroom-k8s/headroom/internal/reason"
 )
 
-// Merge returns findings with each shortage said once. A resource that several quota keys lack is
-// reported for the first, which lists the others. A pod that needs a resource that no node has is
-// left to the application's requirement for such a node, which carries its author's message.
+// Merge returns findings with each shortage reported once. A resource that is short under several quota
+// keys is reported for the first, which lists the others. If no node has a resource that a pod needs, a
+// matching application requirement is reported instead, since it carries the author's message.
 //
 // Findings on which policy takes different actions stay apart, so merging never changes a verdict.
 func Merge(findings []Finding, actionFor func(*Finding) v1alpha1.Action) []Finding {

@@ -29,7 +29,7 @@ const (
 // Advice names the field behind a finding, and what to do with it.
 type Advice struct {
 	Field values.Leaf
-	// Value passed a trial. Its Text is empty when none did.
+	// Value is a replacement that passed a trial. Its Text is empty if none did.
 	Value values.Scalar
 	// OrLess is set when Value is the largest that passes.
 	OrLess bool
@@ -163,7 +163,7 @@ func (f *Finding) lastLine(advice *Advice, field string) string {
 	return join(", or ", set, wayOut)
 }
 
-// join leaves out an empty clause with the separator.
+// join joins two clauses with separator, which it omits if either clause is empty.
 func join(separator, first, second string) string {
 	if first == "" || second == "" {
 		return first + second

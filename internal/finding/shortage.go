@@ -87,7 +87,8 @@ func (s *Shortage) predicate(surge bool) string {
 	}
 }
 
-// ask is empty where the way out depends on more than the amounts, as it does for a single node.
+// ask returns what to ask an administrator for. It is empty if that depends on more than the amounts, as
+// for a single node.
 func (s *Shortage) ask() string {
 	switch s.Limit {
 	case Quota:
@@ -111,7 +112,7 @@ func (s *Shortage) shortfall() string {
 		if s.Setting != nil {
 			missing = s.Setting.Missing.DeepCopy()
 		}
-		// A few bytes would read as a bare number.
+		// Round up to 1Ki, since a smaller amount would be printed without a unit.
 		if quantity.IsBytes(s.Resource) && missing.CmpInt64(1<<10) < 0 {
 			missing.Set(1 << 10)
 		}
@@ -123,7 +124,7 @@ func (s *Shortage) shortfall() string {
 	}
 }
 
-// RaiseQuota is the way out for keys of a quota that are too low, as a lower-case clause.
+// RaiseQuota returns a lower-case clause that says to ask an administrator to raise keys of a quota.
 func RaiseQuota(quota string, keys ...string) string {
 	return askAnAdministrator + toRaise(quota, keys...)
 }
