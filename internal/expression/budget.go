@@ -10,12 +10,12 @@ import (
 const (
 	// MaxBytes is the memory that one Budget may spend.
 	MaxBytes = 32 << 20
-	// A Budget that spends more than smallBytes waits to be one of maxLargeBudgets. That bounds the
-	// memory of the whole process, while ordinary expressions never wait.
+	// At most maxLargeBudgets Budgets may spend more than smallBytes at once; others wait. That bounds
+	// the memory of the whole process, while ordinary expressions never wait.
 	smallBytes      = 256 << 10
 	maxLargeBudgets = 2
-	// A Budget that took more than this has its garbage collected before the next one starts. At
-	// the collector's own pace, the garbage of several would add up.
+	// Closing a Budget that used more than collectBytes forces a garbage collection. Otherwise the
+	// garbage of several large Budgets would accumulate.
 	collectBytes = MaxBytes / 4
 
 	maxTime = 10 * time.Second
@@ -49,7 +49,7 @@ func NewBudget(ctx context.Context) *Budget {
 	return b
 }
 
-// Close lets a Budget that is waiting go on.
+// Close releases the Budget, so that a large Budget that is waiting can proceed.
 func (b *Budget) Close() {
 	b.cancel()
 	if b.large {
@@ -69,7 +69,7 @@ func (b *Budget) Spend(bytes int64) error {
 	return err
 }
 
-// borrow makes room for memory that is garbage by the next step.
+// borrow checks that a temporary allocation fits the Budget, without adding it to the amount spent.
 func (b *Budget) borrow(bytes int64) error {
 	if bytes <= MaxBytes-b.spent {
 		b.peak = max(b.peak, b.spent+bytes)

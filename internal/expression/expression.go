@@ -155,7 +155,8 @@ func (p Program) Eval(budget *Budget, variables Variables) (value ref.Val, cost 
 	return value, cost, err
 }
 
-// runVariable is how instrumented steps find their run. No expression can spell it.
+// runVariable is the variable through which instrumented steps find their run. It is not a valid CEL
+// identifier, so no expression can use it.
 const runVariable = "@run"
 
 // run is the state of one evaluation, and its activation.

@@ -142,8 +142,8 @@ func guardRange(b *Budget, operands []ref.Val) error {
 
 func guardIteration(b *Budget, _ []ref.Val) error { return b.Spend(bytesPerIteration) }
 
-// guardOptionalEntry covers [?value] and {?key: value}. When the value is no optional, CEL's error
-// prints the whole entry.
+// guardOptionalEntry covers [?value] and {?key: value}. If the value is not an optional, CEL's error
+// prints the whole entry, which allocates.
 func guardOptionalEntry(b *Budget, operands []ref.Val) error {
 	if _, isOptional := operands[len(operands)-1].(*types.Optional); isOptional {
 		return nil

@@ -8,7 +8,7 @@ import (
 	"github.com/google/cel-go/interpreter"
 )
 
-// operandFunction marks an operand of a guarded step. No expression can spell it.
+// operandFunction marks an operand of a guarded step. It is not a valid CEL identifier, so no expression can call it.
 const operandFunction = "@operand"
 
 // rewriter adds nodes to a syntax tree.
