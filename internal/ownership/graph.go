@@ -19,7 +19,8 @@ type Graph struct {
 	byRef      map[Ref]*manifest.Object
 	owner      map[*manifest.Object]*manifest.Object
 	dependents map[*manifest.Object][]*manifest.Object
-	// named are the topmost owners that name their release. unnamed are the objects at or below the other ones.
+	// named holds, by release, the top-level owners whose metadata names that release. unnamed holds the
+	// objects whose top-level owner names none.
 	named   map[Ref][]*manifest.Object
 	unnamed []*manifest.Object
 }

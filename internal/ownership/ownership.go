@@ -80,7 +80,8 @@ func OutlivesRelease(object *manifest.Object) bool {
 	return object.Meta.Annotations[resourcePolicyAnnotation] == "keep"
 }
 
-// ProvesHelmRelease says whether an object was installed by Helm and would have gone with its release.
+// ProvesHelmRelease reports whether an object shows that its Helm release exists: Helm installed it, and
+// would delete it on uninstall.
 func ProvesHelmRelease(object *manifest.Object) bool {
 	return object.Meta.Annotations[helmNameAnnotation] != "" && !OutlivesRelease(object)
 }
@@ -97,7 +98,8 @@ func ApplicationOf(meta *metav1.ObjectMeta) (Application, bool) {
 	return application, true
 }
 
-// IsApplication says whether an object's labels name an application. A HelmRelease then stores it.
+// IsApplication reports whether an object has an application's labels. On a HelmRelease, they mean that
+// it stores that application.
 func IsApplication(object *manifest.Object) bool {
 	_, ok := ApplicationOf(&object.Meta)
 	return ok

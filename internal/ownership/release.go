@@ -38,8 +38,8 @@ func NewRelease(release *helmv2.HelmRelease) *Release {
 	}
 }
 
-// Owns says whether an object's own metadata, or the release's inventory, gives it to the release.
-// The most reliable mark that the object has decides. Graph finds the objects that have no mark.
+// Owns reports whether an object belongs to the release, judging by its own metadata or the release's
+// inventory. The most reliable marker on the object decides. Use Graph for objects that have none.
 func (r *Release) Owns(object *manifest.Object) bool {
 	meta := &object.Meta
 	if release, ok := ReleaseOf(meta); ok {
