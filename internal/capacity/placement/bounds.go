@@ -13,7 +13,7 @@ import (
 // manyPods caps what one node takes, so that sums over nodes cannot overflow.
 const manyPods = 1 << 40
 
-// mostOn is how many of a set's pods an empty node of a group takes, and what limits them.
+// mostOn returns how many of a set's pods fit on one empty node of a group, and what limits them.
 func (sim *simulation) mostOn(set *podSet, g group) (int64, Cause) {
 	if g.grown && set.PerNode {
 		return 0, Cause{Kind: NodeAffinity}
@@ -93,7 +93,7 @@ func (sim *simulation) bound(set *podSet) (most int64, rule Cause) {
 // rooms counts domains by the number of pods that each has room for.
 type rooms map[int64]int64
 
-// sum is the number of pods that the domains take, with at most each in one.
+// sum returns how many pods fit in all the domains, with at most each pods per domain.
 func (r rooms) sum(each int64) (pods int64) {
 	for room, domains := range r {
 		pods += min(room, each) * domains

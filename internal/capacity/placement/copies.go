@@ -14,15 +14,15 @@ import (
 // mostInTurn bounds the copies that are placed one at a time.
 const mostInTurn = 200
 
-// Count is how many copies of an application have a place together.
+// Count is how many copies of an application fit in the cluster together.
 type Count struct {
 	Copies int64
-	// Limit is what keeps out one more. It is the zero Cause if counting stopped before anything did.
+	// Limit is why one more copy does not fit. It is the zero Cause if counting stopped before reaching a limit.
 	Limit Cause
 }
 
-// Copies counts, up to most, the applications that can be placed side by side. copyOf gives the pods of
-// each, which differ only in their labels and selectors. Every count is one that was placed.
+// Copies counts, up to most, how many copies of an application can be placed together. copyOf returns the pods of each
+// copy, which differ only in labels and selectors. The count comes from an actual placement, so it is never too high.
 func (s Scenario) Copies(ctx context.Context, copyOf func(i int64) []*Pods, most int64) Count {
 	if p := newPacking(newSimulation(ctx, s, copyOf(0)), copyOf(1)); p != nil {
 		return p.count(most)
@@ -60,7 +60,7 @@ func (s Scenario) Free(ctx context.Context, pods *Pods) iter.Seq2[*cluster.Node,
 	}
 }
 
-// A domainRule is a set's one rule between pods, as bounds on its pods in each domain of a topology key.
+// A domainRule expresses a set's only anti-affinity or spread constraint as bounds on its pods per topology domain.
 type domainRule struct {
 	Cause
 	// shared is set when the rule counts the pods of other copies too.
@@ -69,7 +69,8 @@ type domainRule struct {
 	spread *skew
 }
 
-// ruleOf returns false for a set whose rules cannot be put as such bounds. next are the sets of another copy.
+// ruleOf returns a set's domainRule, or false if its constraints cannot be expressed as one. next holds
+// the sets of another copy.
 func (sim *simulation) ruleOf(set *podSet, next []*Pods) (rule domainRule, simple bool) {
 	terms := slices.Clone(set.antiAffinity)
 	for _, k := range set.skews {
@@ -107,7 +108,7 @@ func (r domainRule) bounds(count, copies, open int64) (least, most int64) {
 	case k == nil:
 		return 0, copies
 	case open == 0 || open < k.domains || k.domains < k.minDomains:
-		// The emptiest domain stays empty.
+		// The global minimum is 0, so each copy can put at most maxSkew pods in a domain.
 		return 0, copies * k.maxSkew
 	}
 	slack := (open - 1) * k.maxSkew

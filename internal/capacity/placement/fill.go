@@ -86,8 +86,8 @@ func (sim *simulation) pass(set *podSet) {
 	}
 }
 
-// fillIsExact says whether a fill places as many pods as any order could. That holds for one set
-// with at most one rule that reaches past a node, since placing a pod then costs no other pod a place.
+// fillIsExact reports whether the greedy fill places as many pods as any order could. That holds for a single set with
+// at most one constraint that spans nodes, since no choice of node can then reduce the total.
 func (sim *simulation) fillIsExact() bool {
 	var only *podSet
 	for _, set := range sim.sets {

@@ -24,7 +24,8 @@ const poolPrefix = "pool/"
 // IsOfPool says whether a node stands for one that a pool may add.
 func IsOfPool(node *cluster.Node) bool { return strings.HasPrefix(node.Name, poolPrefix) }
 
-// poolDefaults stand in for what a pool's shape leaves out. An unstated disk must not refuse a pod.
+// poolDefaults fill in what a pool's allocatable omits. Ephemeral storage is huge, so that omitting it
+// never rejects a pod.
 var poolDefaults = corev1.ResourceList{
 	corev1.ResourcePods:             resource.MustParse("110"),
 	corev1.ResourceEphemeralStorage: resource.MustParse("1Pi"),
@@ -34,7 +35,7 @@ var poolDefaults = corev1.ResourceList{
 type group struct {
 	sample *cluster.Node
 	size   int64
-	// grown nodes are a pool's, and are not there yet.
+	// grown is set for nodes that a pool could add but that do not exist yet.
 	grown bool
 }
 
@@ -43,7 +44,8 @@ func (g group) ownDomains(key string) bool {
 	return g.size > 1 && slices.Contains(g.sample.OwnLabels, key)
 }
 
-// groups yields a group for each shape, or for each node of a shape whose own labels are read.
+// groups yields one group for each node shape. If reads includes a label that differs among a shape's
+// nodes, it yields one for each node instead.
 func (s Scenario) groups(reads []string) iter.Seq[group] {
 	return func(yield func(group) bool) {
 		for shape, size := range s.View.Shapes() {

@@ -38,7 +38,7 @@ type packedNode struct {
 	most, placed   int64
 }
 
-// newPacking returns nil for sets whose rules bind them to each other.
+// newPacking returns nil if the sets' constraints depend on each other, or if more than one set uses host ports.
 func newPacking(sim *simulation, next []*Pods) *packing {
 	p, withPorts := &packing{}, 0
 	for _, set := range sim.sets {
@@ -115,8 +115,8 @@ func (set *packedSet) addNode(sim *simulation, node *cluster.Node, offset int32)
 	set.nodes = append(set.nodes, added)
 }
 
-// count steps down from an upper bound, which is often the answer itself, in growing steps, and then
-// bisects. A large count is settled to within 1 in 256.
+// count searches for the most copies that fit. It steps down from an upper bound, which is often the
+// answer, in growing steps, and then bisects. A large count is accurate to 1 part in 256.
 func (p *packing) count(most int64) Count {
 	const precision = 256
 	fits, fails := int64(0), min(most, p.bound())+1
@@ -173,8 +173,8 @@ func (p *packing) roomInAll(set *packedSet) (room int64) {
 	return room
 }
 
-// fill places each set in turn, and returns the first that has pods left over. It fills one node after
-// another, or with evenly, all to the same share, which suits sets that need different resources.
+// fill places each set in turn, and returns the first that has pods left over. By default it fills one node after
+// another. With evenly it fills all nodes to the same fraction, which suits sets that need different resources.
 func (p *packing) fill(copies int64, evenly bool) *packedSet {
 	copy(p.left, p.free)
 	for _, set := range p.sets {
@@ -218,7 +218,7 @@ func (p *packing) pass(set *packedSet, inDomain int64, share float64) {
 	}
 }
 
-// limitOf is the commonest cause for which the nodes took no more of a set, after a fill that it ended.
+// limitOf returns the most common reason why nodes took no more pods of the set at which a fill stopped.
 func (p *packing) limitOf(set *packedSet) Cause {
 	if set == nil {
 		return Cause{}

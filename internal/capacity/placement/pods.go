@@ -13,7 +13,7 @@ import (
 	"github.com/headroom-k8s/headroom/internal/cluster"
 )
 
-// Pods is a number of like pods. Copies may differ in their exported fields.
+// Pods is a group of identical pods. Copies of a Pods share its template, but may differ in their exported fields.
 type Pods struct {
 	*template
 	// Count is how many need a node.
@@ -28,7 +28,7 @@ type Pods struct {
 // Volume limits where the pods that mount it can run.
 type Volume struct {
 	Cause Cause
-	// Passing limits do not hold on a cleared cluster.
+	// Passing marks a temporary limit, which is ignored in a Cleared scenario.
 	Passing bool
 	// Reads are the node labels that Pods depends on.
 	Reads []string
@@ -69,7 +69,8 @@ func NewPods(pod *corev1.Pod, count int64) *Pods {
 		t.reads = append(t.reads, LabelsRead(affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution)...)
 	}
 	if pod.Spec.NodeName != "" {
-		// The scheduler never sees such a pod, and the kubelet knows nothing of rules between pods.
+		// A pod with nodeName bypasses the scheduler, and the kubelet checks neither inter-pod affinity
+		// nor topology spread.
 		t.reads = append(t.reads, nameField)
 	} else {
 		t.parseTopology()
@@ -77,14 +78,14 @@ func NewPods(pod *corev1.Pod, count int64) *Pods {
 	return &Pods{template: t, Count: count}
 }
 
-// Ignore leaves out the extended resources that something other than the nodes' allocatable serves.
-// It changes every copy of the pods.
+// Ignore drops the requests for extended resources that are provided by something other than node
+// allocatable. It affects every Pods that shares the template.
 func (t *template) Ignore(served func(corev1.ResourceName) bool) {
 	ignored := func(amount cluster.Amount) bool { return served(amount.Name) }
 	t.Requests.Extended, t.needs = slices.DeleteFunc(t.Requests.Extended, ignored), slices.DeleteFunc(t.needs, ignored)
 }
 
-// lasting returns the pods without their passing limits.
+// lasting returns the pods without their temporary volume limits.
 func (p *Pods) lasting() *Pods {
 	passing := func(volume Volume) bool { return volume.Passing }
 	if !slices.ContainsFunc(p.Volumes, passing) {

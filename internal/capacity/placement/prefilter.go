@@ -174,7 +174,7 @@ func (sim *simulation) preFilterSpread(set *podSet, s spread, sets []*podSet) {
 	set.skews = append(set.skews, k)
 }
 
-// inSpread says whether a node makes a domain of a constraint, and its pods count towards it.
+// inSpread reports whether a node is eligible for a spread constraint, so that its domain and its pods count.
 func (sim *simulation) inSpread(set *podSet, s spread, node *cluster.Node) bool {
 	return set.missingSpreadKey(node) == "" && (!s.honorAffinity || set.selects(node)) && (!s.honorTaints || sim.untolerated(set.Pods, node.Shape) == nil)
 }

@@ -19,9 +19,10 @@ import (
 // Scenario is the state of the cluster in which pods are to be placed.
 type Scenario struct {
 	View *cluster.View
-	// Cleared has every other pod gone, cordons lifted, passing taints removed and every device healthy.
+	// Cleared assumes the best case: other pods are gone, nodes are uncordoned, temporary taints are
+	// removed and every device is healthy.
 	Cleared bool
-	// PassingTaints add to the built-in ones. A trailing * matches any rest.
+	// PassingTaints are taint keys to treat as temporary, besides the built-in ones. A trailing * matches any suffix.
 	PassingTaints []string
 	// ReservePercent of each node's CPU and memory is kept free.
 	ReservePercent int32
@@ -114,7 +115,8 @@ func (s Scenario) NodesFor(pods *Pods) int64 {
 	return nodes
 }
 
-// CountNodes counts the nodes that accept takes. It must judge by allocatable and by the given labels alone.
+// CountNodes counts the nodes for which accept is true. accept sees one node per group, so it may read
+// only allocatable and the labels in labelKeys.
 func (s Scenario) CountNodes(labelKeys []string, accept func(*cluster.Node) bool) int64 {
 	var nodes int64
 	for g := range s.groups(labelKeys) {
@@ -159,7 +161,7 @@ func isDown(shape *cluster.Shape) bool {
 func (s Scenario) untolerated(pods *Pods, shape *cluster.Shape) *corev1.Taint {
 	for i := range shape.Taints {
 		taint := &shape.Taints[i]
-		// A DaemonSet makes pods only for the nodes that take them today.
+		// Taints are never lifted for a DaemonSet, which creates pods only on nodes that it tolerates now.
 		lifted := s.Cleared && !pods.PerNode && s.isPassing(taint.Key, shape)
 		if !lifted && !pods.tolerates(taint) {
 			return taint

@@ -18,7 +18,7 @@ const (
 // candidate is a node that the search may use.
 type candidate struct {
 	node *cluster.Node
-	// class is equal for candidates that can swap their pods.
+	// class is equal for candidates that are interchangeable.
 	class int
 	// open and placed are indexed like the search's sets.
 	open   []bool
@@ -59,7 +59,7 @@ func (sim *simulation) search() Answer {
 	return Undecided
 }
 
-// chooseCandidates says whether it kept every node that could matter.
+// chooseCandidates picks the nodes to search, and reports whether they include every node that could matter.
 func (s *searcher) chooseCandidates(pods int64) bool {
 	classes := 0
 	for g := range s.groups() {
@@ -159,7 +159,8 @@ func (s *searcher) tryNodes(i int) bool {
 	return false
 }
 
-// outOfRoom says whether a set has more pods left than places. Placing pods never adds a place.
+// outOfRoom reports whether a set has more pods left than the candidates have room for. Placing pods
+// never frees room, so the branch can then be pruned.
 func (s *searcher) outOfRoom(set *podSet) bool {
 	i, places := slices.Index(s.sets, set), int64(0)
 	for _, c := range s.candidates {

@@ -49,9 +49,10 @@ type Shortage struct {
 	// is short of several resources counts for each.
 	Nodes    int64
 	Refusals map[Cause]int64
-	// Most is, of each resource that is short, the most on any node that would otherwise take the pod.
+	// Most is, for each resource that is short, the largest amount on any node that would otherwise take the pod.
 	Most map[corev1.ResourceName]int64
-	// Largest is, of each resource that is short, about the most that each pod could ask for all to fit.
+	// Largest is, for each resource that is short, roughly the largest request per pod with which all the
+	// pods would fit.
 	Largest map[corev1.ResourceName]int64
 	// BlockingTaint is the key of a taint on a node that is large enough.
 	BlockingTaint string
@@ -77,7 +78,7 @@ func newShortage(set *podSet, placed int64) *Shortage {
 	}
 }
 
-// shortageByBound explains a bound by shapes, without a look at any node's pods.
+// shortageByBound explains a shortage that node shapes alone prove, without looking at the pods on any node.
 func (sim *simulation) shortageByBound(set *podSet, most int64, rule Cause) *Shortage {
 	short := newShortage(set, most)
 	var open []group
@@ -104,7 +105,7 @@ func (sim *simulation) shortageByBound(set *podSet, most int64, rule Cause) *Sho
 	return short
 }
 
-// largest returns the most of a resource on one node, and the largest request of which count fit.
+// largest returns the most of a resource on any one node, and the largest request with which count pods would fit.
 func (sim *simulation) largest(groups []group, need cluster.Amount, count int64) (most, largest int64) {
 	amounts := make([]int64, len(groups))
 	for i, g := range groups {

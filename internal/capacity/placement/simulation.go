@@ -21,7 +21,7 @@ type simulation struct {
 	ctx   context.Context
 	sets  []*podSet
 	reads []string
-	// gone are the stored pods to leave out: those that leave, and those that a set counts as its own.
+	// gone are the stored pods to ignore: the scenario's Leaving pods, and Staying pods, which their set accounts for.
 	gone  map[*cluster.Pod]bool
 	nodes map[string]*nodeState
 	steps int
@@ -169,7 +169,7 @@ func (sim *simulation) free(node *cluster.Node, at *nodeState, name corev1.Resou
 	return max(free, 0)
 }
 
-// room is how many more pods a node that passes staticFilter takes, topology aside, and what
+// room returns how many more pods fit on a node that passes staticFilter, ignoring topology, and what
 // limits them. It models the NodeResourcesFit and NodePorts plugins.
 func (sim *simulation) room(set *podSet, node *cluster.Node) (int64, Cause) {
 	at := sim.nodes[node.Name]
