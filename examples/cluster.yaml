@@ -1,4 +1,10 @@
 # A small cluster, written by hand, for the tour and the tutorial. `kubectl headroom snapshot` makes such a file of a real one.
+apiVersion: headroom.cozystack.io/v1alpha1
+kind: Snapshot
+metadata: {name: cluster}
+formatVersion: 2
+taken: "2026-01-05T09:08:00Z"
+---
 apiVersion: v1
 kind: Namespace
 metadata: {name: default}

@@ -38,11 +38,14 @@ func hiding(layers []layer) *strings.Replacer {
 			}
 		}
 	}
+	for i := range hidden {
+		hidden[i] = strings.TrimSpace(hidden[i])
+	}
 	// Longer values go first, so that a value that contains another is hidden in full.
 	slices.SortFunc(hidden, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 	var pairs []string
 	for _, value := range hidden {
-		if value = strings.TrimSpace(value); len(value) >= shortestHidden {
+		if len(value) >= shortestHidden {
 			pairs = append(pairs, value, "[hidden]", base64.StdEncoding.EncodeToString([]byte(value)), "[hidden]")
 		}
 	}

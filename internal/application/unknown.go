@@ -16,8 +16,6 @@ import (
 
 const (
 	encrypted = "ENC[AES256_GCM,"
-	// maxUnknown limits how many values are guessed, because each guess copies the maps on the value's path.
-	maxUnknown = 256
 )
 
 // variable matches what a Flux Kustomization substitutes, with its default, and also the escaped form $${name}.
@@ -89,7 +87,7 @@ func (in *Inputs) Unknowns(p Placeholders, defaults *values.Tree) []Unknown {
 		} else if what := p.Explain(leaf.Path.String()); what != "" {
 			u.Why = "is named by " + what
 		}
-		if u.Why != "" && len(found) < maxUnknown {
+		if u.Why != "" {
 			found = append(found, u)
 		}
 	}

@@ -162,8 +162,11 @@ func overQuota(e *evaluation, l *ledger, r *quotaRow, at peak) violation {
 	name := problem.Resource
 	describeRerunHook(e, l, r, at, &problem)
 	if positive(r.pending) {
-		problem.Details = append(problem.Details, fmt.Sprintf("%s is held for %s, admitted and not yet running",
-			quantity.FormatUp(name, r.pending), text.List(r.pendingNames, mostListed)))
+		state := "ordered with it"
+		if r.anyAdmitted {
+			state = "admitted and not yet running"
+		}
+		problem.Details = append(problem.Details, fmt.Sprintf("%s is held for %s, %s", quantity.FormatUp(name, r.pending), text.List(r.pendingNames, mostListed), state))
 	}
 	if leaving := leavingUse(e, l, r); !exceeds(at.adds(), sum(r.left(), leaving)) {
 		problem.Code, problem.Outlook = reason.QuotaBusy, finding.NotNow

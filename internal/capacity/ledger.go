@@ -29,8 +29,9 @@ type quotaRow struct {
 	quota               *corev1.ResourceQuota
 	key                 corev1.ResourceName
 	hard, used, pending resource.Quantity
-	// pendingNames are the pending orders that make up pending.
+	// pendingNames are the pending orders that make up pending. anyAdmitted is false if all came in the same bundle.
 	pendingNames []string
+	anyAdmitted  bool
 	// guessed is the use that pending orders were credited with and that the View does not show.
 	guessed resource.Quantity
 	// unsettled is the part of used and pending that may yet come free, and doubts say why.

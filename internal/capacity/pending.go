@@ -130,7 +130,7 @@ func (l *ledger) hold(pending *Pending, e *evaluation) {
 	for i, r := range l.rows {
 		r.guessed, r.pending = sum(r.guessed, guesses[i]), sum(r.pending, adds[i])
 		if positive(adds[i]) {
-			r.pendingNames = append(r.pendingNames, pending.nameIn(l.namespace))
+			r.pendingNames, r.anyAdmitted = append(r.pendingNames, pending.nameIn(l.namespace)), r.anyAdmitted || !pending.Bundled
 		}
 		if pending.Waiting {
 			r.unsettle(adds[i], pending.nameIn(l.namespace), "waits to be installed, and may not get the %s that is held for it")

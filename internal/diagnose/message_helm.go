@@ -78,8 +78,10 @@ func timedOut(message string) bool {
 		"not ready. status: ", "resource not ready", "still exists")
 }
 
+var hookWord = regexp.MustCompile(`\bhook `)
+
 func inHook(message string) bool {
-	return containsAny(message, "failed pre-", "failed post-", "hooks failed", "hook ")
+	return containsAny(message, "failed pre-", "failed post-", "hooks failed") || hookWord.MatchString(message)
 }
 
 // helmError returns nil for an error that it does not know.

@@ -21,6 +21,7 @@ func TestHelmsErrorsGetTheirOwnWayOut(t *testing.T) {
 		{"RBAC", said(`clusterroles "x" is forbidden: User "system:serviceaccount:a:b" cannot get resource "clusterroles"`), "HelmForbidden", "grant"},
 		{"an aggregated API", said("unable to retrieve the complete list of server APIs: metrics.k8s.io/v1beta1"), "APIUnavailable", "metrics.k8s.io"},
 		{"a priority without a quota", said("insufficient quota to match these scopes: [{PriorityClass In [system-node-critical]}]"), "RefusedWithoutQuota", "PriorityClass"},
+		{"a webhook is no hook", said("the conversion webhook gave no answer"), "HelmFailed", "Correct what"},
 		{"a hook in Helm 4", said("pre-upgrade hooks failed: failed early due to stalled resources: [Job/tenant-a/migrate status: 'Failed']"), "HookFailed", "migrate"},
 		{"the rate limiter meets the deadline", said("client rate limiter Wait returned an error: rate: Wait(n=1) would exceed context deadline"), "HelmTimedOut", "The cause is unknown"},
 		{"Helm 4.1's wait", said("resource not ready, name: b, kind: Bucket, status: InProgress"), "HelmTimedOut", "waiting for Bucket b"},

@@ -32,6 +32,14 @@ func hideNodes(x *explainer, status *v1alpha1.DiagnosisStatus) {
 			}
 		}
 	}
+	var hideIn func(*v1alpha1.TreeNode)
+	hideIn = func(node *v1alpha1.TreeNode) {
+		hide(&node.Summary)
+		for i := range node.Children {
+			hideIn(&node.Children[i])
+		}
+	}
+	hideIn(&status.Tree)
 	for i := range status.Timeline {
 		hide(&status.Timeline[i].Message)
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/headroom-k8s/headroom/internal/manifest"
@@ -45,8 +46,7 @@ func (r *Release) Owns(object *manifest.Object) bool {
 	if release, ok := ReleaseOf(meta); ok {
 		return release == r.ref
 	}
-	if name := meta.Annotations[helmNameAnnotation]; name != "" {
-		namespace := meta.Annotations[helmNamespaceAnnotation]
+	if name, namespace := HelmReleaseOf(meta); name != "" {
 		return name == r.helmName && (namespace == "" || namespace == r.helmNamespace)
 	}
 	if application, ok := ApplicationOf(meta); ok && r.application != (Application{}) {
@@ -81,6 +81,11 @@ func (r *Release) ownsHook(hook *manifest.Object) bool {
 
 func notInName(r rune) bool {
 	return r != '-' && r != '.' && (r < '0' || r > '9') && (r < 'a' || r > 'z') && (r < 'A' || r > 'Z')
+}
+
+// HelmReleaseOf returns the release that Helm's annotations give an object to. The name is empty if there is none.
+func HelmReleaseOf(meta *metav1.ObjectMeta) (name, namespace string) {
+	return meta.Annotations[helmNameAnnotation], meta.Annotations[helmNamespaceAnnotation]
 }
 
 // HelmName is a HelmRelease's .Release.Name. helm-controller shortens a long one with a hash.

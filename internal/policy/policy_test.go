@@ -74,7 +74,7 @@ func TestActionsByOutlook(t *testing.T) {
 func TestValidateNamesTheField(t *testing.T) {
 	for spec, want := range map[string]string{
 		"{actions: {quota: off}}":               `spec.actions: YAML reads a bare off as false; write "off" in quotes`,
-		"{actions: {quota: block}}":             `spec.actions: Unsupported value: "block": supported values: "deny", "warn", "audit", "off"`,
+		"{actions: {quota: block}}":             `spec.actions.quota: Unsupported value: "block": supported values: "deny", "warn", "audit", "off"`,
 		"{actoins: {}}":                         `spec: unknown field "actoins"`,
 		"{exempt: {users: ['*-ci']}}":           "spec.exempt.users[0]: must be a name, with * only at its end",
 		"{nodePools: [{name: a, maxNodes: 1}]}": "spec.nodePools[0].allocatable: needs cpu and memory",

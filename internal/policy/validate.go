@@ -79,7 +79,7 @@ func validateActions(path *field.Path, actions v1alpha1.Actions) []error {
 	byKey := actionsByKey(actions)
 	for _, key := range slices.Sorted(maps.Keys(byKey)) {
 		if action := byKey[key]; action != "" && !slices.Contains(strictestFirst, action) {
-			problems = append(problems, field.NotSupported(path, action, strictestFirst))
+			problems = append(problems, field.NotSupported(path.Child(key), action, strictestFirst))
 		}
 	}
 	return problems

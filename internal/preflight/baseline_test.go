@@ -277,13 +277,13 @@ func TestTakingBackAFailedEditRunsNoHook(t *testing.T) {
   spec: {template: {spec: {restartPolicy: Never, containers: [{name: hook, image: hook, resources: {limits: {memory: 1Gi}}}]}}}}`)
 	answer := func(values, deployedVersion string) v1alpha1.Result {
 		status := fmt.Sprintf(`{observedGeneration: 1, conditions: [{type: Ready, status: "False", reason: RollbackSucceeded}],
-  history: [{version: 3, status: deployed, chartName: test, chartVersion: %s, configDigest: "sha256:%x"}]}`, deployedVersion, sha256.Sum256([]byte("replicas: 8\n")))
+  history: [{version: 3, status: deployed, chartName: server, chartVersion: %s, configDigest: "sha256:%x"}]}`, deployedVersion, sha256.Sum256([]byte("replicas: 8\n")))
 		w := tenant(t, liveServer("a", "a", 8)...).Add(usingOf8Gi("8Gi"), withFluxStatus(serverRelease("a", "{replicas: 8, port: 1}", ""), status)).Chart("server", chart)
 		return check(t, w, serverRelease("a", values, "")).Results[0]
 	}
-	expectCodes(t, answer("{replicas: 8}", "0.1.0"), "warn HookHasNoRoom")
+	expectCodes(t, answer("{replicas: 8}", "1.0.0"), "warn HookHasNoRoom")
 	expectCodes(t, answer("{replicas: 8}", "0.0.9"), "deny HookHasNoRoom")
-	expectCodes(t, answer("{replicas: 8, port: 2}", "0.1.0"), "deny HookHasNoRoom")
+	expectCodes(t, answer("{replicas: 8, port: 2}", "1.0.0"), "deny HookHasNoRoom")
 }
 
 func TestAnEditIsWarnedOfAServiceThatWasNeverMade(t *testing.T) {

@@ -195,6 +195,9 @@ func (b *builder) add(ctx context.Context, release *application.Release, at leve
 		built.failures = append(built.failures, missing)
 		return
 	}
+	if chart == b.soleChart {
+		built.notes = append(built.notes, "It was rendered with chart "+chart.Name+", the only one given, whose name is not its own.")
+	}
 	if j.at.chart = j.chart; !nested {
 		built.facts, built.unknown, built.partial = b.factsOf(j.chart), j.unknown, j.inputs.Partial
 	}

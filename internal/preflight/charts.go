@@ -64,6 +64,9 @@ func (env *environment) chartOf(ctx context.Context, release *application.Releas
 	if supplied.Err != nil && (err != nil || env.changesSourceOf(ctx, release)) {
 		err = supplied.Err
 	}
+	if err != nil && submitted && supplied.Err == nil && env.placeholders().StandIns {
+		err = fmt.Errorf("%w; give its chart with --chart", err)
+	}
 	if err != nil {
 		return nil, artifact, err
 	}

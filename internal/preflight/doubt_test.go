@@ -226,3 +226,23 @@ func TestValuesFilesOfALocalChart(t *testing.T) {
 		t.Run(listed, func(t *testing.T) { expectCodes(t, preflight.New(config).Admit(t.Context(), order).Result, want) })
 	}
 }
+
+func TestValuesPastTheLimitOfGuessesAreInDoubtToo(t *testing.T) {
+	var many strings.Builder
+	for i := range 256 {
+		fmt.Fprintf(&many, `a%d: "${A}", `, i)
+	}
+	result := check(t, situation{}.world(t), helmRelease("web", `values: {labels: {`+many.String()+`}, replicas: "${REPLICAS}"}`)).Results[0]
+	if result.Verdict != v1alpha1.VerdictWarn {
+		t.Error(said(result))
+	}
+}
+
+func TestANamespaceThatASnapshotLacksIsWarnedOf(t *testing.T) {
+	const header = "{apiVersion: headroom.cozystack.io/v1alpha1, kind: Snapshot, metadata: {name: cluster}, formatVersion: 2, taken: '2026-01-10T10:00:00Z'}"
+	namespace := func(name string) string { return "{apiVersion: v1, kind: Namespace, metadata: {name: " + name + "}}" }
+	order := strings.Replace(pt.Application("Server", "a", "{}"), "tenant-a", "tenant-x", 1)
+	expectCodes(t, check(t, tenant(t, header, namespace("default")), order).Results[0], "warn ObjectAwaited")
+	expectCodes(t, check(t, tenant(t, header, namespace("default")), order, namespace("tenant-x")).Results[0], "allow")
+	expectCodes(t, check(t, tenant(t, namespace("default")), order).Results[0], "allow")
+}

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/headroom-k8s/headroom/internal/application"
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/finding"
@@ -15,6 +17,9 @@ import (
 	"github.com/headroom-k8s/headroom/internal/render/chart"
 	"github.com/headroom-k8s/headroom/internal/text"
 )
+
+// maxGuesses limits how many values are guessed, because each guess copies the maps on the value's path.
+const maxGuesses = 256
 
 // A job is one release that is ready to be rendered, with what is in doubt about its inputs.
 type job struct {
@@ -49,6 +54,10 @@ func (b *builder) prepare(ctx context.Context, j *job, artifact application.Arti
 	placeholders := b.placeholders()
 	placeholders.Files = placeholders.Files && j.at.depth == 0 && !j.flux.SkipKustomize
 	j.unknown = j.inputs.Unknowns(placeholders, b.factsOf(j.chart).defaults)
+	if len(j.unknown) > maxGuesses {
+		j.unknown = j.unknown[:maxGuesses]
+		j.whole = append(j.whole, finding.Assumed("its values", fmt.Sprintf("more than %d values of %s are not known", maxGuesses, j.release.Name)))
+	}
 	if len(j.flux.PostRenderers) > 0 {
 		// They were decoded from JSON.
 		patches, _ := json.Marshal(j.flux.PostRenderers)
@@ -179,8 +188,22 @@ func servedBy(objects []*manifest.Object) (served []string) {
 	return served
 }
 
-// awaitedNamespaces reports a targetNamespace that does not exist and that nothing creates.
+// lacksNamespace holds only for a snapshot that was taken of a cluster. A written one may leave namespaces
+// out, and a live cluster refuses the request itself.
+func (env *environment) lacksNamespace(view *cluster.View, name string) bool {
+	snapshot, offline := env.config.Source.(*cluster.Snapshot)
+	return offline && !snapshot.Header().Taken.Time.IsZero() && view.Known(cluster.NamespaceKind) && view.Namespace(metav1.NamespaceDefault) != nil &&
+		view.Namespace(name) == nil && len(view.Quotas(name)) == 0
+}
+
+// awaitedNamespaces reports a namespace or targetNamespace that does not exist and that nothing creates.
 func (e *evaluation) awaitedNamespaces(ctx context.Context) (found []finding.Finding) {
+	if e.env.lacksNamespace(e.view, e.namespace) {
+		found = append(found, finding.Finding{
+			Code: reason.ObjectAwaited, Outlook: finding.NotNow, Key: "namespace/" + e.namespace, Excess: 1, Absent: true,
+			Subject: "Namespace " + e.namespace, Predicate: "is not in the snapshot, so no quota was checked", Remedy: "correct its name, or create it",
+		})
+	}
 	for _, rendered := range e.built.releases {
 		stored := rendered.release.Stored
 		target := stored.Spec.TargetNamespace

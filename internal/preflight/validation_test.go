@@ -2,6 +2,7 @@ package preflight_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	pt "github.com/headroom-k8s/headroom/internal/preflight/preflighttest"
@@ -66,4 +67,16 @@ func TestAChartThatLacksAFileIsNotDeniedForTheEmptyField(t *testing.T) {
 	w := tenant(t).Kind("Unbuilt", "", map[string]string{"templates/pod.yaml": pod}).Kind("Blank", "", map[string]string{"templates/pod.yaml": pod, "app.tag": ""})
 	expectCodes(t, create(t, w, "Unbuilt", "{}"), "warn ObjectInvalid")
 	expectCodes(t, create(t, w, "Blank", "{}"), "deny ObjectInvalid")
+}
+
+func TestManyWarningsHideNoFault(t *testing.T) {
+	var env strings.Builder
+	for i := range 25 {
+		fmt.Fprintf(&env, "{name: A%d, value: x, bogus: 1}, ", i)
+	}
+	pod := `{apiVersion: v1, kind: Pod, metadata: {name: p, namespace: tenant-a}, spec: {restartPolicy: Sometimes,
+  containers: [{name: c, image: c, resources: {limits: {memory: 1Gi}}, env: [` + env.String() + `]}]}}`
+	if result := check(t, tenant(t), pod).Results[0]; result.Verdict != "deny" {
+		t.Error(said(result))
+	}
 }

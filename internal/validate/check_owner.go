@@ -3,6 +3,7 @@ package validate
 import (
 	"context"
 
+	"github.com/headroom-k8s/headroom/internal/ownership"
 	"github.com/headroom-k8s/headroom/internal/reason"
 )
 
@@ -19,7 +20,7 @@ func checkOwner(_ context.Context, order *Order, object *Object) []fault {
 	if stored == nil || stored.Meta.DeletionTimestamp != nil {
 		return nil
 	}
-	owner, ownerNamespace := stored.Meta.Annotations["meta.helm.sh/release-name"], stored.Meta.Annotations["meta.helm.sh/release-namespace"]
+	owner, ownerNamespace := ownership.HelmReleaseOf(&stored.Meta)
 	if owner == release.Name && ownerNamespace == release.Namespace {
 		return nil
 	}

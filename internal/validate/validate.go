@@ -6,6 +6,7 @@
 package validate
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -123,7 +124,7 @@ func (o *Order) worsened(ctx context.Context, c check, object *Object) []fault {
 		}
 	}
 	var kept []fault
-	for _, f := range faults[:min(len(faults), maxFaults)] {
+	for _, f := range faults {
 		wasRendered, isLive := slices.ContainsFunc(previous, f.noWorseThan), slices.ContainsFunc(live, f.noWorseThan)
 		// The API server has already accepted the live object with this fault, so only its pods can still be rejected.
 		if (isLive && !f.ofPods) || (wasRendered && f.code == reason.UnknownField) {
@@ -134,7 +135,10 @@ func (o *Order) worsened(ctx context.Context, c check, object *Object) []fault {
 		}
 		kept = append(kept, f)
 	}
-	return kept
+	if len(kept) > maxFaults {
+		slices.SortStableFunc(kept, func(a, b fault) int { return cmp.Compare(a.outlook, b.outlook) })
+	}
+	return kept[:min(len(kept), maxFaults)]
 }
 
 // minor is the cluster's minor version of Kubernetes.

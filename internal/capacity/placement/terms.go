@@ -127,8 +127,9 @@ func (t term) stored(view *cluster.View) iter.Seq[*cluster.Pod] {
 		}
 	}
 	slices.Sort(namespaces)
+	namespaces = slices.Compact(namespaces)
 	return func(yield func(*cluster.Pod) bool) {
-		for _, namespace := range slices.Compact(namespaces) {
+		for _, namespace := range namespaces {
 			for pod := range view.Pods(namespace) {
 				if pod.Node != "" && !pod.Finished && t.selector.Matches(pod.Labels) && !yield(pod) {
 					return

@@ -11,6 +11,7 @@ import (
 
 	"github.com/headroom-k8s/headroom/internal/application"
 	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/diagnose"
 	"github.com/headroom-k8s/headroom/internal/footprint"
 )
 
@@ -28,7 +29,7 @@ func checkRights(ctx context.Context, found *installation) Result {
 	rules, _ := footprint.NewRules(custom)
 	account := deployment.Spec.Template.Spec.ServiceAccountName
 	var missing []string
-	for _, permission := range permissions(rules) {
+	for _, permission := range permissions(rules, flagOf(deployment, "controller", "true") == "true") {
 		allowed, err := found.Allowed(ctx, deployment.Namespace, account, permission)
 		if err != nil {
 			return unknown(err)
@@ -46,7 +47,7 @@ func checkRights(ctx context.Context, found *installation) Result {
 	}
 }
 
-func permissions(rules *footprint.Rules) []Permission {
+func permissions(rules *footprint.Rules, withController bool) []Permission {
 	needed := []Permission{
 		{Verb: "create", Kind: schema.GroupKind{Group: authorizationv1.GroupName, Kind: "SubjectAccessReview"}},
 		{Verb: "watch", Kind: cluster.SecretKind, Name: application.PlatformSecret},
@@ -60,6 +61,12 @@ func permissions(rules *footprint.Rules) []Permission {
 	}
 	for _, kind := range rules.Kinds() {
 		needed = append(needed, Permission{Verb: "list", Kind: kind})
+	}
+	deployments := schema.GroupKind{Group: "apps", Kind: "Deployment"}
+	needed = append(needed, Permission{Verb: "get", Kind: deployments})
+	if withController {
+		needed = append(needed, Permission{Verb: "create", Kind: diagnose.DiagnosisKind},
+			Permission{Verb: "watch", Kind: schema.GroupKind{Kind: "Event"}}, Permission{Verb: "watch", Kind: deployments})
 	}
 	return needed
 }

@@ -124,6 +124,7 @@ func TestEachFaultIsNamedWithItsAction(t *testing.T) {
 		{"a tenant asks", "certificate", Unknown, "forbidden", func(w *world) { w.unreadable = true }},
 		{"no nodes", "rights", Fail, "watch Node", func(w *world) { w.refused = "Node" }},
 		{"no operator", "rights", Fail, "list RabbitmqCluster.rabbitmq.com", func(w *world) { w.refused = "RabbitmqCluster" }},
+		{"no controller's role", "rights", Fail, "create Diagnosis", func(w *world) { w.refused = "Diagnosis" }},
 		{"audit", "mode", Warn, "The mode is audit", func(w *world) { w.replace("Deployment/headroom", "enforce", "audit") }},
 		{"old Cozystack", "cozystack", Warn, "helmreleases=enabled", func(w *world) { w.replace("Deployment/cozystack-api", "v1.6.0", "v1.4.2") }},
 		{"untagged Cozystack", "cozystack", Unknown, "no version", func(w *world) { w.replace("Deployment/cozystack-api", ":v1.6.0", "") }},
