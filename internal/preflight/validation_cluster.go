@@ -5,6 +5,7 @@ import (
 	"hash/maphash"
 	"slices"
 	"strings"
+	"sync"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -50,6 +51,8 @@ type validationMemo struct {
 	definitions  map[schema.GroupKind]*manifest.Object
 	schemas      map[*manifest.Object]*validate.Schema
 	missingFiles map[*render.Chart][]string
+	// webhooks is nil until they are first needed.
+	webhooks func() ([]*manifest.Object, error)
 }
 
 func newValidationMemo() *validationMemo {
@@ -126,16 +129,38 @@ func (c *validationCluster) Schemas(kind schema.GroupKind) (schemas []*validate.
 	return schemas
 }
 
+func (c *validationCluster) DefinedOnlyByTemplate(kind schema.GroupKind) bool {
+	// A bundle's definitions include the order's own.
+	for _, crds := range []orderedCRDs{c.e.env.bundledCRDs, c.e.built.crds()} {
+		if len(definitionsOf(kind, crds.applied)) > 1 || len(definitionsOf(kind, crds.installed)) > 0 {
+			return false
+		}
+	}
+	var own orderedCRDs
+	own.add(c.rendered.objects, nil)
+	return len(definitionsOf(kind, own.applied)) > 0 && c.e.env.storedDefinition(c.ctx, kind) == nil
+}
+
 func (c *validationCluster) Holds(kind schema.GroupKind, apiVersion string) bool {
 	_, offline := c.e.env.config.Source.(*cluster.Snapshot)
 	return offline && slices.ContainsFunc(c.e.env.live.list(c.ctx, kind, ""), func(object *manifest.Object) bool { return object.APIVersion == apiVersion })
 }
 
+// Mutates also holds where the webhooks cannot be read.
 func (c *validationCluster) Mutates(resource schema.GroupResource) bool {
 	covers := func(names []string, name string) bool {
 		return slices.ContainsFunc(names, func(n string) bool { return n == name || n == "*" || n == "*/*" || text.HasStandIn(n) })
 	}
-	for _, object := range c.e.env.live.list(c.ctx, MutatingWebhookKind, "") {
+	env := c.e.env
+	if env.validation.webhooks == nil {
+		env.validation.webhooks = sync.OnceValues(func() ([]*manifest.Object, error) {
+			step, cancel := withTimeShare(c.ctx, 0.2)
+			defer cancel()
+			return env.live.source.List(step, MutatingWebhookKind, "")
+		})
+	}
+	configurations, unread := env.validation.webhooks()
+	for _, object := range configurations {
 		configuration, err := manifest.Shared[admissionv1.MutatingWebhookConfiguration](object)
 		if err == nil && slices.ContainsFunc(configuration.Webhooks, func(webhook admissionv1.MutatingWebhook) bool {
 			return slices.ContainsFunc(webhook.Rules, func(rule admissionv1.RuleWithOperations) bool {
@@ -145,7 +170,7 @@ func (c *validationCluster) Mutates(resource schema.GroupResource) bool {
 			return true
 		}
 	}
-	return false
+	return unread != nil
 }
 
 func (c *validationCluster) Changes(ref manifest.Ref) bool {

@@ -34,6 +34,17 @@ func TestAMutatingWebhookMayCompleteACustomResource(t *testing.T) {
 		`{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration, metadata: {name: m}, webhooks: [{name: m, rules: [{apiGroups: [%s], resources: ["*"]}]}]}`
 	expectCodes(t, check(t, tenant(t, storeCRD, fmt.Sprintf(webhook, "example.org")), empty).Results[0], "warn CustomResourceInvalid")
 	expectCodes(t, check(t, tenant(t, storeCRD, fmt.Sprintf(webhook, "apps")), empty).Results[0], "deny CustomResourceInvalid")
+	const unread = `{apiVersion: headroom.cozystack.io/v1alpha1, kind: Snapshot, metadata: {name: cluster}, formatVersion: 2,
+  unreadable: [MutatingWebhookConfiguration.admissionregistration.k8s.io]}`
+	expectCodes(t, check(t, tenant(t, storeCRD, unread), empty).Results[0], "warn CustomResourceInvalid")
+}
+
+func TestADefinitionInTheTemplatesComesTooLateForHelm(t *testing.T) {
+	both, shop := pt.ServerChart(storeCRD+"\n---\n"+storeTemplate), pt.Application("Shop", "a", "{port: 2000}")
+	expectCodes(t, create(t, tenant(t, knownAPIs).Kind("Shop", "", both), "Shop", "{port: 2000}"), "deny NotServed")
+	expectCodes(t, check(t, tenant(t, knownAPIs).Kind("Shop", "", both), shop).Results[0], "deny NotServed")
+	expectCodes(t, check(t, tenant(t, knownAPIs).Kind("Shop", "", both), shop, storeCRD).Results[0], "allow")
+	expectCodes(t, check(t, tenant(t, knownAPIs, storeCRD).Kind("Shop", "", both), shop).Results[0], "allow")
 }
 
 func TestAMisspeltValueWarnsOnce(t *testing.T) {

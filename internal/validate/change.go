@@ -21,7 +21,9 @@ type change struct {
 
 // undefaulted are the fields that the API server never fills in, so leaving one out is a change.
 var undefaulted = strings.Fields(`matchLabels matchExpressions values volumeClaimTemplates storageClassName selector accessModes parameters
-	containers initContainers command args env envFrom value valueFrom volumes volumeMounts limits nodeSelector tolerations affinity imagePullSecrets`)
+	serviceName labels annotations containers initContainers command args workingDir ports env envFrom value valueFrom volumes volumeMounts subPath
+	limits requests nodeSelector tolerations affinity imagePullSecrets securityContext runAsUser runAsGroup runAsNonRoot fsGroup privileged
+	readOnlyRootFilesystem allowPrivilegeEscalation capabilities add drop seccompProfile`)
 
 // gated are the fields that an API server drops while their feature is off, so a live object may lack them.
 var gated = strings.Fields("hostUsers procMount resources resizePolicy recursiveReadOnly supplementalGroupsPolicy seLinuxChangePolicy " +
@@ -33,13 +35,14 @@ func changeIn[T any](path values.Path, ordered, live T) *change {
 }
 
 func compare(path values.Path, ordered, live reflect.Value) *change {
+	defaulted := !path[len(path)-1].IsIndex && !slices.Contains(undefaulted, path.Last())
 	switch unset, liveUnset := isUnset(ordered), isUnset(live); {
-	case unset && (liveUnset || !slices.Contains(undefaulted, path.Last())):
+	case unset && (liveUnset || defaulted):
 		return nil
 	case liveUnset && slices.Contains(gated, path.Last()) && (live.Kind() == reflect.Pointer || live.Kind() == reflect.Slice):
 		return nil
 	case ordered.Kind() == reflect.Pointer && (unset || liveUnset):
-		if !unset && ordered.Elem().Kind() == reflect.Struct && ordered.Elem().IsZero() {
+		if isEmptyStruct(ordered) || isEmptyStruct(live) {
 			return nil
 		}
 		return &change{path, textOf(live), textOf(ordered)}
@@ -64,6 +67,10 @@ func compare(path values.Path, ordered, live reflect.Value) *change {
 		return compareEntries(path, ordered, live)
 	}
 	return compareText(path, textOf(ordered), textOf(live))
+}
+
+func isEmptyStruct(pointer reflect.Value) bool {
+	return pointer.Elem().Kind() == reflect.Struct && pointer.Elem().IsZero()
 }
 
 func isUnset(value reflect.Value) bool {

@@ -79,7 +79,7 @@ func (o *Order) faultsUnder(ctx context.Context, s *Schema, object *Object) []fa
 	}
 	asNew := object.asCustom.Load()
 	if asNew == nil || asNew.schema != compiled {
-		if asNew = (&verdict{compiled, compiled.validate(ctx, object, nil, false)}); ctx.Err() == nil {
+		if asNew = (&verdict{compiled, compiled.validate(ctx, object, nil, nil)}); ctx.Err() == nil {
 			object.asCustom.Store(asNew)
 		}
 	}
@@ -90,23 +90,27 @@ func (o *Order) faultsUnder(ctx context.Context, s *Schema, object *Object) []fa
 	if old == nil || old.APIVersion != object.APIVersion {
 		return slices.Clone(asNew.faults)
 	}
-	// A field that only the live object has is kept if another field manager set it, and removed if this
-	// order's did. The manager is not known, so only faults that occur in both cases count.
-	faults := both(compiled.validate(ctx, object, old, false), compiled.validate(ctx, object, old, true))
-	for i, f := range faults {
-		if !slices.ContainsFunc(asNew.faults, f.noWorseThan) {
-			faults[i].code, faults[i].absent, faults[i].remedy = reason.ChangeForbidden, false, "undo the change, or delete "+object.subject()+" so that it is made anew"
-			faults[i].doubts = slices.Concat(guess, o.replacers(object))
+	// Fields that only the live object has stay if another manager set them, and go if the order did.
+	merged := compiled.validate(ctx, object, old, func(before, tree map[string]any) any { return over(before, o.previousTree(object), tree) })
+	var faults []fault
+	for _, f := range compiled.validate(ctx, object, old, nil) {
+		isNew, stays := slices.ContainsFunc(asNew.faults, f.noWorseThan), slices.ContainsFunc(merged, f.noWorseThan)
+		switch {
+		case !isNew && (!stays || object.isForced()):
+			continue
+		case !isNew:
+			f.code, f.absent, f.remedy = reason.ChangeForbidden, false, "undo the change, or delete "+object.subject()+" so that it is made anew"
+			f.doubts = slices.Concat(guess, o.replacers(object))
+		case !stays:
+			f.doubts = mayKeep(object)
 		}
-	}
-	if object.isForced() {
-		return both(faults, asNew.faults)
+		faults = append(faults, f)
 	}
 	return faults
 }
 
-// validate checks an update of old, or a create if old is nil. keepOld retains the fields that only old has.
-func (v *versionSchema) validate(ctx context.Context, object, old *Object, keepOld bool) []fault {
+// validate judges a new object if old is nil. The object replaces the old one, unless merge combines their trees.
+func (v *versionSchema) validate(ctx context.Context, object, old *Object, merge func(before, tree map[string]any) any) []fault {
 	tree, unknown := v.prepare(object, treeOf(object))
 	if tree == nil {
 		return nil
@@ -122,8 +126,8 @@ func (v *versionSchema) validate(ctx context.Context, object, old *Object, keepO
 		before, _ = withoutStandIns(treeOf(old), treeOf(object)).(map[string]any)
 		before, _ = v.prepare(old, before)
 	}
-	if before != nil && keepOld {
-		tree, _ = over(before, tree).(map[string]any)
+	if before != nil && merge != nil {
+		tree, _ = merge(before, tree).(map[string]any)
 	}
 	for _, err := range v.errors(ctx, tree, before) {
 		if f, conclusive := faultOf(err, tree); conclusive && ctx.Err() == nil {

@@ -37,6 +37,10 @@ never CustomResourceInvalid: Store db would be refused: spec breaks a rule: too 
 		{name: "misspelt", live: docs{sized}, order: docs{store("instances: 1, mod: async")}, want: `
 unproved UnknownField: Store db has the unknown field spec.mod, which is dropped, or refused by server-side apply. | Write mode, if that is meant.`},
 		{name: "an unchanged fault is ratcheted", live: docs{sized, store("instances: 0")}, order: docs{store("instances: 0, mode: async")}},
+		{name: "a required field may be another manager's", live: docs{sized, store("instances: 1")}, order: docs{store("")}, want: `
+unproved CustomResourceInvalid: Store db would be refused: spec.instances is required. | This is not certain: the live object has that field, and may keep it`},
+		{name: "but not one that the order set", live: docs{sized, store("instances: 1")}, previous: docs{store("instances: 1")}, order: docs{store("")}, want: `
+never CustomResourceInvalid: Store db would be refused: spec.instances is required.`},
 		{name: "transition rule", live: docs{fixed, store("disk: {class: fast}")}, order: docs{store("disk: {class: slow}")}, want: `
 never ChangeForbidden: Store db would be refused: spec.disk breaks a rule: it is immutable. | Undo the change, or delete Store db so that it is made anew.`},
 		{name: "another manager's field stays", live: docs{fixed, store("disk: {class: fast, zone: a}")}, order: docs{store("disk: {class: fast}")}},

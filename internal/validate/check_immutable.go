@@ -14,6 +14,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
@@ -37,17 +38,17 @@ var (
 	holdsRevision = regexp.MustCompile(`(^|\D)0*2(\D|$)`)
 )
 
-// ComparedWithLive reports whether Check will ask for the live object even if this one has no other
-// fault. On an install, that is true only of workloads, which the release may adopt.
+// ComparedWithLive says whether Check will ask for the object's live counterpart even if it has no other fault.
+// On an install that is only for the workloads and Services that the release would adopt.
 func (o *Object) ComparedWithLive(upgrade bool) bool {
 	if o.isHook() || o.Meta.Name == "" || o.isForced() {
 		return false
 	}
 	switch o.typed.(type) {
-	case *appsv1.Deployment, *appsv1.StatefulSet, *appsv1.DaemonSet, *batchv1.Job:
+	case *appsv1.Deployment, *appsv1.StatefulSet, *appsv1.DaemonSet, *batchv1.Job, *corev1.Service:
 		return true
-	case *appsv1.ReplicaSet, *corev1.Service, *corev1.ConfigMap, *corev1.Secret, *corev1.PersistentVolumeClaim,
-		*rbacv1.RoleBinding, *rbacv1.ClusterRoleBinding, *storagev1.StorageClass:
+	case *appsv1.ReplicaSet, *corev1.Pod, *corev1.ConfigMap, *corev1.Secret, *corev1.PersistentVolumeClaim,
+		*rbacv1.RoleBinding, *rbacv1.ClusterRoleBinding, *storagev1.StorageClass, *schedulingv1.PriorityClass:
 		return upgrade
 	}
 	return false
@@ -87,6 +88,8 @@ func (o *Order) changesOf(object, old *Object) []fault {
 		return statefulSetChanges(&next.Spec, &old.typed.(*appsv1.StatefulSet).Spec, object.subject())
 	case *batchv1.Job:
 		return o.jobChanges(next, old.typed.(*batchv1.Job), anew)
+	case *corev1.Pod:
+		return []fault{o.unlessMutated(forbidden(podChange(next, old.typed.(*corev1.Pod)).unquoted(), anew), corev1.Resource("pods"))}
 	case *corev1.Service:
 		return serviceChanges(&next.Spec, &old.typed.(*corev1.Service).Spec, anew)
 	case *corev1.ConfigMap:
@@ -95,14 +98,7 @@ func (o *Order) changesOf(object, old *Object) []fault {
 		kind := func(s *corev1.Secret) corev1.SecretType { return cmp.Or(s.Type, corev1.SecretTypeOpaque) }
 		return []fault{forbidden(changeIn(values.Keys("type"), kind(next), kind(old.typed.(*corev1.Secret))), anew)}
 	case *corev1.PersistentVolumeClaim:
-		fixed := func(spec corev1.PersistentVolumeClaimSpec) corev1.PersistentVolumeClaimSpec {
-			return corev1.PersistentVolumeClaimSpec{AccessModes: spec.AccessModes, VolumeMode: new(ptr.Deref(spec.VolumeMode, corev1.PersistentVolumeFilesystem))}
-		}
-		live := fixed(old.typed.(*corev1.PersistentVolumeClaim).Spec)
-		if len(live.AccessModes) == 0 {
-			return nil
-		}
-		f := forbidden(changeIn(specPath, corev1.PersistentVolumeClaimSpec{AccessModes: next.Spec.AccessModes, VolumeMode: next.Spec.VolumeMode}, live), "copy the data to a new claim")
+		f := forbidden(claimChange(&next.Spec, &old.typed.(*corev1.PersistentVolumeClaim).Spec), "copy the data to a new claim")
 		f.code = reason.ClaimCannotChange
 		return []fault{f}
 	case *rbacv1.RoleBinding:
@@ -112,7 +108,11 @@ func (o *Order) changesOf(object, old *Object) []fault {
 	case *storagev1.StorageClass:
 		live := old.typed.(*storagev1.StorageClass)
 		return []fault{forbidden(cmp.Or(changeIn(values.Keys("provisioner"), next.Provisioner, live.Provisioner),
+			changeIn(values.Keys("reclaimPolicy"), next.ReclaimPolicy, cmp.Or(live.ReclaimPolicy, new(corev1.PersistentVolumeReclaimDelete))),
+			changeIn(values.Keys("volumeBindingMode"), next.VolumeBindingMode, cmp.Or(live.VolumeBindingMode, new(storagev1.VolumeBindingImmediate))),
 			changeIn(values.Keys("parameters"), next.Parameters, live.Parameters)).unquoted(), anew)}
+	case *schedulingv1.PriorityClass:
+		return []fault{forbidden(changeIn(values.Keys("value"), next.Value, old.typed.(*schedulingv1.PriorityClass).Value).unquoted(), anew)}
 	}
 	return nil
 }
@@ -143,6 +143,18 @@ func (c *change) unquoted() *change {
 func roleChange(next, live rbacv1.RoleRef, wayOut string) fault {
 	next.APIGroup = ""
 	return forbidden(changeIn(values.Keys("roleRef"), next, live), wayOut)
+}
+
+// claimChange lets a claim that is not yet bound name its volume.
+func claimChange(next, live *corev1.PersistentVolumeClaimSpec) *change {
+	if len(live.AccessModes) == 0 {
+		return nil
+	}
+	return cmp.Or(
+		changeIn(specPath.Child("accessModes"), next.AccessModes, live.AccessModes),
+		changeIn(specPath.Child("volumeMode"), next.VolumeMode, cmp.Or(live.VolumeMode, new(corev1.PersistentVolumeFilesystem))),
+		changeIn(specPath.Child("volumeName"), next.VolumeName, cmp.Or(live.VolumeName, next.VolumeName)),
+	)
 }
 
 func statefulSetChanges(next, live *appsv1.StatefulSetSpec, subject string) []fault {
@@ -178,10 +190,6 @@ func claimTemplateChange(next, live []corev1.PersistentVolumeClaim) *change {
 			changeIn(at.Child("metadata", "labels"), next[i].Labels, live[i].Labels),
 			changeIn(at.Child("metadata", "annotations"), next[i].Annotations, live[i].Annotations).unquoted(),
 		)
-		// The list is replaced whole, so a label that is left out is a change too.
-		if found == nil && len(next[i].Labels) < len(live[i].Labels) {
-			found = &change{path: at.Child("metadata", "labels")}
-		}
 		if found != nil {
 			return found
 		}
@@ -194,21 +202,40 @@ func (o *Order) jobChanges(next, live *batchv1.Job, wayOut string) []fault {
 	if ptr.Deref(live.Spec.Suspend, false) || (o.Release != nil && holdsRevision.MatchString(next.Name)) {
 		return nil
 	}
-	found := changeIn(templatePath, next.Spec.Template, live.Spec.Template)
+	template, stored := next.Spec.Template, live.Spec.Template
+	template.Labels, stored.Labels = withoutJobLabels(template.Labels), withoutJobLabels(stored.Labels)
+	found := changeIn(templatePath, template, stored)
 	if found != nil && found.path.Last() != "image" {
 		found = found.unquoted()
 	}
-	if found == nil && ptr.Deref(live.Spec.CompletionMode, "") != batchv1.IndexedCompletion && live.Spec.Completions != nil {
+	if found == nil && !isIndexed(&live.Spec) && live.Spec.Completions != nil {
 		found = changeIn(specPath.Child("completions"), next.Spec.Completions, live.Spec.Completions)
 	}
+	found = cmp.Or(found, changeIn(specPath.Child("completionMode"), next.Spec.CompletionMode, cmp.Or(live.Spec.CompletionMode, new(batchv1.NonIndexedCompletion))))
 	f := forbidden(found, wayOut+", or make it a hook")
 	if live.Spec.TTLSecondsAfterFinished != nil {
 		f.outlook, f.remedy = finding.NotNow, "wait until the finished Job is deleted; Flux retries"
 	}
-	if found != nil && o.Cluster.Mutates(schema.GroupResource{Group: batchv1.GroupName, Resource: "jobs"}) {
-		f.doubts = []finding.Doubt{finding.Assumed("jobs.batch", "a webhook may have changed the Job, and may do so again")}
+	return []fault{o.unlessMutated(f, batchv1.Resource("jobs"))}
+}
+
+// podChange compares only what a container runs, since the API server's own admission adds to much of the rest.
+func podChange(next, live *corev1.Pod) (found *change) {
+	for i, c := range next.Spec.Containers {
+		if j := slices.IndexFunc(live.Spec.Containers, func(old corev1.Container) bool { return old.Name == c.Name }); j >= 0 {
+			at, old := specPath.Child("containers").Index(i), &live.Spec.Containers[j]
+			found = cmp.Or(found, changeIn(at.Child("command"), c.Command, old.Command), changeIn(at.Child("args"), c.Args, old.Args), changeIn(at.Child("env"), c.Env, old.Env))
+		}
 	}
-	return []fault{f}
+	return found
+}
+
+// unlessMutated doubts a change that may be a webhook's, not the order's.
+func (o *Order) unlessMutated(f fault, resource schema.GroupResource) fault {
+	if f.path != nil && o.Cluster.Mutates(resource) {
+		f.doubts = []finding.Doubt{finding.Assumed(resource.String(), "a webhook may have changed the live object, and may do so again")}
+	}
+	return f
 }
 
 // serviceChanges checks a Service's immutable fields. An empty clusterIP is allowed, since the API server
@@ -222,6 +249,9 @@ func serviceChanges(next, live *corev1.ServiceSpec, wayOut string) []fault {
 		f := forbidden(&change{path: specPath.Child("type"), to: string(next.Type)}, wayOut)
 		f.problem = "may not be set on a Service that was made headless"
 		faults = append(faults, f)
+	}
+	if len(next.IPFamilies) > 0 && len(live.IPFamilies) > 0 && !isHeadless(live) {
+		faults = append(faults, forbidden(changeIn(specPath.Child("ipFamilies").Index(0), next.IPFamilies[0], live.IPFamilies[0]), wayOut))
 	}
 	if next.Type == corev1.ServiceTypeLoadBalancer && live.Type == next.Type && next.LoadBalancerClass != nil {
 		faults = append(faults, forbidden(changeIn(specPath.Child("loadBalancerClass"), next.LoadBalancerClass, live.LoadBalancerClass), wayOut))

@@ -15,6 +15,12 @@ func TestWhatMayNotChange(t *testing.T) {
 	settings := func(value string) string {
 		return `{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, immutable: true, data: {a: ` + value + `}}`
 	}
+	pod := func(container string) string {
+		return `{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {containers: [{name: app, ` + container + `}]}}`
+	}
+	claim := func(more string) string {
+		return `{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}, ` + more + `}}`
+	}
 	const selector = "ChangeForbidden: Deployment web would be refused: spec.selector.matchLabels.app (www) may not change from web. | "
 	const anew = "Undo the change, or delete Deployment web so that it is made anew."
 	const hook, defaults = "annotations: {helm.sh/hook: pre-upgrade}", "imagePullPolicy: Always, terminationMessagePath: /dev/termination-log"
@@ -35,6 +41,18 @@ never ClaimCannotChange: StatefulSet db would be refused: spec.volumeClaimTempla
 		{name: "job as stored", live: docs{job("", "dnsPolicy: ClusterFirst, securityContext: {}", defaults+", args: [redacted-0123456789ab]")}, order: docs{job("", "", "args: [up]")}},
 		{name: "job's live values are not quoted", live: docs{job("", "", "env: [{name: KEY, value: hunter2}]")}, order: docs{job("", "", "env: [{name: KEY, value: new}]")}, want: `
 never ChangeForbidden: Job migrate would be refused: spec.template.spec.containers[0].env[0].value (new) may not change. | Undo the change, or delete Job migrate so that it is made anew, or make it a hook.`},
+		{name: "job loses a field", live: docs{job("", "securityContext: {runAsUser: 5}", "")}, order: docs{job("", "", "")}, want: `
+never ChangeForbidden: Job migrate would be refused: spec.template.spec.securityContext may not change. | Undo the change, or delete Job migrate so that it is made anew, or make it a hook.`},
+		{name: "job's generated labels", live: docs{strings.Replace(job("", "", ""), "template: {", "template: {metadata: {labels: {job-name: migrate, controller-uid: u}}, ", 1)}, order: docs{job("", "", "")}},
+		{name: "pod's arguments", live: docs{pod("image: a, args: [a, b]")}, order: docs{pod(`image: a, args: [a, ""]`)}, want: `
+never ChangeForbidden: Pod p would be refused: spec.containers[0].args[1] may not change. | Undo the change, or delete Pod p so that it is made anew.`},
+		{name: "pod's image", live: docs{pod("image: a, args: [a], resources: {limits: {cpu: 1}}")}, order: docs{pod("image: b, args: [a]")}},
+		{name: "claim's volume", live: docs{claim("volumeName: a")}, order: docs{claim("volumeName: b")}, want: `
+never ClaimCannotChange: PersistentVolumeClaim data would be refused: spec.volumeName (b) may not change from a. | Undo the change, or copy the data to a new claim.`},
+		{name: "a pending claim names its volume", live: docs{claim("")}, order: docs{claim("volumeName: b")}},
+		{name: "an install adopts a Service", install: true, live: docs{service("web", "clusterIP: 10.0.0.7, ipFamilies: [IPv4], ports: [{port: 80}]")},
+			order: docs{service("web", "ipFamilies: [IPv6], ports: [{port: 80}]")}, want: `
+never ChangeForbidden: Service web would be refused: spec.ipFamilies[0] (IPv6) may not change from IPv4. | Undo the change, or delete Service web so that it is made anew.`},
 		{name: "a hook is made anew", live: docs{job(hook, "", "args: [a]")}, order: docs{job(hook, "", "args: [b]")}},
 		{name: "empty cluster IP", live: docs{service("web", "clusterIP: 10.0.0.7, ports: [{port: 80}]")}, order: docs{service("web", `clusterIP: "", ports: [{port: 80}]`)}},
 		{name: "becomes headless", live: docs{service("web", "clusterIP: 10.0.0.7, ports: [{port: 80}]")}, order: docs{service("web", "clusterIP: None")}, want: `

@@ -22,12 +22,12 @@ func checkInvalid(_ context.Context, order *Order, object *Object) []fault {
 		case f.serverSide:
 			return order.Release != nil && order.Release.ClientSide
 		case f.onCreate:
-			return order.Upgrade && find(order.Previous, object.ref()) != nil
+			stored, _ := order.Cluster.Stored(object.Object)
+			return stored != nil || (order.Upgrade && find(order.Previous, object.ref()) != nil)
 		case f.droppedWithType:
 			stored := order.View.Service(object.Meta.Namespace, object.Meta.Name)
 			ordered, typed := object.typed.(*corev1.Service)
-			return stored != nil && (stored.Type == corev1.ServiceTypeNodePort || stored.Type == corev1.ServiceTypeLoadBalancer) &&
-				(!typed || stored.Type != ordered.Spec.Type)
+			return stored != nil && (!typed || dropsFields(stored.Type, ordered.Spec.Type))
 		}
 		return false
 	})
@@ -37,19 +37,45 @@ func checkInvalid(_ context.Context, order *Order, object *Object) []fault {
 	return faults
 }
 
-// excuseOmissions adds a doubt to each fault about an omitted field that the live object has. An update
-// is merged into the live object, which keeps the fields that another field manager or a default set.
+// dropsFields says whether a Service that changes its type may lose node ports or its cluster IP.
+func dropsFields(from, to corev1.ServiceType) bool {
+	return from != to && (from == corev1.ServiceTypeNodePort || from == corev1.ServiceTypeLoadBalancer || to == corev1.ServiceTypeExternalName)
+}
+
+// excuseOmissions doubts the faults that come from leaving out what the live object has. An update is merged
+// into that object, and keeps the fields that another manager or a default set.
 func (o *Order) excuseOmissions(object *Object, faults []fault) {
 	stored, _ := o.Cluster.Stored(object.Object)
 	if stored == nil {
 		return
 	}
-	ordered, live := treeOf(object), treeOf(&Object{Object: stored})
+	ordered, live, previous := treeOf(object), treeOf(&Object{Object: stored}), o.previousTree(object)
 	for i, f := range faults {
-		if (f.lacksChoice || isOmitted(valueAt(ordered, f.path))) && valueAt(live, f.path) != nil {
-			faults[i].doubts = []finding.Doubt{finding.Assumed(object.subject(), "the live object has that field, and may keep it")}
+		value, kept := valueAt(ordered, f.path), mergedAt(live, ordered, f.path)
+		if kept == nil || (!f.lacksChoice && !isOmitted(value)) {
+			continue
+		}
+		parent, _ := valueAt(ordered, f.path[:max(0, len(f.path)-1)]).(map[string]any)
+		_, isWritten := parent[f.path.Last()]
+		// A null clears a scalar, and Helm removes what it set before. But server-side apply then drops an object
+		// that is left empty, and the fault goes with it.
+		isRemoved := (isWritten && scalarText(kept) != "") || mergedAt(previous, ordered, f.path) != nil
+		if value != nil || !isRemoved || isOmitted(parent) {
+			faults[i].doubts = mayKeep(object)
 		}
 	}
+}
+
+func mayKeep(object *Object) []finding.Doubt {
+	return []finding.Doubt{finding.Assumed(object.subject(), "the live object has that field, and may keep it")}
+}
+
+// previousTree is what the order's earlier spec makes of an object, or nil.
+func (o *Order) previousTree(object *Object) map[string]any {
+	if before := find(o.Previous, object.ref()); before != nil {
+		return treeOf(before)
+	}
+	return nil
 }
 
 // isOmitted reports whether a value is nil, or an object whose fields are all omitted.

@@ -13,6 +13,7 @@ func TestInvalidObjects(t *testing.T) {
 	const port, scratch = "ports: [{port: 80}]", "volumeMounts: [{name: scratch, mountPath: /s}]"
 	const claims = "volumeClaimTemplates: [{metadata: {name: scratch}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]"
 	long := strings.Repeat("a", 52)
+	twoClasses := strings.Replace(ingress("/"), "name: web", "name: web, annotations: {kubernetes.io/ingress.class: other}", 1)
 	twice := deployment("", "env: [{name: A, value: x}, {name: A, value: z}]")
 	run(t, []scenario{
 		{name: "defaults fill in the rest", order: docs{deployment("volumes: [{name: scratch}]", scratch+", livenessProbe: {httpGet: {port: http}}"), service("web", port), job("", "", "")}},
@@ -53,8 +54,60 @@ unproved ObjectInvalid: Service Web would be refused: metadata.name (Web) may ha
 unproved ObjectInvalid: Service web would be refused: spec.ports is required. | This is not certain: the live object has that field, and may keep it`},
 		{name: "but not what is emptied", live: docs{deployment("", "")}, order: docs{strings.Replace(deployment("", ""), "image: app", `image: ""`, 1)}, want: `
 never ObjectInvalid: Deployment web would be refused: spec.template.spec.containers[0].image is required.`},
+		{name: "nor what is null", live: docs{deployment("", "")}, order: docs{strings.Replace(deployment("", ""), "image: app", "image: null", 1)}, want: `
+never ObjectInvalid: Deployment web would be refused: spec.template.spec.containers[0].image is required.`},
+		{name: "nor what the order set before", live: docs{service("web", port)}, previous: docs{service("web", port)}, order: docs{service("web", "type: ClusterIP")}, want: `
+never ObjectInvalid: Service web would be refused: spec.ports is required.`},
+		{name: "nor what another entry has", live: docs{deployment("", "")}, order: docs{strings.Replace(deployment("", ""), "containers: [", "containers: [{name: side}, ", 1)}, want: `
+never ObjectInvalid: Deployment web would be refused: spec.template.spec.containers[0].image is required.`},
+		{name: "nor what is in a list that is replaced whole", live: docs{deployment("tolerations: [{operator: Exists}]", "")}, order: docs{deployment("tolerations: [{effect: NoSchedule}]", "")}, want: `
+never ObjectInvalid: Deployment web would be refused: spec.template.spec.tolerations[0].operator must be Exists where there is no key.`},
+		{name: "the cluster IP is dropped with the type", live: docs{service("web", "clusterIP: None")}, order: docs{service("web", "type: ExternalName, externalName: a.b, clusterIP: None")}},
+		{name: "an Ingress that exists may have two classes", live: docs{ingress("/")}, order: docs{twoClasses}},
 		{name: "the cluster has taken it", live: docs{service("7seas", port)}, order: docs{service("7seas", port)}},
 	})
+}
+
+func ingress(path string) string {
+	return `{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: web}, spec: {ingressClassName: nginx,
+		rules: [{http: {paths: [{path: "` + path + `", pathType: Prefix, backend: {service: {name: api, port: {number: 80}}}}]}}]}}`
+}
+
+func TestEachRuleNamesItsField(t *testing.T) {
+	const pod, container = "spec.template.spec.", "spec.template.spec.containers[0]."
+	const sleep = "lifecycle: {preStop: {sleep: {seconds: 60}}}"
+	const shared = "volumeMounts: [{name: v, mountPath: /v, mountPropagation: Bidirectional}]"
+	volume := func(source string) string { return deployment("volumes: [{name: v, "+source+"}]", "") }
+	jobWith := func(spec string) string { return strings.Replace(job("", "", ""), "spec: {", "spec: {"+spec+", ", 1) }
+	indexed := func(length int) string {
+		return strings.Replace(jobWith("completionMode: Indexed, completions: 10"), "migrate", strings.Repeat("a", length), 1)
+	}
+	for document, want := range map[string]string{
+		deployment("", sleep): container + "lifecycle.preStop.sleep.seconds",
+		deployment("terminationGracePeriodSeconds: 60", sleep):                             "",
+		deployment("volumes: [{name: v}]", shared):                                         container + "volumeMounts[0].mountPropagation",
+		deployment("volumes: [{name: v}]", shared+", securityContext: {privileged: true}"): "",
+		deployment("", "volumeDevices: [{name: v, devicePath: /v}]"):                       container + "volumeDevices[0].name",
+		deployment("", "resources: {claims: [{name: gpu}]}"):                               container + "resources.claims[0].name",
+		deployment("hostAliases: [{ip: db.local}]", ""):                                    pod + "hostAliases[0].ip",
+		volume("nfs: {path: /data}"):                                                       pod + "volumes[0].nfs.server",
+		volume("projected: {sources: [{secret: {}}]}"):                                     pod + "volumes[0].projected.sources[0].secret.name",
+		indexed(61): "",
+		indexed(62): "metadata.name",
+		jobWith("selector: {matchLabels: {app: web}}"):          "spec.selector",
+		jobWith("selector: {matchLabels: {controller-uid: u}}"): "",
+		ingress("//api"): "spec.rules[0].http.paths[0].path",
+		service("web", "type: ExternalName, externalName: a.b, clusterIP: None"):                                      "spec.clusterIP",
+		strings.Replace(ingress("/"), "name: web", "name: web, annotations: {kubernetes.io/ingress.class: other}", 1): "spec.ingressClassName",
+	} {
+		var got []string
+		for _, f := range validate.Check(t.Context(), validate.Order{Objects: inspect(t, docs{document}), View: emptyView, Cluster: fakeCluster{}}) {
+			got = append(got, f.Path.String())
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("%s\nis refused for %q, want %q", document, got, want)
+		}
+	}
 }
 
 func TestWhatATemplateOmits(t *testing.T) {

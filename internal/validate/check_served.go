@@ -10,7 +10,8 @@ import (
 	"github.com/headroom-k8s/headroom/internal/values"
 )
 
-// The cluster must serve an object's kind in its version, unless the order brings the definition.
+// The cluster must serve an object's kind in its version, unless the order brings the definition. Helm looks up
+// the kinds of all but hooks before it makes anything, so a definition in the same chart's templates comes too late.
 // Without discovery, only the versions that Kubernetes has removed are known not to be served.
 var servedCheck = check{run: checkServed, judgesChange: true}
 
@@ -38,6 +39,10 @@ func checkServed(_ context.Context, order *Order, object *Object) []fault {
 	kind := object.GroupKind()
 	others := order.otherVersions(object)
 	schemas := order.Cluster.Schemas(kind)
+	tooLate := len(schemas) > 0 && !object.isHook() && order.Cluster.DefinedOnlyByTemplate(kind)
+	if tooLate {
+		schemas = nil
+	}
 	for _, s := range schemas {
 		if slices.Contains(s.served, object.APIVersion) {
 			return nil
@@ -55,6 +60,8 @@ func checkServed(_ context.Context, order *Order, object *Object) []fault {
 		f.statement += fmt.Sprintf(", which Kubernetes 1.%d removed", removed)
 	case len(schemas) == 0 && (!discovered || order.mayOmit(object.APIVersion) || order.Cluster.Holds(kind, object.APIVersion)):
 		return nil
+	case tooLate:
+		f.absent, f.remedy = true, "move its definition from the chart's templates to its crds folder, which Helm installs first"
 	default:
 		f.absent, f.ask = true, "to install "+kind.String()
 	}

@@ -39,7 +39,7 @@ type fault struct {
 	serverSide bool
 	// droppedWithType is set for a field of a Service that is dropped, not refused, when the type changes.
 	droppedWithType bool
-	// onCreate is set when the fault applies only on create, since an existing object may already have the field.
+	// onCreate is set when an update is spared the rule, or may keep what this object lacks.
 	onCreate bool
 	// lacksChoice is set when none of a field's alternatives is given.
 	lacksChoice bool

@@ -83,8 +83,9 @@ func (c fakeCluster) Holds(kind schema.GroupKind, apiVersion string) bool {
 	return slices.ContainsFunc(c.objects, func(o *manifest.Object) bool { return o.Kind == kind.Kind && o.APIVersion == apiVersion })
 }
 
-func (c fakeCluster) Mutates(schema.GroupResource) bool { return c.mutated }
-func (fakeCluster) Changes(manifest.Ref) bool           { return false }
+func (fakeCluster) DefinedOnlyByTemplate(schema.GroupKind) bool { return false }
+func (c fakeCluster) Mutates(schema.GroupResource) bool         { return c.mutated }
+func (fakeCluster) Changes(manifest.Ref) bool                   { return false }
 
 func run(t *testing.T, scenarios []scenario) {
 	for _, s := range scenarios {

@@ -17,8 +17,8 @@ import (
 
 // podScope is what a container's rules need of its pod.
 type podScope struct {
-	spec                           *corev1.PodSpec
-	volumes, containers, hostPorts seen
+	spec                                   *corev1.PodSpec
+	volumes, claims, containers, hostPorts seen
 }
 
 func (r *rules) container(path values.Path, c *corev1.Container, in podScope, isInit bool) {
@@ -32,8 +32,19 @@ func (r *rules) container(path values.Path, c *corev1.Container, in podScope, is
 	oneOf(r, path.Child("terminationMessagePolicy"), c.TerminationMessagePolicy, "File", "FallbackToLogsOnError")
 	r.containerPorts(path.Child("ports"), c.Ports, in, isInit)
 	r.environment(path, c)
-	r.mounts(path.Child("volumeMounts"), c.VolumeMounts, in)
+	r.mounts(path, c, in)
 	r.resources(path.Child("resources"), &c.Resources)
+	for i, claim := range c.Resources.Claims {
+		if !in.claims[claim.Name] {
+			r.invalid(path.Child("resources", "claims").Index(i).Child("name"), claim.Name, "is not among the pod's resourceClaims")
+		}
+	}
+	if c.Lifecycle != nil && c.Lifecycle.PreStop != nil && c.Lifecycle.PreStop.Sleep != nil {
+		grace := ptr.Deref(in.spec.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds)
+		if seconds := c.Lifecycle.PreStop.Sleep.Seconds; seconds > max(grace, 1) {
+			r.invalid(path.Child("lifecycle", "preStop", "sleep", "seconds"), fmt.Sprint(seconds), fmt.Sprintf("may not be above terminationGracePeriodSeconds (%d)", grace))
+		}
+	}
 	if security, at := c.SecurityContext, path.Child("securityContext"); security != nil {
 		r.identity(at, security.RunAsUser, security.RunAsGroup, security.SeccompProfile)
 		r.refuseIf(ptr.Deref(security.Privileged, false) && !ptr.Deref(security.AllowPrivilegeEscalation, true),
@@ -102,6 +113,11 @@ func (r *rules) variableSource(path values.Path, source *corev1.EnvVarSource) {
 		r.subdomain(at.Child("name"), ref.Name)
 		r.dataKey(at.Child("key"), ref.Key)
 	}
+	if ref := source.ResourceFieldRef; ref != nil && !strings.Contains(ref.Resource, corev1.ResourceHugePagesPrefix) {
+		at := path.Child("resourceFieldRef", "resource")
+		r.requireIf(ref.Resource == "", at)
+		oneOf(r, at, ref.Resource, "limits.cpu", "limits.memory", "limits.ephemeral-storage", "requests.cpu", "requests.memory", "requests.ephemeral-storage")
+	}
 	// spec.host is an old name of spec.nodeName, and a subscript picks a label or an annotation.
 	if ref, at := source.FieldRef, path.Child("fieldRef", "fieldPath"); ref != nil && ref.FieldPath != "spec.host" && !strings.HasSuffix(ref.FieldPath, "']") {
 		r.requireIf(ref.FieldPath == "", at)
@@ -110,21 +126,29 @@ func (r *rules) variableSource(path values.Path, source *corev1.EnvVarSource) {
 	}
 }
 
-func (r *rules) mounts(path values.Path, mounts []corev1.VolumeMount, in podScope) {
-	paths := seen{}
-	for i, mount := range mounts {
-		at := path.Index(i)
-		if !in.volumes[mount.Name] {
-			f := r.invalid(at.Child("name"), mount.Name, "names no volume of the pod")
-			if f.remedy = "add the volume, or remove the mount"; len(in.volumes) > 0 {
-				f.details = []string{"Its volumes are " + text.List(slices.Sorted(maps.Keys(in.volumes)), 5)}
-			}
+func (r *rules) volumeName(path values.Path, name string, in podScope) {
+	if !in.volumes[name] {
+		f := r.invalid(path, name, "names no volume of the pod")
+		if f.remedy = "add the volume, or remove the mount"; len(in.volumes) > 0 {
+			f.details = []string{"Its volumes are " + text.List(slices.Sorted(maps.Keys(in.volumes)), 5)}
 		}
+	}
+}
+
+func (r *rules) mounts(path values.Path, c *corev1.Container, in podScope) {
+	for i, device := range c.VolumeDevices {
+		r.volumeName(path.Child("volumeDevices").Index(i).Child("name"), device.Name, in)
+	}
+	paths, privileged := seen{}, c.SecurityContext != nil && ptr.Deref(c.SecurityContext.Privileged, false)
+	for i, mount := range c.VolumeMounts {
+		at, propagation := path.Child("volumeMounts").Index(i), ptr.Deref(mount.MountPropagation, "")
+		r.volumeName(at.Child("name"), mount.Name, in)
 		r.requireIf(mount.MountPath == "", at.Child("mountPath"))
 		r.unique(paths, at.Child("mountPath"), mount.MountPath)
 		r.relativePath(at.Child("subPath"), mount.SubPath)
 		r.refuseIf(mount.SubPath != "" && mount.SubPathExpr != "", at.Child("subPathExpr"), "may not be set together with subPath")
-		oneOf(r, at.Child("mountPropagation"), ptr.Deref(mount.MountPropagation, ""), "None", "HostToContainer", "Bidirectional")
+		oneOf(r, at.Child("mountPropagation"), propagation, "None", "HostToContainer", "Bidirectional")
+		r.refuseIf(propagation == corev1.MountPropagationBidirectional && !privileged, at.Child("mountPropagation"), "may be Bidirectional only in a privileged container")
 	}
 }
 
@@ -157,6 +181,7 @@ func (r *rules) probes(path values.Path, c *corev1.Container, runsOnce bool) {
 		}
 		at := path.Child([]string{"livenessProbe", "readinessProbe", "startupProbe"}[i])
 		r.refuseIf(runsOnce, at, sidecarsOnly)
+		r.refuseIf(probe == c.ReadinessProbe && probe.TerminationGracePeriodSeconds != nil, at.Child("terminationGracePeriodSeconds"), "may not be set in a readiness probe")
 		r.handler(at, countSet(&probe.ProbeHandler), probe.Exec, probe.HTTPGet, probe.TCPSocket)
 		if probe.GRPC != nil {
 			r.port(at.Child("grpc", "port"), probe.GRPC.Port)

@@ -22,6 +22,9 @@ func (r *rules) configMap(*corev1.ConfigMap) { r.contents(r.object.contents) }
 func (r *rules) secret(secret *corev1.Secret) {
 	contents := r.object.contents
 	r.contents(contents)
+	if secret.Type == corev1.SecretTypeServiceAccountToken && secret.Annotations[corev1.ServiceAccountNameKey] == "" {
+		r.invalid(values.Keys("metadata", "annotations", corev1.ServiceAccountNameKey), "", "is required in a Secret of the type "+string(secret.Type)).onCreate = true
+	}
 	for _, key := range requiredKeys[secret.Type] {
 		if !slices.ContainsFunc(contents.Entries, func(entry render.Entry) bool { return entry.Key == key }) {
 			// A chart may omit these keys for an existing Secret that something else has filled in.

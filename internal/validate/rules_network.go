@@ -34,6 +34,12 @@ func (r *rules) service(service *corev1.Service) {
 	}
 	if named {
 		r.subdomain(specPath.Child("externalName"), strings.TrimSuffix(spec.ExternalName, "."))
+		if spec.ClusterIP != "" {
+			r.invalid(specPath.Child("clusterIP"), spec.ClusterIP, "is not allowed with the type ExternalName").droppedWithType = true
+		}
+	}
+	for i, family := range spec.IPFamilies {
+		oneOf(r, specPath.Child("ipFamilies").Index(i), family, "IPv4", "IPv6")
 	}
 	oneOf(r, specPath.Child("ipFamilyPolicy"), ptr.Deref(spec.IPFamilyPolicy, ""), "SingleStack", "PreferDualStack", "RequireDualStack")
 	oneOf(r, specPath.Child("internalTrafficPolicy"), ptr.Deref(spec.InternalTrafficPolicy, ""), "Cluster", "Local")
@@ -96,6 +102,9 @@ func (r *rules) ingress(ingress *networkingv1.Ingress) {
 	r.requireIf(len(spec.Rules) == 0 && spec.DefaultBackend == nil, specPath.Child("rules"))
 	if spec.IngressClassName != nil {
 		r.subdomain(specPath.Child("ingressClassName"), *spec.IngressClassName)
+		if class, annotated := ingress.Annotations["kubernetes.io/ingress.class"]; annotated && class != *spec.IngressClassName {
+			r.invalid(specPath.Child("ingressClassName"), *spec.IngressClassName, "must match the annotation kubernetes.io/ingress.class").onCreate = true
+		}
 	}
 	if spec.DefaultBackend != nil {
 		r.backend(specPath.Child("defaultBackend"), spec.DefaultBackend)
@@ -126,8 +135,11 @@ func (r *rules) ingressPaths(path values.Path, routes []networkingv1.HTTPIngress
 		at, kind := path.Index(i), ptr.Deref(route.PathType, "")
 		r.requireIf(kind == "", at.Child("pathType"))
 		oneOf(r, at.Child("pathType"), kind, "Prefix", "Exact", "ImplementationSpecific")
-		if !strings.HasPrefix(route.Path, "/") && (route.Path != "" || kind == networkingv1.PathTypePrefix || kind == networkingv1.PathTypeExact) {
+		literal := kind == networkingv1.PathTypePrefix || kind == networkingv1.PathTypeExact
+		if !strings.HasPrefix(route.Path, "/") && (route.Path != "" || literal) {
 			r.invalid(at.Child("path"), route.Path, "must start with /")
+		} else if literal && strings.Contains(route.Path, "//") {
+			r.invalid(at.Child("path"), route.Path, "may not have //")
 		}
 		r.backend(at.Child("backend"), &route.Backend)
 	}

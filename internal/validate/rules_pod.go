@@ -13,7 +13,10 @@ import (
 // podSpec validates a pod spec. claims are a StatefulSet's volumeClaimTemplates, which replace volumes of
 // the same name.
 func (r *rules) podSpec(path values.Path, spec *corev1.PodSpec, claims []corev1.PersistentVolumeClaim) {
-	in := podScope{spec: spec, volumes: r.volumes(path.Child("volumes"), spec.Volumes, claims), containers: seen{}, hostPorts: seen{}}
+	in := podScope{spec: spec, volumes: r.volumes(path.Child("volumes"), spec.Volumes, claims), claims: seen{}, containers: seen{}, hostPorts: seen{}}
+	for _, claim := range spec.ResourceClaims {
+		in.claims[claim.Name] = true
+	}
 	r.requireIf(len(spec.Containers) == 0, path.Child("containers"))
 	for i := range spec.Containers {
 		r.container(path.Child("containers").Index(i), &spec.Containers[i], in, false)
@@ -25,6 +28,11 @@ func (r *rules) podSpec(path values.Path, spec *corev1.PodSpec, claims []corev1.
 	}
 	oneOf(r, path.Child("dnsPolicy"), spec.DNSPolicy, "ClusterFirst", "ClusterFirstWithHostNet", "Default", "None")
 	r.requireIf(spec.DNSPolicy == corev1.DNSNone && (spec.DNSConfig == nil || len(spec.DNSConfig.Nameservers) == 0), path.Child("dnsConfig", "nameservers"))
+	r.refuseIf(spec.DNSConfig != nil && len(spec.DNSConfig.Nameservers) > 3, path.Child("dnsConfig", "nameservers"), "may not be more than 3")
+	for i, alias := range spec.HostAliases {
+		r.address(path.Child("hostAliases").Index(i).Child("ip"), alias.IP)
+	}
+	r.refuseIf(spec.HostPID && ptr.Deref(spec.ShareProcessNamespace, false), path.Child("shareProcessNamespace"), "may not be set together with hostPID")
 	r.labels(path.Child("nodeSelector"), spec.NodeSelector)
 	r.optional((*rules).subdomain, path.Child("serviceAccountName"), spec.ServiceAccountName)
 	r.optional((*rules).subdomain, path.Child("nodeName"), spec.NodeName)
@@ -49,6 +57,7 @@ func (r *rules) podSpec(path values.Path, spec *corev1.PodSpec, claims []corev1.
 		r.requireIf(spread.TopologyKey == "", at.Child("topologyKey"))
 		r.requireIf(spread.WhenUnsatisfiable == "", at.Child("whenUnsatisfiable"))
 		oneOf(r, at.Child("whenUnsatisfiable"), spread.WhenUnsatisfiable, "DoNotSchedule", "ScheduleAnyway")
+		r.refuseIf(spread.MinDomains != nil && spread.WhenUnsatisfiable == corev1.ScheduleAnyway, at.Child("minDomains"), "may not be set with ScheduleAnyway")
 		r.unique(spreads, at, spread.TopologyKey+", "+string(spread.WhenUnsatisfiable))
 	}
 }

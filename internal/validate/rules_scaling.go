@@ -1,6 +1,8 @@
 package validate
 
 import (
+	"slices"
+
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/utils/ptr"
@@ -12,6 +14,8 @@ func (r *rules) autoscaler(autoscaler *autoscalingv2.HorizontalPodAutoscaler) {
 	r.pathSegment(target.Child("name"), spec.ScaleTargetRef.Name)
 	// A minimum of 0 depends on the feature gate HPAScaleToZero.
 	atLeast(r, specPath.Child("minReplicas"), spec.MinReplicas, 0)
+	r.refuseIf(isZero(spec.MinReplicas) && !slices.ContainsFunc(spec.Metrics, func(m autoscalingv2.MetricSpec) bool { return m.Object != nil || m.External != nil }),
+		specPath.Child("minReplicas"), "may be 0 only with an Object or External metric")
 	atLeast(r, specPath.Child("maxReplicas"), &spec.MaxReplicas, max(1, ptr.Deref(spec.MinReplicas, 1)))
 	for i, metric := range spec.Metrics {
 		at := specPath.Child("metrics").Index(i)

@@ -49,7 +49,20 @@ func (r *rules) volumeSource(path values.Path, source *corev1.VolumeSource) {
 	}
 	if projected := source.Projected; projected != nil {
 		r.files(path.Child("projected"), projected.DefaultMode, nil)
+		for i, source := range projected.Sources {
+			at := path.Child("projected", "sources").Index(i)
+			r.requireIf(source.Secret != nil && source.Secret.Name == "", at.Child("secret", "name"))
+			r.requireIf(source.ConfigMap != nil && source.ConfigMap.Name == "", at.Child("configMap", "name"))
+			if token := source.ServiceAccountToken; token != nil {
+				atLeast(r, at.Child("serviceAccountToken", "expirationSeconds"), token.ExpirationSeconds, 600)
+			}
+		}
 	}
+	if nfs := source.NFS; nfs != nil {
+		r.requireIf(nfs.Server == "", path.Child("nfs", "server"))
+		r.refuseIf(!strings.HasPrefix(nfs.Path, "/"), path.Child("nfs", "path"), "must start with /")
+	}
+	r.requireIf(source.CSI != nil && source.CSI.Driver == "", path.Child("csi", "driver"))
 	if ephemeral, at := source.Ephemeral, path.Child("ephemeral", "volumeClaimTemplate"); ephemeral != nil {
 		if r.requireIf(ephemeral.VolumeClaimTemplate == nil, at); ephemeral.VolumeClaimTemplate != nil {
 			r.claimSpec(at.Child("spec"), &ephemeral.VolumeClaimTemplate.Spec)

@@ -158,9 +158,31 @@ func (r *rules) job(job *batchv1.Job) {
 	if ptr.Deref(job.Spec.ManualSelector, false) {
 		r.requireIf(job.Spec.Selector == nil, specPath.Child("selector"))
 		r.selects(job.Spec.Selector, job.Spec.Template.Labels)
-	} else if len(job.Name) > validation.DNS1123LabelMaxLength {
-		r.tooLong(namePath, job.Name, validation.DNS1123LabelMaxLength, ", since each pod gets it as a label")
+		return
 	}
+	longest, why := validation.DNS1123LabelMaxLength, ", since each pod gets it as a label"
+	if count := ptr.Deref(job.Spec.Completions, 1); isIndexed(&job.Spec) && count > 0 {
+		longest, why = longest-len(fmt.Sprint("-", count-1)), ", since each pod's host name adds an index"
+	}
+	if len(job.Name) > longest {
+		r.tooLong(namePath, job.Name, longest, why)
+	}
+	// A Job that was read back from a cluster has the generated selector.
+	selector := job.Spec.Selector
+	r.refuseIf(selector != nil && len(withoutJobLabels(selector.MatchLabels)) > 0, specPath.Child("selector"), "may be set only with manualSelector: true")
+}
+
+func isIndexed(spec *batchv1.JobSpec) bool {
+	return ptr.Deref(spec.CompletionMode, "") == batchv1.IndexedCompletion
+}
+
+// withoutJobLabels leaves out the labels that the API server gives a Job's pods.
+func withoutJobLabels(all map[string]string) map[string]string {
+	own := maps.Clone(all)
+	for _, key := range []string{batchv1.ControllerUidLabel, batchv1.JobNameLabel, "controller-uid", "job-name"} {
+		delete(own, key)
+	}
+	return own
 }
 
 func (r *rules) jobSpec(path values.Path, spec *batchv1.JobSpec, suspended bool) {
@@ -171,9 +193,11 @@ func (r *rules) jobSpec(path values.Path, spec *batchv1.JobSpec, suspended bool)
 	atLeast(r, path.Child("backoffLimit"), spec.BackoffLimit, 0)
 	atLeast(r, path.Child("ttlSecondsAfterFinished"), spec.TTLSecondsAfterFinished, 0)
 	oneOf(r, path.Child("completionMode"), ptr.Deref(spec.CompletionMode, ""), "NonIndexed", "Indexed")
+	r.requireIf(isIndexed(spec) && spec.Completions == nil && spec.Parallelism != nil, path.Child("completions"))
 	policy, policyPath := spec.Template.Spec.RestartPolicy, path.Child("template", "spec", "restartPolicy")
 	r.refuseIf(policy == "", policyPath, "must be set to OnFailure or Never")
 	oneOf(r, policyPath, policy, "OnFailure", "Never")
+	r.refuseIf(policy == corev1.RestartPolicyOnFailure && spec.PodFailurePolicy != nil, policyPath, "must be Never with a podFailurePolicy")
 }
 
 func (r *rules) cronJobName(path values.Path, name string) {

@@ -64,6 +64,8 @@ type Cluster interface {
 	Stored(object *manifest.Object) (stored *manifest.Object, known bool)
 	// Schemas returns each definition that a custom kind may have by the time that the order is applied.
 	Schemas(kind schema.GroupKind) []*Schema
+	// DefinedOnlyByTemplate says whether a kind's one definition is among the objects of the release.
+	DefinedOnlyByTemplate(kind schema.GroupKind) bool
 	// Holds says whether a saved cluster has an object of a kind in a version, which shows that it is served.
 	Holds(kind schema.GroupKind, apiVersion string) bool
 	// Mutates says whether an admission webhook may change a resource's objects before they are validated.

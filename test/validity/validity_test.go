@@ -79,6 +79,9 @@ func TestVerdictsAgreeWithTheAPIServer(t *testing.T) {
 		case severity == "":
 			counts["refused, missed"]++
 			t.Logf("missed %s\n%.250v", name, refusal)
+		case severity == v1alpha1.SeverityWarn && code != reason.UnknownField.String():
+			t.Logf("only warned of %s\n%.200s", name, said)
+			fallthrough
 		default:
 			counts["refused, "+string(severity)]++
 		}
