@@ -78,6 +78,8 @@ rules:
   - {apiGroups: [operator.victoriametrics.com], resources: [vmclusters, vlclusters, vmagents, vmalerts, vmalertmanagers], verbs: [get, list, watch]}
   - {apiGroups: [grafana.integreatly.org], resources: [grafanas], verbs: [get, list, watch]}
   - {apiGroups: [cert-manager.io], resources: [certificates, certificaterequests], verbs: [get, list, watch]}
+  - {apiGroups: [external-secrets.io], resources: [externalsecrets], verbs: [get, list, watch]}
+  - {apiGroups: [objectstorage.k8s.io], resources: [bucketaccesses], verbs: [get, list, watch]}
   - {apiGroups: [acme.cert-manager.io], resources: [orders, challenges], verbs: [get, list, watch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
