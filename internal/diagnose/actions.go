@@ -84,7 +84,7 @@ func fixFor(x *explainer, f *fault) string {
 	if s := f.shortage; s != nil && s.Limit == finding.Quota && ownership.IsApplication(x.root.Object) && (s.Name == ownership.TenantQuota || s.Name == ownership.AllocatedQuota) {
 		return "Ask for less, or ask an administrator to raise " + values.Keys(string(s.Resource)).Under("spec.resourceQuotas") + " of the Tenant that sets quota " + s.Name + "."
 	}
-	if f.command == nil || x.mayRun(f.command) || containsAny(f.fix, "ask an administrator") {
+	if f.command == nil || x.mayRun(f.command) || f.referred {
 		return f.fix
 	}
 	return f.fix + " Ask an administrator to run " + f.command.String() + "."

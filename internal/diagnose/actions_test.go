@@ -50,3 +50,23 @@ func TestATenantsQuotaIsRaisedInTheTenant(t *testing.T) {
 		{"a plain release", of(Release("app", "", "", refused)), "RefusedByQuota", "raise limits.memory in quota tenant-quota"},
 	})
 }
+
+func TestATenantIsSentToAnAdministratorOnce(t *testing.T) {
+	app := Release("app", appLabels, "", Installed)
+	for code, objects := range map[string][]string{
+		"VolumeLost":          of(app, claim("", "phase: Lost")),
+		"ClaimPending":        of(app, claim("storageClassName: a", "phase: Pending"), class("a", "Immediate")),
+		"ClaimWithoutVolume":  of(app, claim("", "phase: Pending")),
+		"PodsNotCreated":      of(app, deployment),
+		"OperatorSilent":      of(app, Object("Cluster/db", MadeBy("app"), "spec: {}")),
+		"OperatorNotReady":    of(app, Object("Cluster/db", MadeBy("app"), "status: {phase: Starting}")),
+		"NeverReconciled":     of(Release("app", appLabels, "", "")),
+		"HelmOverdue":         of(Release("app", appLabels, "", strings.Replace(Installing, "@-3m", "@-25m", 1))),
+		"ChartSourceNotReady": of(Release("app", appLabels, "", NotReady("SourceNotReady", "no")), Object("ExternalArtifact/app", "namespace: cozy-system", "")),
+	} {
+		cause := diagnoseWith(t, diagnose.Options{ForTenant: true}, objects...).Causes[0]
+		if cause.Code != code || strings.Count(strings.ToLower(cause.Message), "ask an administrator") != 1 {
+			t.Errorf("want %s, got %s: %s", code, cause.Code, cause.Message)
+		}
+	}
+}

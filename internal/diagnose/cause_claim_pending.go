@@ -72,12 +72,13 @@ func pendingClaimFault(x *explainer, it *item, claim *corev1.PersistentVolumeCla
 	if x.stillStarting(it, it.Created()) {
 		return nil
 	}
-	f := &fault{code: reason.ClaimPending, inferred: true, command: describe(it), headline: claimTitle(claim) + " is still pending.",
+	f := &fault{code: reason.ClaimPending, inferred: true, referred: true, command: describe(it), headline: claimTitle(claim) + " is still pending.",
 		fix: "Ask an administrator whether the class's provisioner runs."}
 	if e := x.activeEvent(it, withReason("ExternalProvisioning", "Provisioning")); e != nil {
 		f.headline, f.evidence = claimTitle(claim)+" is still pending"+because(e.message), []string{e.evidence(it)}
 	} else if claim.Spec.StorageClassName == nil || *claim.Spec.StorageClassName == "" {
 		f.code, f.headline, f.fix = reason.ClaimWithoutVolume, claimTitle(claim)+" has no storage class, and no volume matches it.", "Name a storage class."+usableClasses(x)
+		f.referred = false
 	}
 	return f
 }

@@ -21,7 +21,7 @@ func deletionBlocked(x *explainer, it *item) *fault {
 	if release := it.nearestRelease(); isTrue(release.ready) && !release.terminating() && (it.kind != cluster.PodKind || !it.workload().notReady() || it.workload() == it) {
 		return nil
 	}
-	f := &fault{code: reason.DeletionBlocked, rank: rankOperator, command: describe(it), since: it.Meta.DeletionTimestamp.Time,
+	f := &fault{code: reason.DeletionBlocked, rank: rankOperator, referred: true, command: describe(it), since: it.Meta.DeletionTimestamp.Time,
 		fix:      "Ask an administrator to run the controller that removes the finalizer. Removing it by hand skips that controller's clean-up.",
 		evidence: []string{it.String() + " has a deletionTimestamp"}}
 	prefix := it.title() + " cannot be deleted"
@@ -35,7 +35,7 @@ func deletionBlocked(x *explainer, it *item) *fault {
 		}
 		f.headline = prefix + because(strings.Join(left, "; "))
 	case slices.Contains(it.Meta.Finalizers, "kubernetes.io/pvc-protection"):
-		f.headline, f.fix = prefix+" while a pod mounts it.", "Delete the pods that mount it, finished ones too."
+		f.headline, f.fix, f.referred = prefix+" while a pod mounts it.", "Delete the pods that mount it, finished ones too.", false
 	case len(it.Meta.Finalizers) > 0:
 		f.headline = fmt.Sprintf("%s: it waits for finalizer %s.", prefix, text.List(it.Meta.Finalizers, 4))
 	case it.kind == cluster.PodKind && !x.notYetStuck(f.since):

@@ -35,7 +35,7 @@ func joining(node *corev1.Node) bool {
 
 // nodeFault describes a node that is down and that a pod is on or confined to. The node may be nil.
 func nodeFault(x *explainer, prefix string, node *corev1.Node) *fault {
-	f := &fault{code: reason.NodeOffline, rank: rankNode, fix: "Ask an administrator to bring the node back, or to remove it."}
+	f := &fault{code: reason.NodeOffline, rank: rankNode, referred: true, fix: "Ask an administrator to bring the node back, or to remove it."}
 	state, message := "is offline", ""
 	if node != nil && joining(node) {
 		f.code, state, f.fix = reason.NodeNotJoined, "has not finished joining the cluster", "Wait for the node, or ask an administrator to check its kubelet and network plugin."

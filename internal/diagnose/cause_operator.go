@@ -24,11 +24,11 @@ func operatorNotReady(x *explainer, it *item) *fault {
 	case !it.notReady() || x.notYetStuck(latest(report.since, it.since)) || makesProgress(x, it):
 		return nil
 	case report.state == operatorUnreported && len(it.children) > 0:
-		f.code, f.rank, f.inferred = reason.OperatorNotReady, rankNoError, true
+		f.code, f.rank, f.inferred, f.referred = reason.OperatorNotReady, rankNoError, true, true
 		f.headline, f.fix = it.title()+" is not ready, and the cause is unknown: it has no status.", "Ask an administrator to read its operator's log."
 		f.evidence = []string{it.String() + " has no status"}
 	case report.state == operatorUnreported:
-		f.code, f.rank, f.inferred = reason.OperatorSilent, rankUnspecific, true
+		f.code, f.rank, f.inferred, f.referred = reason.OperatorSilent, rankUnspecific, true, true
 		f.headline, f.fix = it.title()+" has no status: its operator has not acted on it.", "Ask an administrator whether the operator for "+it.kind.String()+" runs."
 		f.evidence = []string{it.String() + " has no status"}
 	case it.kind.Group == machineKind.Group && it.Kind == "MachineDeployment":

@@ -24,17 +24,17 @@ func podsMissing(x *explainer, it *item) *fault {
 	if len(it.pods()) > 0 {
 		have = "has too few pods"
 	}
-	f := &fault{code: reason.PodsNotCreated, rank: rankNoError, inferred: true, command: describe(it),
+	f := &fault{code: reason.PodsNotCreated, rank: rankNoError, inferred: true, referred: true, command: describe(it),
 		headline: fmt.Sprintf("%s %s, and nothing says why.", it.title(), have),
 		fix:      "Look at its events, or ask an administrator whether the controller manager runs.",
 		evidence: []string{it.String() + ": " + it.summary}}
 	switch {
 	case it.asWorkload().Spec.Paused:
 		f.headline, f.fix = fmt.Sprintf("%s is paused, and %s.", it.title(), have), "Resume it."
-		f.command = kubectl(it, "rollout", "resume", "deployment/"+it.Meta.Name)
+		f.command, f.referred = kubectl(it, "rollout", "resume", "deployment/"+it.Meta.Name), false
 	case reported > 0 && len(it.pods()) == 0:
 		f.headline = fmt.Sprintf("%s is not ready (%s), and its pods were not found.", it.title(), it.summary)
-		f.code, f.fix = reason.PodSlowToStart, "Look at its pods."
+		f.code, f.fix, f.referred = reason.PodSlowToStart, "Look at its pods.", false
 	default:
 		if found := nextPodRefused(x, it); found != nil {
 			f.code, f.rank, f.edit, f.command = found.Code, rankRefused, true, nil

@@ -17,7 +17,7 @@ func sourceNotReady(x *explainer, it *item) *fault {
 		(!notReadyFor(it, ReasonProgressing) || !exists || !source.notReady() || attemptOf(it).running) {
 		return nil
 	}
-	f := &fault{code: reason.ChartSourceNotReady, rank: rankBlocked, headline: it.title() + " cannot get its chart" + because(it.ready.Message),
+	f := &fault{code: reason.ChartSourceNotReady, rank: rankBlocked, referred: true, headline: it.title() + " cannot get its chart" + because(it.ready.Message),
 		fix: "Ask an administrator to check the chart's source."}
 	if exists {
 		f.command = describe(source)
@@ -28,7 +28,7 @@ func sourceNotReady(x *explainer, it *item) *fault {
 		}
 		if report := readOperator(source); report.state == operatorFailing {
 			if containsAny(report.text(), "invalid chart reference", "invalidchartreference", "manifest_unknown", "no match found for semver") {
-				f.fix = "Correct the chart's name or version, or publish that version."
+				f.fix, f.referred = "Correct the chart's name or version, or publish that version.", false
 			}
 			f.headline = it.title() + " cannot get its chart from " + source.title() + because(report.text())
 			return f.with(source.String()+": "+quoteInFull(report.text()), readyEvidence(it))

@@ -40,7 +40,7 @@ func helmTimedOut(x *explainer, it *item) *fault {
 		f.code, f.rank, f.inferred = reason.HelmOverdue, rankOverdue, true
 		if len(pending) == 0 {
 			f.headline = fmt.Sprintf("%s has been in progress for longer than its timeout of %s, though nothing of it is waiting.", it.title(), a.timeout)
-			f.fix = "Ask an administrator whether helm-controller runs."
+			f.fix, f.referred = "Ask an administrator whether helm-controller runs.", true
 		} else {
 			f.headline = fmt.Sprintf("%s has waited for %s for longer than its timeout of %s.", it.title(), text.List(pending, 4), a.timeout)
 		}

@@ -15,7 +15,7 @@ func releaseUnreconciled(x *explainer, it *item) *fault {
 	if it.placeholder || it.terminating() || !Unobserved(release) {
 		return nil
 	}
-	f := &fault{rank: rankBlocked, command: describe(it), fix: "Ask an administrator whether helm-controller runs, and watches this namespace and shard."}
+	f := &fault{rank: rankBlocked, referred: true, command: describe(it), fix: "Ask an administrator whether helm-controller runs, and watches this namespace and shard."}
 	if shard := it.Meta.Labels["sharding.fluxcd.io/key"]; shard != "" {
 		f.details = []string{"It belongs to shard " + shard + "."}
 	}

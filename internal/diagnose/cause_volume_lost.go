@@ -15,7 +15,7 @@ func volumeLost(_ *explainer, it *item) *fault {
 	if claim.Status.Phase != corev1.ClaimLost {
 		return nil
 	}
-	return &fault{code: reason.VolumeLost, rank: rankStorage, command: describe(it), evidence: []string{it.String() + ": Lost"},
+	return &fault{code: reason.VolumeLost, rank: rankStorage, referred: true, command: describe(it), evidence: []string{it.String() + ": Lost"},
 		headline: fmt.Sprintf("Claim %s has lost its volume %s.", claim.Name, claim.Spec.VolumeName),
 		fix:      "Ask an administrator to restore the volume, or restore the data from a backup into a new claim."}
 }

@@ -57,6 +57,8 @@ type fault struct {
 	headline string
 	details  []string
 	fix      string
+	// referred is set when fix already sends its reader to an administrator, who need not be told the command.
+	referred bool
 	// command carries out or starts the fix. When it is nil and edit is set, it edits the application.
 	command   *command
 	edit      bool
