@@ -11,6 +11,7 @@ import (
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 	"k8s.io/component-helpers/storage/volume"
 
+	"github.com/headroom-k8s/headroom/internal/capacity/placement"
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/reason"
 	"github.com/headroom-k8s/headroom/internal/text"
@@ -89,6 +90,7 @@ func (e *Evidence) candidateNodes(it *item) (down []*cluster.Node, up int) {
 	}
 	affinity := nodeaffinity.GetRequiredNodeAffinity(pod)
 	requests := resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{})
+	scenario := placement.Scenario{PassingTaints: e.capacity.PassingTaints}
 	for node := range e.view.Nodes() {
 		if matches, _ := affinity.Match(node.API); !matches || slices.ContainsFunc(volumes, func(v *corev1.PersistentVolume) bool {
 			return volume.CheckNodeAffinity(v, node.Labels) != nil
@@ -96,10 +98,14 @@ func (e *Evidence) candidateNodes(it *item) (down []*cluster.Node, up int) {
 			continue
 		}
 		isDown := node.NotReady || slices.ContainsFunc(node.Taints, func(taint corev1.Taint) bool {
-			return isNodeDownTaint(taint) || isPressureTaint(taint) && repels(pod, taint, false)
+			return isNodeDownTaint(taint) || isPressureTaint(taint) && repels(pod, taint)
+		})
+		// A node that is down loses its passing taints when it returns.
+		barred := slices.ContainsFunc(node.Taints, func(taint corev1.Taint) bool {
+			return repels(pod, taint) && (!isDown || !scenario.IsPassing(taint.Key, node.Shape))
 		})
 		switch {
-		case tooSmall(node, requests) || slices.ContainsFunc(node.Taints, func(taint corev1.Taint) bool { return repels(pod, taint, isDown) }):
+		case barred || tooSmall(node, requests):
 		case isDown:
 			down = append(down, node)
 		case !node.Unschedulable:
@@ -116,10 +122,9 @@ func tooSmall(node *cluster.Node, requests corev1.ResourceList) bool {
 	return exceeds(requests.Cpu().MilliValue(), node.Allocatable.CPU) || exceeds(requests.Memory().Value(), node.Allocatable.Memory)
 }
 
-// repels reports whether a taint keeps a pod off a node. If the node is down, the taints that this causes are ignored.
-func repels(pod *corev1.Pod, taint corev1.Taint, nodeIsDown bool) bool {
-	passing := isNodeDownTaint(taint) || strings.HasPrefix(taint.Key, "node.kubernetes.io/") || strings.HasPrefix(taint.Key, "drbd.linbit.com/")
-	return taint.Effect != corev1.TaintEffectPreferNoSchedule && (!nodeIsDown || !passing) &&
+// repels reports whether a taint keeps a pod off a node.
+func repels(pod *corev1.Pod, taint corev1.Taint) bool {
+	return taint.Effect != corev1.TaintEffectPreferNoSchedule &&
 		!slices.ContainsFunc(pod.Spec.Tolerations, func(t corev1.Toleration) bool { return t.ToleratesTaint(logr.Discard(), &taint, true) })
 }
 

@@ -28,12 +28,18 @@ func TestTheNodesSayWhatTheSchedulerDoesNot(t *testing.T) {
 	with := func(said string, nodes ...string) []string {
 		return append(of(installed, deployment, pod(container, unschedulable("0/2 nodes are available: "+said+"."))), nodes...)
 	}
+	alsoTainted := func(key string) string {
+		return strings.Replace(offline, "taints: [", "taints: [{key: "+key+", effect: NoSchedule}, ", 1)
+	}
 	up := node("n2", "", `status: "True"`)
 	checkAdvice(t, []advised{
 		{"the other node is reserved", with(tainted, offline, node("n2", "node-role.kubernetes.io/control-plane", `status: "True"`)), "NodeOffline", "only on node n1"},
 		{"the other node is too small", with(tainted+", 1 Insufficient memory", offline, strings.Replace(up, "8Gi", "512Mi", 1)), "NodeOffline", "only on node n1"},
 		{"the other node has a replica", with(tainted+", 1 node(s) didn't match pod anti-affinity rules", offline, up), "NodeOffline", "only on node n1"},
 		{"the other node is full", with(tainted+", 1 Insufficient memory", offline, up), "PodUnschedulable", "must first bring back"},
+		{"the autoscaler is removing it", with(tainted, alsoTainted("ToBeDeletedByClusterAutoscaler")), "NodeOffline", "only on node n1"},
+		{"a policy calls its taint passing", with(tainted, alsoTainted("example.org/fenced"), Object("HeadroomPolicy/p", `namespace: ""`, "spec: {passingTaints: [example.org/*]}")), "NodeOffline", "only on node n1"},
+		{"it is reserved too", with(tainted, alsoTainted("example.org/fenced")), "NoNodeFits", "example.org/fenced"},
 		{"disk pressure", with(tainted, node("n1", "node.kubernetes.io/disk-pressure", `status: "True"`)), "NodeUnderPressure", "disk-pressure"},
 		{"the nodes cannot be read", with(tainted), "PodUnschedulable", "tainted nodes are down"},
 		{"no more volumes", with("1 node(s) exceed max volume count", up), "PodUnschedulable", "fewer volumes"},

@@ -146,7 +146,8 @@ var passingTaints = []string{
 // healthy one they mean that a volume has lost its quorum, which takes an administrator.
 const drbdTaints = "drbd.linbit.com/"
 
-func (s Scenario) isPassing(taintKey string, shape *cluster.Shape) bool {
+// IsPassing says whether a taint on nodes of a shape goes away without an administrator.
+func (s Scenario) IsPassing(taintKey string, shape *cluster.Shape) bool {
 	return text.MatchesAny(passingTaints, taintKey) || text.MatchesAny(s.PassingTaints, taintKey) ||
 		(strings.HasPrefix(taintKey, drbdTaints) && isDown(shape))
 }
@@ -162,7 +163,7 @@ func (s Scenario) untolerated(pods *Pods, shape *cluster.Shape) *corev1.Taint {
 	for i := range shape.Taints {
 		taint := &shape.Taints[i]
 		// Taints are never lifted for a DaemonSet, which creates pods only on nodes that it tolerates now.
-		lifted := s.Cleared && !pods.PerNode && s.isPassing(taint.Key, shape)
+		lifted := s.Cleared && !pods.PerNode && s.IsPassing(taint.Key, shape)
 		if !lifted && !pods.tolerates(taint) {
 			return taint
 		}
