@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
@@ -172,7 +173,36 @@ func (c *diagnoseCommand) diagnose(ctx context.Context) ([]v1alpha1.DiagnosisSta
 	if c.all {
 		return diagnose.All(ctx, c.reader, "", c.options)
 	}
-	return diagnose.All(ctx, c.reader, c.namespace(), c.options)
+	found, err := diagnose.All(ctx, c.reader, c.namespace(), c.options)
+	if err == nil && len(found) == 0 {
+		err = missingNamespace(ctx, c.reader, c.namespace())
+	}
+	return found, err
+}
+
+// missingNamespace keeps a mistyped namespace from passing for a healthy one. It returns nil when the
+// namespace exists, or when the reader may not find out.
+func missingNamespace(ctx context.Context, reader cluster.Reader, name string) error {
+	namespace, err := reader.Get(ctx, cluster.NamespaceKind, "", name)
+	absent := namespace == nil && err == nil
+	saved, offline := reader.(*cluster.Snapshot)
+	if !offline {
+		if absent {
+			return fmt.Errorf("namespace %s does not exist", name)
+		}
+		return nil
+	}
+	if only := saved.Header().OnlyNamespace; only != "" && only != name {
+		return fmt.Errorf("the snapshot covers namespace %s, not %s", only, name)
+	}
+	// A file of plain objects often leaves out the Namespaces that they are in.
+	if absent && !slices.ContainsFunc(saved.Kinds(), func(kind schema.GroupKind) bool {
+		objects, _ := saved.List(ctx, kind, name)
+		return len(objects) > 0 && objects[0].Meta.Namespace == name
+	}) {
+		return fmt.Errorf("the snapshot has no namespace %s", name)
+	}
+	return nil
 }
 
 func (c *diagnoseCommand) print(ctx context.Context, out *printer.Printer, found []v1alpha1.DiagnosisStatus) error {

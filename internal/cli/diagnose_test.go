@@ -3,6 +3,7 @@ package cli
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -12,6 +13,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
+	"github.com/headroom-k8s/headroom/internal/cluster"
 	world "github.com/headroom-k8s/headroom/internal/diagnose/diagnosetest"
 )
 
@@ -30,6 +32,7 @@ func diagnoseShop(t *testing.T, args ...string) (string, int) {
 		world.Release("postgres-db", "labels: {apps.cozystack.io/application.kind: Postgres, apps.cozystack.io/application.name: db}", "", world.Installing),
 		world.Object("Pod/db-0", world.MadeBy("postgres-db"), `spec: {containers: [{name: db, image: "pg:1"}]}, status: {containerStatuses: [{name: db, state: {waiting: {reason: ErrImagePull, message: "not\e[2J found"}}}]}`),
 		world.Object("Service/db", world.MadeBy("postgres-db"), ""), world.Release("web", "namespace: shop", "", world.Installed),
+		world.Object("Service/stray", "namespace: empty", ""),
 	) {
 		snapshot = append(append(snapshot, object.JSON...), '\n')
 	}
@@ -111,6 +114,7 @@ func TestDiagnoseRefusesUnusableInput(t *testing.T) {
 		"a b c":            naming,
 		"postgres/other":   "postgres/other not found in namespace tenant-a",
 		"postgres/db -A":   "-A lists every application: to diagnose one, give its namespace with -n",
+		"-n nope":          "the snapshot has no namespace nope",
 		"--watch":          "--watch follows a live cluster, so it takes neither --cluster nor --now",
 		"--wait":           "--wait follows a live cluster, so it takes none of --cluster, --now and --watch",
 		"--timeout 1m":     "--timeout limits --wait, which is not given",
@@ -165,6 +169,28 @@ func TestDiagnoseHoldsTheFieldCases(t *testing.T) {
 			if !bytes.Contains(said, []byte(text)) {
 				t.Errorf("%s: want %s in %s", c.ID, text, said)
 			}
+		}
+	}
+}
+
+func TestANamespaceIsMissingOnlyWhenThatIsKnown(t *testing.T) {
+	const header = "{apiVersion: headroom.cozystack.io/v1alpha1, kind: Snapshot, metadata: {name: cluster}, formatVersion: 2, "
+	// Wrapping a snapshot makes it pass for a live cluster.
+	type live struct{ cluster.Reader }
+	shop, unreadable := world.World(t, world.Object("Namespace/shop", `namespace: ""`, "")), world.World(t, header+"unreadable: [Namespace]}")
+	for name, c := range map[string]struct {
+		reader          cluster.Reader
+		namespace, want string
+	}{
+		"live":            {live{shop}, "shop", "<nil>"},
+		"live and absent": {live{shop}, "nope", "namespace nope does not exist"},
+		"live and hidden": {live{unreadable}, "nope", "<nil>"},
+		"saved":           {shop, "shop", "<nil>"},
+		"saved unread":    {unreadable, "nope", "<nil>"},
+		"not covered":     {world.World(t, header+"onlyNamespace: shop}"), "nope", "the snapshot covers namespace shop, not nope"},
+	} {
+		if got := fmt.Sprint(missingNamespace(t.Context(), c.reader, c.namespace)); got != c.want {
+			t.Errorf("%s: got %s, want %s", name, got, c.want)
 		}
 	}
 }
