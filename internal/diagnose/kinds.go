@@ -1,14 +1,18 @@
 package diagnose
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
 	"github.com/headroom-k8s/headroom/internal/application"
 	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/manifest"
+	"github.com/headroom-k8s/headroom/internal/ownership"
 )
 
 // DiagnosisKind is the kind of what the controller stores.
@@ -58,6 +62,9 @@ var operatorKinds = parseKinds(
 // Certificate that is not ready.
 var issuanceKinds = parseKinds("CertificateRequest.cert-manager.io", "Order.acme.cert-manager.io", "Challenge.acme.cert-manager.io")
 
+// repositoryKinds are what a HelmChart is built from.
+var repositoryKinds = parseKinds("HelmRepository.source.toolkit.fluxcd.io", "GitRepository.source.toolkit.fluxcd.io", "Bucket.source.toolkit.fluxcd.io")
+
 func parseKinds(names ...string) []schema.GroupKind {
 	kinds := make([]schema.GroupKind, len(names))
 	for i, name := range names {
@@ -66,12 +73,30 @@ func parseKinds(names ...string) []schema.GroupKind {
 	return kinds
 }
 
-// Kinds lists what a snapshot must hold for a diagnosis to be as good as a live one.
+// Kinds lists what any diagnosis may read, and so what a snapshot must hold.
 func Kinds() []schema.GroupKind {
 	return slices.Concat(builtinKinds, operatorKinds, cluster.ChartSourceKinds, []schema.GroupKind{
 		cluster.HelmReleaseKind, cluster.DefinitionKind, DiagnosisKind, eventKind,
 		cluster.NodeKind, cluster.StorageClassKind, cluster.QuotaKind, cluster.LimitRangeKind,
 	})
+}
+
+// FurtherKinds lists, with repeats, what a diagnosis of some objects reads besides Kinds to find a deeper cause.
+func FurtherKinds(objects []*manifest.Object) []schema.GroupKind {
+	named := map[schema.GroupKind]bool{}
+	for _, object := range objects {
+		for _, owner := range object.Meta.OwnerReferences {
+			named[ownership.KindOf(owner)] = named[ownership.KindOf(owner)] || object.Meta.Namespace != ""
+		}
+		if object.GroupKind() == cluster.HelmReleaseKind {
+			for _, at := range ownership.Inventory(decode[helmv2.HelmRelease](object)) {
+				named[at.Kind] = named[at.Kind] || at.Namespace != ""
+			}
+		}
+	}
+	maps.DeleteFunc(named, func(kind schema.GroupKind, namespaced bool) bool { return !namespaced || !isCustom(kind) })
+	sorted := slices.SortedFunc(maps.Keys(named), func(a, b schema.GroupKind) int { return strings.Compare(a.String(), b.String()) })
+	return slices.Concat(issuanceKinds, repositoryKinds, sorted)
 }
 
 // isCustom says whether a kind may be an operator's: neither Kubernetes' own, nor one of those

@@ -17,6 +17,7 @@ import (
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
 	"github.com/headroom-k8s/headroom/internal/application"
 	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/diagnose"
 	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/version"
 )
@@ -46,8 +47,8 @@ type Contents struct {
 	KeepValues bool
 }
 
-// Collect reads a cluster. A kind that the caller may not read is noted in the header; any other
-// failure is an error, so that an outage never makes a snapshot of an empty cluster.
+// Collect reads a cluster. A kind that the caller may not read is noted in the header; any other failure
+// to read what checks need is an error, so that an outage never makes a snapshot of an empty cluster.
 func Collect(ctx context.Context, server Server, options Options) (*Contents, error) {
 	if slices.Contains(options.Kinds, cluster.SecretKind) {
 		return nil, errors.New("a snapshot never holds Secrets")
@@ -63,10 +64,13 @@ func Collect(ctx context.Context, server Server, options Options) (*Contents, er
 		KubeVersion: apis.KubeVersion, APIs: apis.Versions, ClusterScoped: apis.ClusterScoped,
 	}
 	// Rules name further kinds. Quotas come before what they count, so that all of their use is in the file.
-	if err := c.add(ctx, []schema.GroupKind{cluster.RuleKind, cluster.QuotaKind}); err != nil {
+	if err := c.add(ctx, []schema.GroupKind{cluster.RuleKind, cluster.QuotaKind}, c.list); err != nil {
 		return nil, err
 	}
-	if err := c.add(ctx, slices.Concat(kindsToSave(c.Objects), options.Kinds)); err != nil {
+	if err := c.add(ctx, slices.Concat(kindsToSave(c.Objects), options.Kinds), c.list); err != nil {
+		return nil, err
+	}
+	if err := c.addFurtherKinds(ctx); err != nil {
 		return nil, err
 	}
 	if err := c.addValuesSources(ctx); err != nil {
@@ -101,7 +105,7 @@ type listing struct {
 	narrowed, unreadable bool
 }
 
-func (c *collection) add(ctx context.Context, kinds []schema.GroupKind) error {
+func (c *collection) add(ctx context.Context, kinds []schema.GroupKind, list func(context.Context, schema.GroupKind) (listing, error)) error {
 	listings := make([]listing, len(kinds))
 	reads, ctx := errgroup.WithContext(ctx)
 	reads.SetLimit(parallelReads)
@@ -109,7 +113,7 @@ func (c *collection) add(ctx context.Context, kinds []schema.GroupKind) error {
 		if !c.read[kind] {
 			c.read[kind] = true
 			reads.Go(func() (err error) {
-				listings[i], err = c.list(ctx, kind)
+				listings[i], err = list(ctx, kind)
 				return err
 			})
 		}
@@ -151,6 +155,28 @@ func (c *collection) list(ctx context.Context, kind schema.GroupKind) (listing, 
 		}
 	}
 	return listing{objects: objects, narrowed: narrowed}, nil
+}
+
+// addFurtherKinds follows inventories and owner references, as a live diagnosis does, until they name no new kind.
+func (c *collection) addFurtherKinds(ctx context.Context) error {
+	for seen := 0; seen < len(c.Objects); {
+		kinds := diagnose.FurtherKinds(c.Objects[seen:])
+		seen = len(c.Objects)
+		if err := c.add(ctx, kinds, c.listIfPossible); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// listIfPossible is for a kind that only deepens a diagnosis. Its operator's webhook may be the very thing that
+// is broken, so it neither fails the snapshot nor narrows it to one namespace.
+func (c *collection) listIfPossible(ctx context.Context, kind schema.GroupKind) (listing, error) {
+	found, err := c.list(ctx, kind)
+	if err != nil || found.narrowed && c.Header.OnlyNamespace == "" {
+		return listing{unreadable: true}, ctx.Err()
+	}
+	return found, nil
 }
 
 // addValuesSources reads the ConfigMaps that releases take values from.
