@@ -24,6 +24,10 @@ func deletionBlocked(x *explainer, it *item) *fault {
 	f := &fault{code: reason.DeletionBlocked, rank: rankOperator, referred: true, command: describe(it), since: it.Meta.DeletionTimestamp.Time,
 		fix:      "Ask an administrator to run the controller that removes the finalizer. Removing it by hand skips that controller's clean-up.",
 		evidence: []string{it.String() + " has a deletionTimestamp"}}
+	if it.isRelease() {
+		// Helm may be waiting for an object below, which says more.
+		f.rank = rankOverdue
+	}
 	prefix := it.title() + " cannot be deleted"
 	switch {
 	case it.kind == cluster.NamespaceKind:

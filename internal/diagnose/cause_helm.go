@@ -20,6 +20,8 @@ var helmPreamble = regexp.MustCompile(`^Helm \w+ failed for release \S+ with cha
 // helmFailure is the last error of a Helm action.
 type helmFailure struct {
 	action, message, evidence string
+	// undoing is the error of the rollback or uninstall that followed, if that failed too.
+	undoing string
 	// retried is set when a later attempt is under way.
 	retried bool
 }
@@ -32,6 +34,11 @@ func lastHelmFailure(x *explainer, it *item) *helmFailure {
 	reason, message := it.ready.Reason, it.ready.Message
 	released := failedCondition(it.release())
 	remediated := reason == helmv2.RollbackSucceededReason || reason == helmv2.UninstallSucceededReason
+	// When undoing an attempt fails too, an error that says what was wrong with the attempt still comes first.
+	var undoing string
+	if notReadyFor(it, helmv2.RollbackFailedReason, helmv2.UninstallFailedReason) && released != nil && !timedOut(released.Message) && !it.terminating() {
+		remediated, undoing = true, message
+	}
 	retried := it.ready.Status != metav1.ConditionFalse || reason == ReasonProgressing
 	switch e := x.activeEvent(it, withReason(helmv2.InstallFailedReason, helmv2.UpgradeFailedReason), helmv2.InstallSucceededReason, helmv2.UpgradeSucceededReason); {
 	case !retried && !remediated && message != "":
@@ -45,7 +52,7 @@ func lastHelmFailure(x *explainer, it *item) *helmFailure {
 	withoutLogs, _, _ := strings.Cut(message, helmLogsMarker)
 	action := map[string]string{helmv2.InstallFailedReason: "install", helmv2.UpgradeFailedReason: "upgrade", helmv2.UninstallFailedReason: "uninstall",
 		helmv2.RollbackFailedReason: "roll back", helmv2.TestFailedReason: "test"}[reason]
-	return &helmFailure{action: cmp.Or(action, "apply"), message: strings.TrimSpace(withoutLogs), retried: retried,
+	return &helmFailure{action: cmp.Or(action, "apply"), message: strings.TrimSpace(withoutLogs), undoing: undoing, retried: retried,
 		evidence: it.String() + ": " + reason + ": " + quoteInFull(message)}
 }
 
@@ -85,6 +92,9 @@ func helmFailed(x *explainer, it *item) *fault {
 		if x.now.Sub(readyChanged(it)) > x.grace/4 {
 			f.rank, f.inferred = rankUnspecific, true
 		}
+	}
+	if failed.undoing != "" {
+		f.details = append(f.details, "Undoing the attempt failed too"+because(failed.undoing))
 	}
 	return f.with(failed.evidence).withLogs(logs)
 }

@@ -44,3 +44,13 @@ func TestHeadroomsOwnTextIsNoEvidence(t *testing.T) {
 			Object("Event/own", "", "type: Warning, reason: InstallFailed, message: exceeded quota, source: {component: headroom}, lastTimestamp: @-1m, involvedObject: {kind: HelmRelease, name: app}")), ""},
 	})
 }
+
+func TestARollbackThatFailsHidesNoError(t *testing.T) {
+	after := func(said string) []string {
+		return of(Release("app", "", "", NotReady("RollbackFailed", "no ConfigMap found")+`, {type: Released, status: "False", reason: UpgradeFailed, message: `+said+`}`))
+	}
+	checkAdvice(t, []advised{
+		{"a refusal", after("Service web is invalid"), "RefusedAsInvalid", "Undoing the attempt failed too: no ConfigMap found."},
+		{"a timeout", after("context deadline exceeded"), "HelmFailed", "Helm could not roll back app: no ConfigMap found."},
+	})
+}

@@ -22,6 +22,7 @@ var causes = []cause{
 	{onRelease, helmFailed},
 	{onRelease, helmTimedOut},
 
+	{onRelease, deletionBlocked},
 	{onPod, podEvicted},
 	{onPod | onTerminatingPod, nodeDown},
 	{onTerminatingPod | onTerminatingObject, deletionBlocked},

@@ -51,16 +51,25 @@ var helmFaults = []struct {
 		"Take that field out of the chart, or stop the other manager from setting it."},
 	{reason.OwnershipConflict, rankHelm, []string{"invalid ownership metadata", "cannot be imported", "already exists"},
 		"Choose another name, or remove the other owner's object."},
-	{reason.FieldImmutable, rankHelm, []string{"immutable", "updates to statefulset spec for fields", "can not be less than", "only dynamically provisioned pvc can be resized",
+	{reason.FieldImmutable, rankHelm, []string{" immutable", "updates to statefulset spec for fields", "can not be less than", "only dynamically provisioned pvc can be resized",
 		"may not change once set", "cannot change roleref", "pod updates may not change", "forbidden: updates to "},
 		"Put the old value back, or delete the object so that it is made anew."},
 	{reason.RefusedAsInvalid, rankHelm, []string{"provided port is already allocated"}, "Choose another node port, or leave it out so that a free one is assigned."},
 	{reason.RefusedAsInvalid, rankHelm, []string{"may not be specified when strategy"}, "Remove spec.strategy.rollingUpdate from the stored Deployment, or keep its strategy."},
 	{reason.RefusedAsInvalid, rankHelm, []string{"metadata.annotations: too long"}, "Move the large annotation's content out of the object's metadata."},
+	{reason.RefusedAsInvalid, rankHelm, []string{"status.storedversions"},
+		"Ask an administrator to migrate the stored objects to a version that the new CRD has, and to take the old one out of its status.storedVersions."},
 	{reason.RefusedAsInvalid, rankHelm, []string{" is invalid", "error validating data", "quantities must match", "failed to create typed patch object", "cannot be handled as a",
-		"strict decoding error", "invalid release name"}, "Correct the value that the message names."},
-	{reason.ReleaseLocked, rankHelm, []string{"another operation (install/upgrade/rollback) is in progress", "has no deployed releases", "cannot re-use a name", "cannot reuse a name"},
+		"strict decoding error", "invalid release name", "unable to decode", "resource name may not be empty", "invalid resource name"}, "Correct the value that the message names."},
+	{reason.ReleaseLocked, rankHelm, []string{"another operation (install/upgrade/rollback) is in progress", "has no deployed releases", "cannot re-use a name", "cannot reuse a name",
+		"unable to determine state for release"},
 		"Ask an administrator to remove Helm's unfinished record of the release."},
+	// These can interrupt a wait for pods that have a fault of their own, so they rank below it.
+	{reason.APIUnavailable, rankUnspecific, []string{"dial tcp", "client connection lost", "tls handshake timeout", "failed to query with labels"},
+		"Ask an administrator to check the API server that the release installs into, and Flux's way to it."},
+	{reason.HelmFailed, rankUnspecific, []string{"etcdserver: leader changed", "etcdserver: request timed out", "etcdserver: no leader", "database space exceeded",
+		"request did not complete within", "server sent goaway"},
+		"The fault is the control plane's, not the application's: have Flux try again, and ask an administrator to check etcd if it recurs."},
 	{reason.HookFailed, rankUnspecific, []string{"backofflimitexceeded", "test failed"}, hookFix},
 }
 
@@ -69,6 +78,8 @@ var helmAdvice = []advice{
 	{[]string{`jobs.batch "`}, "The Job was deleted while Helm waited for it: raise or remove its ttlSecondsAfterFinished."},
 	{[]string{"because it is being terminated"}, "Wait until the namespace is gone, and create it anew."},
 	{[]string{`namespaces "`}, "Create the namespace, or set spec.install.createNamespace."},
+	{[]string{"$setelementorder"}, "A list, usually env, has one name twice: remove the duplicate from the values, and from the stored object."},
+	{[]string{"the object has been modified"}, "Something else wrote the object at the same moment: have Flux try again."},
 	{[]string{"too large"}, "Make the object smaller: the API server stores at most 1.5 MiB."},
 }
 

@@ -43,6 +43,8 @@ func refusal(prefix, subject, message string) *fault {
 			f.shortage = &first
 			f.details, f.fix = exceeded.Lines(), "Ask for less, or "+finding.RaiseQuota(first.Name, keys...)+"."
 		}
+	case containsAny(message, "status unknown for quota"):
+		f.code, f.edit, f.fix = reason.RefusedByQuota, false, "Wait for the quota's use to be counted, or ask an administrator whether the controller manager runs."
 	case containsAny(message, "failed quota") && containsAny(message, "must specify"):
 		f.code, f.fix = reason.RefusedWithoutLimits, "Give every container those values, or ask an administrator for a LimitRange with defaults."
 	case containsAny(message, "insufficient quota to match these scopes"):
