@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -63,7 +64,7 @@ func pendingClaimFault(x *explainer, it *item, claim *corev1.PersistentVolumeCla
 		return nil
 	}
 	if waitsForPod(x, it, claim) {
-		return claimUnused(x, it, claim)
+		return cmp.Or(schedulerSkipped(x, it, claim), claimUnused(x, it, claim))
 	}
 	if name := claim.Spec.StorageClassName; name != nil && *name != "" && x.knows(cluster.StorageClassKind) &&
 		x.view.StorageClass(*name) == nil && len(x.view.AvailableVolumes(*name)) == 0 && (len(x.view.StorageClasses()) > 0 || !x.withinGrace(it.Created())) {
@@ -111,6 +112,17 @@ func claimModes(claim *corev1.PersistentVolumeClaim) string {
 		modes = append(modes, string(access))
 	}
 	return fmt.Sprintf("It asks for %s.", text.List(append(modes, "volume mode "+string(mode)), 5))
+}
+
+// schedulerSkipped reports a claim that waits for the scheduler to choose a node for a pod that names its own.
+func schedulerSkipped(x *explainer, it *item, claim *corev1.PersistentVolumeClaim) *fault {
+	pod := it.parent
+	if pod.kind != cluster.PodKind || pod.pod().Spec.NodeName == "" || x.withinGrace(pod.Created()) || it.lastEvent(withReason("ExternalProvisioning", "Provisioning")) != nil {
+		return nil
+	}
+	return &fault{code: reason.ClaimWithoutVolume, edit: true,
+		headline: claimTitle(claim) + " binds only once the scheduler places its pod (WaitForFirstConsumer), and " + pod.title() + " bypasses the scheduler with nodeName.",
+		fix:      "Replace nodeName with a node selector."}
 }
 
 // claimUnused reports a claim that Helm waits for and that waits for a pod, when nothing that runs mounts it.

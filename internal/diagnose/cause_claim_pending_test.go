@@ -29,6 +29,7 @@ func TestAClaimsWayOutFitsItsFault(t *testing.T) {
 	}
 	checkAdvice(t, []advised{
 		{"Helm waits for a claim that nothing mounts", of(gaveUp, late, local), "ClaimUnused", "WaitForFirstConsumer"},
+		{"its pod names a node", of(installing, deployment, late, local, pod(onNode+mounts, creating)), "ClaimWithoutVolume", "Replace nodeName"},
 		{"an access mode", of(installing, late, Event("PersistentVolumeClaim/data", "ProvisioningFailed", "Volume capabilities not supported", "1m")), "ProvisioningFailed", "ReadWriteOnce"},
 		{"the old pod holds the volume", of(installing, deployment, set("old", "1"), set("new", "2"), podOf("a", OwnedBy("ReplicaSet/old"), onNode+mounts, running),
 			podOf("b", OwnedBy("ReplicaSet/new"), onNode+mounts, creating), Event("Pod/b", "FailedAttachVolume", "Waiting for detach for volume pv Volume is already used by pod(s) a", "27m")),

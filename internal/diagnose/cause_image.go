@@ -35,10 +35,15 @@ var pullFaults = []struct {
 		"its name has no registry", "Write the image's full name, with its registry."},
 	{reason.PullFailed, []string{"schema 1", "schema1", "manifest.v1+", "signaturevalidationfailed", "source image rejected"},
 		"the runtime does not accept it", "Use an image in a current format, with the signature that the node asks for."},
+	// A layer that the node lost or may not write is also "not found" or "denied".
+	{reason.PullFailed, []string{"failed to extract layer", "failed to register layer", "from content store", "unexpected commit", "failed size validation"},
+		"its node cannot unpack it", "Ask an administrator to remove the image from the node and check its disk. If every node fails, rebuild the image."},
 	{reason.PullDenied, []string{"unauthorized", "denied", "forbidden", "authentication required", "authorization failed", "no basic auth", "insufficient_scope"},
 		"the registry denied access", "Give the pod a pull secret that the registry accepts, and check the image's name."},
 	{reason.PullUnreachable, []string{"no such host", "i/o timeout", "connection refused", "connection reset", "x509", "tls", "unreachable", "deadline exceeded", "server misbehaving", "registryunavailable", "service unavailable", "bad gateway", "http response to https"},
 		"the registry cannot be reached", "Check the registry's name, or ask an administrator to check that nodes reach and trust it."},
+	{reason.PullUnreachable, []string{": eof", "unexpected eof", "context canceled", "internal server error", "gateway timeout", "gateway time-out", "no route to host"},
+		"the transfer broke off", "Ask an administrator to check the registry, and any mirror or proxy on the way to it."},
 	{reason.PullNotFound, []string{"not found", "notfound", "manifest unknown", "name unknown", "does not exist"},
 		"it was not found", "Correct the image's name or tag, or push the image."},
 }

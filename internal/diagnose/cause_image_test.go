@@ -22,6 +22,8 @@ func TestImagePullFailed(t *testing.T) {
 			"PullDenied: " + lead + ", as the registry denied access: 401 Unauthorized."},
 		{"the answer follows the back-off", of(installing, deployment, pod(onNode, waits("ImagePullBackOff", `Back-off pulling image "example.org/app:1": ErrImagePull: manifest unknown`))),
 			"PullNotFound: " + lead + ", as it was not found: manifest unknown."},
+		{"a layer that the node lost", pulling("failed to extract layer: blob not found"), "PullFailed: " + lead + ", as its node cannot unpack it: failed to extract layer: blob not found."},
+		{"cut short", pulling("failed to copy: unexpected EOF"), "PullUnreachable: " + lead + ", as the transfer broke off: failed to copy: unexpected EOF."},
 		{"no answer", of(installing, deployment, backingOff), "PullFailed: " + lead + "."},
 		{"the image's name is not the registry's word", of(installing, deployment, pod("nodeName: n1, containers: [{name: app, image: r.io/tls-proxy:1}]", waits("ErrImagePull", "r.io/tls-proxy:1: not found"))),
 			"PullNotFound: Container app in pod web-0 cannot pull image r.io/tls-proxy:1, as it was not found: r.io/tls-proxy:1: not found."},

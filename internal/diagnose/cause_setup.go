@@ -88,11 +88,14 @@ func attachFault(pod *item, e *event) *fault {
 }
 
 var mountAdvice = []advice{
+	syncAdvice,
 	{[]string{"hostpath type check failed"}, "Correct the hostPath and its type, or ask an administrator to create it on the node."},
 	{[]string{"volume ownership"}, "Set fsGroupChangePolicy to OnRootMismatch, so that the volume's files are not changed at each start."},
 	{[]string{"secretproviderclass"}, "Create the SecretProviderClass, or correct what it names."},
 	{[]string{"registered csi drivers"}, "Ask an administrator to run that storage driver on the node."},
-	{[]string{"bad option", "helper program"}, "Ask an administrator to install the file system's mount helper on the node, and check the mount options."},
+	// mount guesses at a missing helper after any failure, and only for a network file system names the helper.
+	{[]string{"for several filesystems"}, "Ask an administrator to install the file system's mount helper on the node, and check the mount options."},
+	{[]string{"superblock", "fsck", "bad option"}, "Ask an administrator to check the volume: its file system is damaged or was never made, or a mount option is wrong."},
 	{[]string{"has volumemode"}, "Use volumeDevices for a Block claim, and volumeMounts for a Filesystem claim."},
 }
 

@@ -23,3 +23,15 @@ func TestPodSetupFailed(t *testing.T) {
 		{"an event of the pod before", of(installing, deployment, newPod(onNode, creating), Event("Pod/web-0", "FailedMount", `secret "x" not found`, "3m")), ""},
 	})
 }
+
+func TestANodesFaultIsNotBlamedOnTheApplication(t *testing.T) {
+	mounting := func(said string) []string {
+		return of(installing, deployment, pod(onNode, creating), Event("Pod/web-0", "FailedMount", said, "1m"))
+	}
+	checkAdvice(t, []advised{
+		{"no file system", mounting("wrong fs type, bad option, bad superblock on /dev/drbd1001, missing codepage or helper program"), "VolumeMountFailed", "never made"},
+		{"no helper", mounting("bad option; for several filesystems (e.g. nfs, cifs) you might need a /sbin/mount.<type> helper program"), "VolumeMountFailed", "mount helper"},
+		{"the kubelet's cache", mounting("failed to sync configmap cache: timed out waiting for the condition"), "VolumeMountFailed", "reaches the API server"},
+		{"a full node", of(installing, deployment, pod(onNode, waits("CreateContainerError", "mkdir: no space left on device"))), "StartFailed", "free space on the node"},
+	})
+}

@@ -24,7 +24,8 @@ func volumeComplaint(message string) reason.Code {
 	switch {
 	case claimNotFound.MatchString(message):
 		return reason.ClaimMissing
-	case containsAny(message, "unbound immediate persistentvolumeclaims", "unbound persistentvolumeclaims", "binding volumes", "non-existent persistentvolume", "non-existent pv"):
+	case containsAny(message, "unbound immediate persistentvolumeclaims", "unbound persistentvolumeclaims", "binding volumes", "non-existent persistentvolume", "non-existent pv",
+		"waiting for ephemeral volume controller"):
 		return reason.ClaimPending
 	case containsAny(message, "enough free storage"):
 		return reason.StoragePoolFull
@@ -38,6 +39,12 @@ func volumesUnavailable(x *explainer, it *item) *fault {
 	report := readScheduler(x, it)
 	if report == nil || report.preempting {
 		return nil
+	}
+	// The refusal of an ephemeral volume's claim is reported on its pod.
+	if e := x.activeEvent(it, withReason("FailedBinding")); e != nil && volumeComplaint(report.message) == reason.ClaimPending {
+		if refused := refusal(it.title()+" cannot get its claim", it.title(), e.message); refused != nil {
+			return refused.with(e.evidence(it))
+		}
 	}
 	claimNamed := func(name string) *item { return x.items[ownership.NewRef(cluster.ClaimKind, it.Meta.Namespace, name)] }
 	f := &fault{code: volumeComplaint(report.message), rank: rankStorage, edit: true, headline: it.title() + " cannot get its volumes" + because(report.message)}

@@ -14,7 +14,13 @@ import (
 
 const startFix = "Correct the container's command, user or mounts."
 
+// syncAdvice is for a kubelet that cannot read a Secret or ConfigMap, which says nothing of whether it exists.
+var syncAdvice = advice{[]string{"failed to sync secret cache", "failed to sync configmap cache", "failed to fetch token"},
+	"Ask an administrator whether the node's kubelet reaches the API server."}
+
 var startAdvice = []advice{
+	syncAdvice,
+	{[]string{"no space left"}, "Ask an administrator to free space on the node."},
 	{[]string{"non-numeric user"}, "Set runAsUser to the number of the image's user."},
 	{[]string{"runasnonroot", "non-root policy"}, "Set runAsUser to a user other than 0, or turn off runAsNonRoot for this container."},
 	{[]string{"executable file", "no command specified"}, "Give the container a command that its image has."},
