@@ -46,6 +46,10 @@ func claimTitle(claim *corev1.PersistentVolumeClaim) string {
 
 func pendingClaimFault(x *explainer, it *item, claim *corev1.PersistentVolumeClaim) *fault {
 	if e := x.activeEvent(it, withReason("ProvisioningFailed"), "ProvisioningSucceeded", "WaitForFirstConsumer"); e != nil {
+		// A provisioner's first calls often time out while the volume is still being made.
+		if containsAny(e.message, "deadlineexceeded", "code = aborted", "the object has been modified") && x.stillStarting(it, it.Created()) {
+			return nil
+		}
 		match := classNotFound.FindStringSubmatch(e.message)
 		if match == nil {
 			return &fault{code: reason.ProvisioningFailed, edit: true, evidence: []string{e.evidence(it)},

@@ -18,6 +18,8 @@ func TestClaimPending(t *testing.T) {
 		{"no class", of(installing, claim("", "phase: Pending")), "ClaimWithoutVolume: Claim data (10Gi) has no storage class, and no volume matches it."},
 		{"it waits for its pod", of(installing, deployment, late, pod(container+mounts, unschedulable("0/1 nodes are available: 1 Insufficient cpu."))),
 			"PodUnschedulable: Pod web-0 cannot be scheduled: 0/1 nodes are available: 1 Insufficient cpu."},
+		{"a new claim's provisioner is slow", of(installing, Object("PersistentVolumeClaim/data", "creationTimestamp: @-20s, "+MadeBy("app"), "status: {phase: Pending}"),
+			Event("PersistentVolumeClaim/data", "ProvisioningFailed", "rpc error: code = DeadlineExceeded", "5s")), ""},
 		{"it has no pod yet", of(installed, late, local), ""},
 	})
 }

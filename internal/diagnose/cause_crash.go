@@ -40,6 +40,7 @@ func failedRun(x *explainer, it *item, c container) *corev1.ContainerStateTermin
 	last, pod := c.LastTerminationState.Terminated, it.pod()
 	switch {
 	case interrupted(c.State.Terminated) && !finished(pod) && x.withinGrace(c.State.Terminated.FinishedAt.Time):
+	case c.State.Waiting != nil && interrupted(last) && x.withinGrace(last.FinishedAt.Time):
 	case c.State.Terminated != nil:
 		restarts := c.RestartCount > 0 && !finished(pod) && (!c.init || c.sidecar()) && !ownedByJob(pod) &&
 			cmp.Or(pod.Spec.RestartPolicy, corev1.RestartPolicyAlways) == corev1.RestartPolicyAlways
@@ -51,8 +52,7 @@ func failedRun(x *explainer, it *item, c container) *corev1.ContainerStateTermin
 		return cmp.Or(last, &corev1.ContainerStateTerminated{ExitCode: -1})
 	case last == nil || c.State.Running == nil || interrupted(last):
 	case c.Ready:
-		lasted := min(last.FinishedAt.Sub(cmp.Or(last.StartedAt, last.FinishedAt).Time), recoveredAfter)
-		if c.RestartCount >= 3 && x.now.Sub(latest(c.State.Running.StartedAt.Time, last.FinishedAt.Time)) < min(lasted+recoveryMargin, recoveredAfter, x.grace) {
+		if c.RestartCount >= 3 && !recovered(x, it, c, last) {
 			return last
 		}
 	case c.RestartCount >= 2 && !ranLong(last) || last.Reason == "OOMKilled" || killingProbe(x, it, c) != nil:
@@ -61,6 +61,20 @@ func failedRun(x *explainer, it *item, c container) *corev1.ContainerStateTermin
 		}
 	}
 	return nil
+}
+
+// recovered says whether a running container has left its crash loop. A liveness probe takes minutes to end
+// each run, so one that fails again means that it has not.
+func recovered(x *explainer, it *item, c container, last *corev1.ContainerStateTerminated) bool {
+	started := latest(c.State.Running.StartedAt.Time, last.FinishedAt.Time)
+	failsAgain := it.lastEvent(func(e *event) bool {
+		return c.concerns(e) && strings.HasPrefix(e.message, "Liveness probe failed") && e.last.After(started) && x.now.Sub(e.last) < recoveredAfter
+	})
+	if failsAgain != nil && x.now.Sub(started) < crashLoopWindow && !ranLong(last) && killingProbe(x, it, c) != nil {
+		return false
+	}
+	lasted := min(last.FinishedAt.Sub(cmp.Or(last.StartedAt, last.FinishedAt).Time), recoveredAfter)
+	return x.now.Sub(started) >= min(lasted+recoveryMargin, recoveredAfter, x.grace)
 }
 
 // interrupted says whether a run ended because its node or runtime restarted.
@@ -79,6 +93,9 @@ func containerCrashed(x *explainer, it *item, c container) *fault {
 		return nil
 	}
 	f := exitFault(x, it, c, run)
+	if f.rank == rankConnection && startsWithOthers(x, it) {
+		return nil
+	}
 	f.container, f.edit = c.log(it, c.State.Terminated == nil), true
 	evidence := fmt.Sprintf("%s, container %s: %s, exit code %d, restart count %d", it, c.Name, cmp.Or(run.Reason, "terminated"), run.ExitCode, c.RestartCount)
 	if run.ExitCode < 0 {
@@ -99,6 +116,13 @@ func containerCrashed(x *explainer, it *item, c container) *fault {
 		}
 	}
 	return f
+}
+
+// startsWithOthers says whether a new pod may only be waiting for another new part of its application.
+func startsWithOthers(x *explainer, pod *item) bool {
+	return x.stillStarting(pod, pod.Created()) && !finished(pod.pod()) && slices.ContainsFunc(x.root.pods(), func(other *item) bool {
+		return other.workload() != pod.workload() && x.withinGrace(other.Created())
+	})
 }
 
 func exitFault(x *explainer, it *item, c container, run *corev1.ContainerStateTerminated) *fault {

@@ -16,6 +16,7 @@ func TestContainerCrashed(t *testing.T) {
 	restarted := func(when string) string {
 		return ", containerStatuses: [{name: app, ready: true, restartCount: 6, state: {running: {startedAt: " + when + "}}, lastState: {terminated: {exitCode: 1, startedAt: @-5m20s, finishedAt: @-5m}}}]"
 	}
+	refused := crashes("exitCode: 1, message: connection refused")
 	const lead = "Container app in pod web-0 "
 	check(t, []situation{
 		{"exit code and message", with(crashes(`exitCode: 2, message: "bad\nflag"`)), "ExitedWithError: " + lead + "exits with code 2: bad flag."},
@@ -34,6 +35,12 @@ func TestContainerCrashed(t *testing.T) {
 		{"between two exits", with("phase: Running, containerStatuses: [{name: app, restartCount: 9, state: {running: {startedAt: @-2s}}, lastState: {terminated: {exitCode: 1, finishedAt: @-5m}}}]"),
 			"ExitedWithError: " + lead + "exits with code 1."},
 		{"init container", with(inInit(crashes("exitCode: 1, message: no GPU"))), "InitExitedWithError: Init container app in pod web-0 exits with code 1: no GPU."},
+		{"backing off after its node restarted", with(crashes("exitCode: 255, reason: Unknown, finishedAt: @-10s")), ""},
+		{"it starts before its database", of(installing, deployment, newPod(onNode, refused), podOf("db-0", "creationTimestamp: @-20s, "+MadeBy("app"), onNode, creating)), ""},
+		{"nothing else is starting", of(installing, deployment, newPod(onNode, refused)), "ExitedWithError: " + lead + "exits with code 1: connection refused."},
+		{"ready while its liveness probe fails again", of(installed, workload("Deployment/web", 1, 1), pod(onNode, running+restarted("@-90s")),
+			Event("Pod/web-0", "Killing", "Container app failed liveness probe", "5m"), Event("Pod/web-0", "Unhealthy", "Liveness probe failed: 500", "5s")),
+			"ProbeKilled: " + lead + "is restarted because a probe fails: Liveness probe failed: 500."},
 		{"restarts long ago", of(installed, workload("Deployment/web", 1, 1), pod(onNode, running+
 			", containerStatuses: [{name: app, ready: true, restartCount: 40, state: {running: {}}, lastState: {terminated: {exitCode: 137, reason: OOMKilled, finishedAt: @-20m}}}]")), ""},
 		{"ready for less time than its last run", of(installed, workload("Deployment/web", 1, 1), pod(onNode, running+restarted("@-10s"))), "ExitedWithError: " + lead + "exits with code 1."},

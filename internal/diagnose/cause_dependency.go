@@ -32,7 +32,7 @@ func dependencyFault(x *explainer, it *item) *fault {
 	at := slices.IndexFunc(it.dependencies, func(dependency *item) bool { return dependency.external })
 	if at < 0 {
 		// A dependency inside the application is examined separately, and one that has just become ready is no fault.
-		if len(it.dependencies) > 0 || it.parent != nil && !it.external && x.withinGrace(it.Created()) {
+		if len(it.dependencies) > 0 || x.withinGrace(it.unblocked) || it.parent != nil && !it.external && x.withinGrace(it.Created()) {
 			return nil
 		}
 		return f

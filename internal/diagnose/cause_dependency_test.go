@@ -17,6 +17,8 @@ func TestDependencyNotReady(t *testing.T) {
 			"ReleaseNotReady: HelmRelease app waits for HelmRelease tenant-a/db, which is not ready: Container app in pod db-0 exits with code 1."},
 		{"a sibling is the root cause", of(installing, waiting("web", MadeBy("app"), "db"), Release("db", MadeBy("app"), "", Installing), crashing), "ExitedWithError: Container app in pod db-0 exits with code 1."},
 		{"a sibling that is starting", of(installing, waiting("web", MadeBy("app"), "db"), Release("db", MadeBy("app"), "", Installing)), ""},
+		{"a dependency has just become ready", of(waiting("app", "", "db"), Release("db", "", "", `{type: Ready, status: "True", lastTransitionTime: @-9s}`)), ""},
+		{"it has long been ready", of(waiting("app", "", "db"), Release("db", "", "", Installed)), "ReleaseNotReady: HelmRelease app waits for another release: dependency 'tenant-a/db' is not ready."},
 		{"a circle", of(waiting("app", "", "db"), waiting("db", "", "app")), "DependencyCycle: HelmRelease app waits for db, which waits for app, which closes a circle."},
 	})
 }

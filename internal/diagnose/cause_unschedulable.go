@@ -21,10 +21,25 @@ import (
 
 func podUnschedulable(x *explainer, it *item) *fault {
 	report := readScheduler(x, it)
-	if !report.blamesNodes() {
+	if !report.blamesNodes() || roomIsComing(x, it) {
 		return nil
 	}
 	return schedulingFault(x, it, report.message).with(report.evidence)
+}
+
+// roomIsComing says whether a new pod only waits for a node that is being added, or for the pod that it replaces to stop.
+func roomIsComing(x *explainer, it *item) bool {
+	if scalingUp(x, it) {
+		return x.notYetStuck(it.Created())
+	}
+	return x.stillStarting(it, it.Created()) && slices.ContainsFunc(slices.Collect(it.workload().all()), func(other *item) bool {
+		return other.kind == cluster.PodKind && other.terminating() && hasNode(other.pod()) && x.withinGrace(other.Meta.DeletionTimestamp.Time)
+	})
+}
+
+// scalingUp reads the events of the cluster autoscaler and of Karpenter.
+func scalingUp(x *explainer, pod *item) bool {
+	return x.activeEvent(pod, withReason("TriggeredScaleUp", "Nominated"), "NotTriggerScaleUp", "FailedScaleUp") != nil
 }
 
 func schedulingFault(x *explainer, it *item, message string) *fault {
@@ -47,7 +62,7 @@ func schedulingFault(x *explainer, it *item, message string) *fault {
 	if down, _ := x.candidateNodes(it); len(down) > 0 {
 		f.details = append(slices.Clip(f.details), "It could also run on "+text.Count(len(down), "node")+" that an administrator must first bring back.")
 	}
-	if e := x.activeEvent(it, withReason("TriggeredScaleUp"), "NotTriggerScaleUp", "FailedScaleUp"); e != nil {
+	if scalingUp(x, it) {
 		f.details = append(slices.Clip(f.details), "The autoscaler is adding a node for it.")
 	}
 	return f

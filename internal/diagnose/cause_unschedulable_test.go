@@ -24,3 +24,15 @@ func TestAPolicysNodePoolIsKnown(t *testing.T) {
 		{"with it", append(large, pool), "NoRoomNow", "wait for the autoscaler"},
 	})
 }
+
+func TestANewPodMayWaitForRoomThatIsComing(t *testing.T) {
+	full, scaleUp := unschedulable("1 Insufficient cpu"), Event("Pod/web-0", "TriggeredScaleUp", "pod triggered scale-up", "15s")
+	const blamed = "PodUnschedulable: Pod web-0 cannot be scheduled: 1 Insufficient cpu."
+	check(t, []situation{
+		{"nothing is coming", of(installing, deployment, newPod(container, full)), blamed},
+		{"a node is being added", of(installing, deployment, newPod(container, full), scaleUp), ""},
+		{"adding it failed", of(installing, deployment, newPod(container, full), scaleUp, Event("Pod/web-0", "FailedScaleUp", "no stock", "5s")), blamed},
+		{"it takes too long", of(installing, deployment, pod(container, full), scaleUp), blamed},
+		{"the old pod is stopping", of(installing, deployment, newPod(container, full), podOf("old", "deletionTimestamp: @-1s, labels: {app: web}", onNode, running)), ""},
+	})
+}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -135,8 +137,21 @@ func addDependencies(ctx context.Context, b *builder) {
 			if added := b.items[at]; added != nil && !isTrue(added.ready) {
 				waiting.dependencies = append(waiting.dependencies, added)
 			}
+			waiting.unblocked = latest(waiting.unblocked, unblockedAt(ctx, b, waiting, at))
 		}
 	}
+}
+
+// unblockedAt returns when a dependency became ready, if it is the one that a release says it waits for.
+func unblockedAt(ctx context.Context, b *builder, waiting *item, at ownership.Ref) time.Time {
+	if !b.mayRead(at.Namespace) || !strings.Contains(waiting.ready.Message, "'"+at.Namespace+"/"+at.Name+"'") {
+		return time.Time{}
+	}
+	object, _ := b.store.get(ctx, at.Kind, at.Namespace, at.Name)
+	if dependency := (&item{Object: object}); object != nil && isTrue(FluxReady(dependency.release(), nil)) {
+		return readyChanged(dependency)
+	}
+	return time.Time{}
 }
 
 func addDependency(ctx context.Context, b *builder, waiting *item, at ownership.Ref) bool {

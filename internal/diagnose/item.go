@@ -42,6 +42,8 @@ type item struct {
 	// dependencies are the releases in dependsOn that are not ready.
 	dependencies []*item
 	source       *item
+	// unblocked is when the dependency that its Ready condition names became ready, if it has.
+	unblocked time.Time
 	// placeholder is set when the release itself could not be read.
 	placeholder bool
 }
