@@ -20,6 +20,12 @@ func operatorNotReady(x *explainer, it *item) *fault {
 	f := &fault{command: describe(it), evidence: []string{evidence}, since: report.since}
 	switch {
 	case report.state == operatorFailing:
+		for _, instance := range it.removed {
+			if e := x.activeEvent(instance, withReason("SyncFailed")); e != nil {
+				message += "; its last run failed: " + e.message
+				f.with(e.evidence(instance))
+			}
+		}
 		return operatorError(x, it, message, f)
 	case !it.notReady() || x.notYetStuck(latest(report.since, it.since)) || makesProgress(x, it):
 		return nil
@@ -56,6 +62,8 @@ func operatorError(x *explainer, it *item, message string, f *fault) *fault {
 	switch class := classNotFound.FindStringSubmatch(message); {
 	case containsAny(message, "not enough disk space", "insufficient disk space", "no space left"):
 		f.code, f.rank, f.fix = reason.VolumeFull, rankStorage, "Raise the volume's size."
+	case containsAny(message, " io error", "i/o error", "input/output error"):
+		f.code, f.rank, f.edit, f.fix = reason.VolumeIOFailed, rankStorage, false, "Ask an administrator whether the volume's storage is full or failing."
 	case class != nil:
 		f.code, f.fix = reason.ClaimClassMissing, "Name another class."+usableClasses(x)
 	case containsAny(message, "nodes are available", "errorunschedulable"):

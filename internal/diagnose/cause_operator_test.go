@@ -1,6 +1,7 @@
 package diagnose_test
 
 import (
+	"strings"
 	"testing"
 
 	. "github.com/headroom-k8s/headroom/internal/diagnose/diagnosetest"
@@ -52,4 +53,39 @@ func TestAnOperatorsObjectIsReadyByItsOwnMeaning(t *testing.T) {
 			t.Errorf("%s: got %s %s, want %s %s", name, status.State, code, c.state, c.code)
 		}
 	}
+}
+
+func TestAVirtualMachineRestsOnlyOnPurpose(t *testing.T) {
+	machine := func(phase, condition string, more ...string) []string {
+		status := "status: {printableStatus: " + phase + ", conditions: [" + NotReady("NotRunning", "") + ", " + condition + "]}"
+		return append(of(installed, Object("VirtualMachine/vm", MadeBy("app"), status)), more...)
+	}
+	gated := podOf("launcher", OwnedBy("VirtualMachine/vm"), onNode+", readinessGates: [{conditionType: unpaused}]",
+		`phase: Running, conditions: [{type: Ready, status: "False"}, {type: ContainersReady, status: "True"}]`)
+	check(t, []situation{
+		{"paused by its user", machine("Paused", `{type: Paused, status: "True", reason: PausedByUser}`, gated), ""},
+		{"paused by its disk", machine("Paused", `{type: Paused, status: "True", reason: PausedIOError, message: low-level IO error detected}`, gated),
+			"VolumeIOFailed: VirtualMachine vm reports an error: Paused: low-level IO error detected."},
+		{"it cannot be created", machine("Stopped", `{type: Failure, status: "True", message: no such GPU}`), "OperatorFailed: VirtualMachine vm reports an error: Stopped: no such GPU."},
+		{"its instance is gone", machine("CrashLoopBackOff", "", Event("VirtualMachineInstance/vm", "SyncFailed", "qemu exited", "1m")),
+			"OperatorFailed: VirtualMachine vm reports an error: CrashLoopBackOff; its last run failed: qemu exited."},
+	})
+}
+
+func TestOperatorsOtherConditions(t *testing.T) {
+	with := func(conditions string) []string {
+		return of(installed, Object("Widget/w", MadeBy("app"), "status: {conditions: ["+conditions+"]}"))
+	}
+	backup := func(name, age, phase string) string {
+		return strings.Replace(Object("Widget/"+name, "creationTimestamp: "+age+", "+OwnedBy("Widget/w"), "status: {phase: "+phase+"}"), "Widget", "Backup", 1)
+	}
+	check(t, []situation{
+		{"only Synced", with(`{type: Synced, status: "False", message: no key could decrypt it}`), "OperatorNotReady: Widget w is not ready: no key could decrypt it."},
+		{"in sync", with(`{type: Synced, status: "True"}`), ""},
+		{"a Gateway", with(`{type: Programmed, status: "False", reason: AddressNotAssigned}`), "OperatorNotReady: Widget w is not ready: AddressNotAssigned."},
+		{"a failed issuance", with(NotReady("DoesNotExist", "") + `, {type: Issuing, status: "False", reason: Failed, message: rate limited}`), "OperatorFailed: Widget w reports an error: Failed: rate limited."},
+		{"a solved challenge", of(installed, Object("Widget/w", MadeBy("app"), "status: {state: valid}")), ""},
+		{"an earlier backup failed", append(with(""), backup("a", "@-20m", "failed"), backup("b", "@-9m", "completed")), ""},
+		{"the last backup failed", append(with(""), backup("a", "@-20m", "completed"), backup("b", "@-9m", "failed")), "OperatorFailed: Backup b reports an error: failed."},
+	})
 }

@@ -13,7 +13,8 @@ import (
 
 func readinessGateClosed(x *explainer, it *item) *fault {
 	pod := it.pod()
-	if podReady(pod) || finished(pod) {
+	// KubeVirt closes a gate while a virtual machine is paused.
+	if podReady(pod) || finished(pod) || isCustom(it.parent.kind) && readOperator(it.parent).resting {
 		return nil
 	}
 	for _, gate := range pod.Spec.ReadinessGates {

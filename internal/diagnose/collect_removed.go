@@ -39,7 +39,7 @@ func remediated(release *item) bool {
 }
 
 // addRemoved finds the events of objects that are gone: those of an attempt that Flux undid, of a
-// hook's earlier runs, and of the failed pods that a StatefulSet or DaemonSet has replaced.
+// hook's or a virtual machine's earlier runs, and of the failed pods that a StatefulSet or DaemonSet has replaced.
 func addRemoved(ctx context.Context, b *builder) {
 	for it := range b.root.all() {
 		var makers []eventTarget
@@ -49,6 +49,8 @@ func addRemoved(ctx context.Context, b *builder) {
 			makers, namespace = attemptedObjects(it), it.release().GetReleaseNamespace()
 		case (it.kind == statefulSetKind || it.kind == daemonSetKind) && it.notReady():
 			makers = []eventTarget{{it.Kind, it.Meta.Name}}
+		case it.Kind == "VirtualMachine" && it.notReady() && len(it.pods()) == 0:
+			makers = []eventTarget{{"VirtualMachineInstance", it.Meta.Name}}
 		}
 		if len(makers) > 0 && b.mayRead(namespace) {
 			it.removed = removedObjects(b, it, namespace, makers, eventsIn(ctx, b, namespace))

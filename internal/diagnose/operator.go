@@ -64,16 +64,18 @@ type operatorReport struct {
 	since          time.Time
 	// timed is set when a condition says since when; otherwise since is the object's creation.
 	timed bool
+	// resting is set for an object that is stopped or waiting on purpose.
+	resting bool
 }
 
 var (
 	errorPattern    = regexp.MustCompile(`(?i)fail|error|^err|unable|cannot|can't|could not|invalid|denied|forbidden|refused|exceeded|not enough|unrecoverable|abort|not found|unsupported|not supported|backoff|unschedulable`)
 	failoverPattern = regexp.MustCompile(`(?i)fail(ing)?[ -]?over`)
-	healthyPhases   = regexp.MustCompile(`(?i)^(ready|running|healthy|operational|completed?|succeeded|provisioned|bound|active|available|cluster in healthy state)$`)
+	healthyPhases   = regexp.MustCompile(`(?i)^(ready|running|healthy|operational|completed?|succeeded|provisioned|bound|active|available|valid|cluster in healthy state)$`)
 	restingPhases   = regexp.MustCompile(`(?i)^(stopped|stopping|halted|paused|suspended|hibernated|waitforfirstconsumer|pendingpopulation|uploadready)$`)
 	// faultConditions report an error when True. stepConditions may report one when False.
 	faultConditions = []string{"Failed", "Failure", "Error", "error", "Stalled", "ReconcileError", "NotReady", "Invalid"}
-	stepConditions  = append([]string{"Running", "PodScheduled"}, applyConditions...)
+	stepConditions  = append([]string{"Running", "PodScheduled", "Issuing"}, applyConditions...)
 	// applyConditions say whether the latest spec was applied. An object can be available and still have rejected it.
 	applyConditions = []string{"ReconcileSuccess", "Reconciled", "Synced", "Synchronized"}
 )
@@ -90,15 +92,18 @@ func readOperator(it *item) operatorReport {
 	conditions := status.Conditions.value
 	phase := cmp.Or(status.PrintableStatus.value, status.Phase.value, status.State.value, status.UpdateStatus.value, status.Status.value)
 	message := cmp.Or(status.FailureMessage.value, status.Error.value, status.PhaseReason.value, status.Message.value, status.LastMessage.value, status.Reason.value)
-	overall := findCondition(conditions, "Ready", "Available", "ClusterAvailable")
-	if restingPhases.MatchString(phase) || overall != nil && restingPhases.MatchString(overall.Reason) || findCondition(conditions, "cnpg.io/hibernation").isTrue() {
-		return operatorReport{state: operatorIdle, phase: phase}
+	overall, failed := findCondition(conditions, "Ready", "Available", "ClusterAvailable", "Programmed"), faultCondition(conditions)
+	if overall == nil && phase == "" && status.Ready.value == nil {
+		overall = findCondition(conditions, applyConditions...)
+	}
+	// A virtual machine that cannot be created is Stopped too, and one whose disk fails is Paused.
+	if !failed.isTrue() && resting(phase, overall, conditions) {
+		return operatorReport{state: operatorIdle, phase: phase, resting: true}
 	}
 	report := operatorReport{state: operatorWaiting, phase: phase, message: message, since: it.Created()}
 	if overall.isTrue() || overall == nil && healthyPhases.MatchString(phase) {
 		return servingReport(conditions, report)
 	}
-	failed := faultCondition(conditions)
 	if progressing := findCondition(conditions, "Progressing"); overall == nil && progressing.isTrue() {
 		overall = progressing
 	}
@@ -120,6 +125,11 @@ func readOperator(it *item) operatorReport {
 		report.state = operatorFailing
 	}
 	return report
+}
+
+func resting(phase string, overall *condition, conditions []condition) bool {
+	return restingPhases.MatchString(phase) || overall != nil && restingPhases.MatchString(overall.Reason) ||
+		!overall.isTrue() && findCondition(conditions, "Paused").isTrue() || findCondition(conditions, "cnpg.io/hibernation").isTrue()
 }
 
 // servingReport judges an object that is available. It is ready unless it has refused its spec or lacks replicas.
@@ -152,7 +162,7 @@ func faultCondition(conditions []condition) *condition {
 		if c.isTrue() && slices.Contains(faultConditions, c.Type) && (c.Type != "NotReady" || isError || strings.HasSuffix(c.Reason, "Exception")) {
 			return &conditions[i]
 		}
-		if c.Status == "False" && isError && slices.Contains(stepConditions, c.Type) {
+		if isError && (c.Status == "False" && slices.Contains(stepConditions, c.Type) || c.isTrue() && c.Type == "Paused") {
 			return &conditions[i]
 		}
 	}

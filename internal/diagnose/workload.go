@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -170,7 +171,8 @@ func markSuperseded(it *item) {
 
 func replaced(parent, child *item) bool {
 	switch {
-	case parent.kind == deploymentKind && child.kind == replicaSetKind, parent.kind == cronJobKind && child.kind == jobKind:
+	case parent.kind == deploymentKind && child.kind == replicaSetKind, parent.kind == cronJobKind && child.kind == jobKind,
+		isCustom(parent.kind) && strings.HasSuffix(child.Kind, "Backup"):
 		return slices.ContainsFunc(parent.children, func(other *item) bool {
 			return other.kind == child.kind && cmp.Or(cmp.Compare(revision(other.Object), revision(child.Object)), other.Created().Compare(child.Created())) > 0
 		})

@@ -22,6 +22,7 @@ var (
 	VolumeAttachFailed = define(StorageNotAvailable, "VolumeAttachFailed", "A volume cannot be attached to its pod's node, often because another node still holds it.")
 	VolumeMountFailed  = define(StorageNotAvailable, "VolumeMountFailed", "A volume cannot be mounted into its pod.")
 	VolumeResizeFailed = define(StorageNotAvailable, "VolumeResizeFailed", "A volume could not be grown to its claim's size.")
+	VolumeIOFailed     = define(StorageNotAvailable, "VolumeIOFailed", "An operator reports that reading or writing a volume fails, as for a virtual machine that this has paused.")
 	VolumeFull         = define(StorageNotAvailable, "VolumeFull", "An operator reports that a volume has no space left.")
 )
 
