@@ -9,7 +9,7 @@ import (
 	"github.com/headroom-k8s/headroom/internal/reason"
 )
 
-// If another of the application's objects creates a missing Secret, the user should not be told to create
+// If another object creates a missing Secret, the user should not be told to create
 // it. The cause is whatever blocks that object.
 
 // secretSuffixes are what operators add to an object's name to name the Secrets that they make for it.
@@ -69,7 +69,15 @@ func awaitSecret(x *explainer, it *item, f *fault) *fault {
 		if report.state == operatorUnreported {
 			state = deepest.title() + " has no status, so its operator may not be running."
 		}
-		return &fault{code: reason.SecretNotIssued, rank: rankConnection, command: describe(deepest), evidence: f.evidence,
+		// A maker outside the application has no fault of its own in the diagnosis, so this one stands for it.
+		at := rankConnection
+		if maker.external != it.external {
+			at = f.rank
+		}
+		if e := x.activeEvent(deepest, func(e *event) bool { return e.warning }); e != nil {
+			f.with(e.evidence(deepest))
+		}
+		return &fault{code: reason.SecretNotIssued, rank: at, command: describe(deepest), evidence: f.evidence,
 			headline: fmt.Sprintf("%s waits for Secret %s, which %s has not made: %s", it.title(), f.missingSecret, maker.title(), state),
 			fix:      "Find out what holds up " + deepest.title() + "; the Secret follows."}
 	}

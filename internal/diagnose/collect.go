@@ -83,8 +83,9 @@ func (c *Collector) Collect(ctx context.Context, release *manifest.Object) *Evid
 	b.assess(b.root)
 	// The controller looks at every application, and must not ask for the events of healthy ones.
 	if !b.forTenant || b.anyNotReady() {
-		addEvents(ctx, b)
+		addEvents(ctx, b, b.root)
 		addRemoved(ctx, b)
+		addSecretMakers(ctx, b)
 		addNodes(ctx, b)
 		addParts(ctx, b)
 		addView(ctx, b)

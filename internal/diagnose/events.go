@@ -36,8 +36,8 @@ type event struct {
 
 type eventTarget struct{ kind, name string }
 
-func addEvents(ctx context.Context, b *builder) {
-	for it := range b.root.all() {
+func addEvents(ctx context.Context, b *builder, top *item) {
+	for it := range top.all() {
 		if it.kind == cluster.NamespaceKind || !b.mayInstallInto(it.Meta.Namespace) || it.external && it.kind != b.root.kind && it.parent.source == it {
 			continue
 		}

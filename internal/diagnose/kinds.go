@@ -62,6 +62,9 @@ var operatorKinds = parseKinds(
 // Certificate that is not ready.
 var issuanceKinds = parseKinds("CertificateRequest.cert-manager.io", "Order.acme.cert-manager.io", "Challenge.acme.cert-manager.io")
 
+// secretMakerKinds often make a Secret for a release that they are not part of.
+var secretMakerKinds = parseKinds("Certificate.cert-manager.io", "ExternalSecret.external-secrets.io", "SealedSecret.bitnami.com")
+
 // repositoryKinds are what a HelmChart is built from.
 var repositoryKinds = parseKinds("HelmRepository.source.toolkit.fluxcd.io", "GitRepository.source.toolkit.fluxcd.io", "Bucket.source.toolkit.fluxcd.io")
 
@@ -96,7 +99,7 @@ func FurtherKinds(objects []*manifest.Object) []schema.GroupKind {
 	}
 	maps.DeleteFunc(named, func(kind schema.GroupKind, namespaced bool) bool { return !namespaced || !isCustom(kind) })
 	sorted := slices.SortedFunc(maps.Keys(named), func(a, b schema.GroupKind) int { return strings.Compare(a.String(), b.String()) })
-	return slices.Concat(issuanceKinds, repositoryKinds, sorted)
+	return slices.Concat(issuanceKinds, secretMakerKinds, repositoryKinds, sorted)
 }
 
 // isCustom says whether a kind may be an operator's: neither Kubernetes' own, nor one of those

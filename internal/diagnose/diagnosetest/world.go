@@ -44,7 +44,7 @@ var apiVersions = map[string]string{
 	"Certificate": "cert-manager.io/v1", "CertificateRequest": "cert-manager.io/v1", "HelmChart": "source.toolkit.fluxcd.io/v1", "HelmRepository": "source.toolkit.fluxcd.io/v1",
 	"RabbitmqCluster": "rabbitmq.com/v1beta1", "EtcdCluster": "etcd-operator.cozystack.io/v1alpha2", "RedisFailover": "databases.spotahome.com/v1",
 	"FoundationDBCluster": "apps.foundationdb.org/v1beta2", "ClickHouseInstallation": "clickhouse.altinity.com/v1",
-	"Widget": "example.org/v1",
+	"ExternalSecret": "external-secrets.io/v1", "Widget": "example.org/v1",
 }
 
 // Object writes one object. meta and body are YAML flow fields, in which @-5m is five minutes before Now.
