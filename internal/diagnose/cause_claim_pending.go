@@ -45,7 +45,13 @@ func claimTitle(claim *corev1.PersistentVolumeClaim) string {
 }
 
 func pendingClaimFault(x *explainer, it *item, claim *corev1.PersistentVolumeClaim) *fault {
-	if e := x.activeEvent(it, withReason("ProvisioningFailed"), "ProvisioningSucceeded", "WaitForFirstConsumer"); e != nil {
+	// A provisioner that finds a node full hands the claim back to the scheduler, where it waits again. That
+	// ends the fault only if the pod is no longer held up by its volumes.
+	ending := []string{"ProvisioningSucceeded"}
+	if report := readScheduler(x, it.parent); it.parent.kind != cluster.PodKind || report == nil || report.blamesNodes() {
+		ending = append(ending, "WaitForFirstConsumer")
+	}
+	if e := x.activeEvent(it, withReason("ProvisioningFailed"), ending...); e != nil {
 		// A provisioner's first calls often time out while the volume is still being made.
 		if containsAny(e.message, "deadlineexceeded", "code = aborted", "the object has been modified") && x.stillStarting(it, it.Created()) {
 			return nil

@@ -29,8 +29,14 @@ func TestAClaimsWayOutFitsItsFault(t *testing.T) {
 	set := func(name, revision string) string {
 		return Object("ReplicaSet/"+name, `annotations: {deployment.kubernetes.io/revision: "`+revision+`"}, `+OwnedBy("Deployment/web"), "")
 	}
+	handedBack := func(said string) []string {
+		return of(gaveUp, deployment, late, local, pod(container+mounts, unschedulable(said)),
+			Event("PersistentVolumeClaim/data", "ProvisioningFailed", "no space", "2m"), Event("PersistentVolumeClaim/data", "WaitForFirstConsumer", "waiting", "1m"))
+	}
 	checkAdvice(t, []advised{
 		{"Helm waits for a claim that nothing mounts", of(gaveUp, late, local), "ClaimUnused", "WaitForFirstConsumer"},
+		{"the provisioner hands it back", handedBack("binding volumes: provisioning failed"), "ProvisioningFailed", "no space"},
+		{"since then its pod fits no node", handedBack("1 Insufficient cpu"), "PodUnschedulable", "Insufficient cpu"},
 		{"its pod names a node", of(installing, deployment, late, local, pod(onNode+mounts, creating)), "ClaimWithoutVolume", "Replace nodeName"},
 		{"an access mode", of(installing, late, Event("PersistentVolumeClaim/data", "ProvisioningFailed", "Volume capabilities not supported", "1m")), "ProvisioningFailed", "ReadWriteOnce"},
 		{"the old pod holds the volume", of(installing, deployment, set("old", "1"), set("new", "2"), podOf("a", OwnedBy("ReplicaSet/old"), onNode+mounts, running),

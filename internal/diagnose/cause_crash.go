@@ -22,6 +22,8 @@ const (
 	recoveryMargin       = 5 * time.Second
 	recoveredAfter       = time.Minute
 	limitRangeAnnotation = "kubernetes.io/limit-ranger"
+	// probePeriod is the default time between two probes.
+	probePeriod = 10 * time.Second
 )
 
 const (
@@ -189,6 +191,10 @@ func killingProbe(x *explainer, it *item, c container) *event {
 		return x.activeEvent(it, func(e *event) bool {
 			return c.concerns(e) && e.reason == "Unhealthy" && containsAny(e.message, "liveness probe", "startup probe")
 		})
+	}
+	// Events are throttled, so one about an earlier run still counts, unless the last run failed too soon for a probe.
+	if killed != nil && killed.last.Before(run.StartedAt.Time) && !stoppedFromOutside(run) && run.FinishedAt.Sub(run.StartedAt.Time) < probePeriod {
+		return nil
 	}
 	return killed
 }

@@ -29,6 +29,8 @@ func TestContainerCrashed(t *testing.T) {
 			"ProbeKilled: " + lead + "is restarted because a probe fails: Liveness probe failed: 500."},
 		{"a stale probe event", with(crashes("exitCode: 137"), Event("Pod/web-0", "Unhealthy", "Liveness probe failed: 500", "26m")),
 			"ExitedWithError: " + lead + "exits with code 137 (killed)."},
+		{"a probe ended an earlier run", with(crashes("exitCode: 1, startedAt: @-62s, finishedAt: @-1m"), Event("Pod/web-0", "Killing", "failed liveness probe", "15m")),
+			"ExitedWithError: " + lead + "exits with code 1."},
 		{"a full disk", with(crashes("exitCode: 1, message: No space left on device")), "DiskFull: " + lead + "exits with code 1, as its disk is full: No space left on device."},
 		{"exit 0", with(crashes("exitCode: 0, reason: Completed")), "ExitedEarly: " + lead + "exits with code 0 where it should keep running."},
 		{"no such command", with(crashes("exitCode: 128, reason: StartError, message: executable file not found")), "StartFailed: " + lead + "cannot be started: executable file not found."},

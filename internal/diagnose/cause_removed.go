@@ -104,9 +104,9 @@ func eventFault(x *explainer, it *item, e *event) (f *fault, ending []string) {
 		}
 		return said(reason.PodUnschedulable, rankScheduling, " could not be scheduled", schedulerFix(e.message)), append([]string{"Scheduled"}, setupDone...)
 	case e.reason == "FailedMount":
-		return cmp.Or(configFault(it.title(), e.message), mountFault(it, e)), setupDone
+		return cmp.Or(configFault(it.title(), e.message), mountFault(it, e)), volumesDone
 	case e.reason == "FailedAttachVolume":
-		return attachFault(it, e), setupDone
+		return attachFault(it, e), volumesDone
 	case e.reason == "FailedCreatePodSandBox":
 		return sandboxFault(x, it, e), setupDone
 	case e.reason == "Failed" && !containsAny(e.message, "imagepull", "errimage", "invalidimagename"):

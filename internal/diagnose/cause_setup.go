@@ -16,6 +16,9 @@ import (
 // setupDone are events that the kubelet sends only once volumes and sandbox are in place.
 var setupDone = []string{"Pulling", "Pulled", "Created", "Started"}
 
+// volumesDone adds the failure of a sandbox, which the kubelet makes only once every volume is mounted.
+var volumesDone = append([]string{"FailedCreatePodSandBox"}, setupDone...)
+
 func podSetupFailed(x *explainer, it *item) *fault {
 	pod := it.pod()
 	if !hasNode(pod) || podReady(pod) || finished(pod) || slices.ContainsFunc(containersOf(pod), pastSetup) {
@@ -25,21 +28,21 @@ func podSetupFailed(x *explainer, it *item) *fault {
 	precise := func(e *event) bool {
 		return slices.Contains([]string{"FailedMount", "FailedMapVolume", "VolumePermissionChangeInProgress"}, e.reason) && !containsAny(e.message, "unmounted volumes=")
 	}
-	mount := x.activeEvent(it, precise, setupDone...)
+	mount := x.activeEvent(it, precise, volumesDone...)
 	if mount != nil {
 		if f := configFault(it.title(), mount.message); f != nil {
 			return f.with(mount.evidence(it))
 		}
 	}
-	attach := x.activeEvent(it, withReason("FailedAttachVolume"), append([]string{"SuccessfulAttachVolume"}, setupDone...)...)
+	attach := x.activeEvent(it, withReason("FailedAttachVolume"), append([]string{"SuccessfulAttachVolume"}, volumesDone...)...)
 	if attach == nil && mount == nil {
 		// The Multi-Attach event is emitted only once, however long the problem lasts, so an old one still counts.
-		attach = it.lastEvent(withReason(append([]string{"FailedAttachVolume", "SuccessfulAttachVolume"}, setupDone...)...))
+		attach = it.lastEvent(withReason(append([]string{"FailedAttachVolume", "SuccessfulAttachVolume"}, volumesDone...)...))
 		if attach != nil && !heldElsewhere(attach.message) {
 			attach = nil
 		}
 	}
-	mount = cmp.Or(mount, x.activeEvent(it, withReason("FailedMount"), setupDone...))
+	mount = cmp.Or(mount, x.activeEvent(it, withReason("FailedMount"), volumesDone...))
 	sandbox := x.activeEvent(it, withReason("FailedCreatePodSandBox", "NetworkNotReady", "FailedCreatePodContainer", "FailedPrepareDynamicResources"), setupDone...)
 	if sandbox != nil {
 		if f := memoryTooLow(it.title(), sandbox.message, resourcehelper.PodLimits(pod, resourcehelper.PodResourcesOptions{})); f != nil {

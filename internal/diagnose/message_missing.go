@@ -50,5 +50,8 @@ func configFault(subject, message string) *fault {
 	}
 	f.headline = fmt.Sprintf("%s needs %s %s, which does not exist.", subject, kind, name)
 	f.fix = fmt.Sprintf("Create %s %s, or name one that exists.", kind, name)
+	if containsAny(message, "nodestagesecretref") {
+		f.edit, f.missingSecret, f.fix = false, "", "Ask an administrator to create it where the volume's storage class names it."
+	}
 	return f
 }
