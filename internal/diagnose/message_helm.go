@@ -80,6 +80,7 @@ var helmAdvice = []advice{
 	{[]string{`namespaces "`}, "Create the namespace, or set spec.install.createNamespace."},
 	{[]string{"$setelementorder"}, "A list, usually env, has one name twice: remove the duplicate from the values, and from the stored object."},
 	{[]string{"the object has been modified"}, "Something else wrote the object at the same moment: have Flux try again."},
+	{[]string{"range is full"}, "The cluster has no free node port or Service address: ask an administrator to free one, or to widen the range."},
 	{[]string{"too large"}, "Make the object smaller: the API server stores at most 1.5 MiB."},
 }
 
@@ -89,7 +90,7 @@ func timedOut(message string) bool {
 		"not ready. status: ", "resource not ready", "still exists")
 }
 
-var hookWord = regexp.MustCompile(`\bhook `)
+var hookWord = regexp.MustCompile(`\b[Hh]ook `)
 
 func inHook(message string) bool {
 	return containsAny(message, "failed pre-", "failed post-", "hooks failed") || hookWord.MatchString(message)
@@ -120,6 +121,14 @@ func helmError(prefix string, it *item, message string) *fault {
 			switch f.code {
 			case reason.KindNotServed:
 				explainVersion(f, message)
+			case reason.RefusedBySchema:
+				if containsAny(message, `get "http`, `failing loading "http`) {
+					f.fix = "The chart's schema refers to one that Flux cannot download: choose a version of the chart that includes it, or set disableSchemaValidation."
+				}
+			case reason.OwnershipConflict:
+				if inHook(message) {
+					f.fix = "Delete what the hook's last run left, and give the hook the delete policy before-hook-creation."
+				}
 			case reason.FieldImmutable:
 				explainImmutable(f, it, message)
 			}
