@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -44,7 +45,17 @@ func claimTitle(claim *corev1.PersistentVolumeClaim) string {
 }
 
 func pendingClaimFault(x *explainer, it *item, claim *corev1.PersistentVolumeClaim) *fault {
-	if e := x.activeEvent(it, withReason("ProvisioningFailed"), "ProvisioningSucceeded", "WaitForFirstConsumer"); e != nil {
+	// A provisioner that finds a node full hands the claim back to the scheduler, where it waits again. That
+	// ends the fault only if the pod is no longer held up by its volumes.
+	ending := []string{"ProvisioningSucceeded"}
+	if report := readScheduler(x, it.parent); it.parent.kind != cluster.PodKind || report == nil || report.blamesNodes() {
+		ending = append(ending, "WaitForFirstConsumer")
+	}
+	if e := x.activeEvent(it, withReason("ProvisioningFailed"), ending...); e != nil {
+		// A provisioner's first calls often time out while the volume is still being made.
+		if containsAny(e.message, "deadlineexceeded", "code = aborted", "the object has been modified") && x.stillStarting(it, it.Created()) {
+			return nil
+		}
 		match := classNotFound.FindStringSubmatch(e.message)
 		if match == nil {
 			return &fault{code: reason.ProvisioningFailed, edit: true, evidence: []string{e.evidence(it)},
@@ -63,7 +74,7 @@ func pendingClaimFault(x *explainer, it *item, claim *corev1.PersistentVolumeCla
 		return nil
 	}
 	if waitsForPod(x, it, claim) {
-		return claimUnused(x, it, claim)
+		return cmp.Or(schedulerSkipped(x, it, claim), claimUnused(x, it, claim))
 	}
 	if name := claim.Spec.StorageClassName; name != nil && *name != "" && x.knows(cluster.StorageClassKind) &&
 		x.view.StorageClass(*name) == nil && len(x.view.AvailableVolumes(*name)) == 0 && (len(x.view.StorageClasses()) > 0 || !x.withinGrace(it.Created())) {
@@ -72,12 +83,13 @@ func pendingClaimFault(x *explainer, it *item, claim *corev1.PersistentVolumeCla
 	if x.stillStarting(it, it.Created()) {
 		return nil
 	}
-	f := &fault{code: reason.ClaimPending, inferred: true, command: describe(it), headline: claimTitle(claim) + " is still pending.",
+	f := &fault{code: reason.ClaimPending, inferred: true, referred: true, command: describe(it), headline: claimTitle(claim) + " is still pending.",
 		fix: "Ask an administrator whether the class's provisioner runs."}
 	if e := x.activeEvent(it, withReason("ExternalProvisioning", "Provisioning")); e != nil {
 		f.headline, f.evidence = claimTitle(claim)+" is still pending"+because(e.message), []string{e.evidence(it)}
 	} else if claim.Spec.StorageClassName == nil || *claim.Spec.StorageClassName == "" {
 		f.code, f.headline, f.fix = reason.ClaimWithoutVolume, claimTitle(claim)+" has no storage class, and no volume matches it.", "Name a storage class."+usableClasses(x)
+		f.referred = false
 	}
 	return f
 }
@@ -110,6 +122,17 @@ func claimModes(claim *corev1.PersistentVolumeClaim) string {
 		modes = append(modes, string(access))
 	}
 	return fmt.Sprintf("It asks for %s.", text.List(append(modes, "volume mode "+string(mode)), 5))
+}
+
+// schedulerSkipped reports a claim that waits for the scheduler to choose a node for a pod that names its own.
+func schedulerSkipped(x *explainer, it *item, claim *corev1.PersistentVolumeClaim) *fault {
+	pod := it.parent
+	if pod.kind != cluster.PodKind || pod.pod().Spec.NodeName == "" || x.withinGrace(pod.Created()) || it.lastEvent(withReason("ExternalProvisioning", "Provisioning")) != nil {
+		return nil
+	}
+	return &fault{code: reason.ClaimWithoutVolume, edit: true,
+		headline: claimTitle(claim) + " binds only once the scheduler places its pod (WaitForFirstConsumer), and " + pod.title() + " bypasses the scheduler with nodeName.",
+		fix:      "Replace nodeName with a node selector."}
 }
 
 // claimUnused reports a claim that Helm waits for and that waits for a pod, when nothing that runs mounts it.

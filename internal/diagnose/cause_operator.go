@@ -20,15 +20,21 @@ func operatorNotReady(x *explainer, it *item) *fault {
 	f := &fault{command: describe(it), evidence: []string{evidence}, since: report.since}
 	switch {
 	case report.state == operatorFailing:
+		for _, instance := range it.removed {
+			if e := x.activeEvent(instance, withReason("SyncFailed")); e != nil {
+				message += "; its last run failed: " + e.message
+				f.with(e.evidence(instance))
+			}
+		}
 		return operatorError(x, it, message, f)
 	case !it.notReady() || x.notYetStuck(latest(report.since, it.since)) || makesProgress(x, it):
 		return nil
 	case report.state == operatorUnreported && len(it.children) > 0:
-		f.code, f.rank, f.inferred = reason.OperatorNotReady, rankNoError, true
+		f.code, f.rank, f.inferred, f.referred = reason.OperatorNotReady, rankNoError, true, true
 		f.headline, f.fix = it.title()+" is not ready, and the cause is unknown: it has no status.", "Ask an administrator to read its operator's log."
 		f.evidence = []string{it.String() + " has no status"}
 	case report.state == operatorUnreported:
-		f.code, f.rank, f.inferred = reason.OperatorSilent, rankUnspecific, true
+		f.code, f.rank, f.inferred, f.referred = reason.OperatorSilent, rankUnspecific, true, true
 		f.headline, f.fix = it.title()+" has no status: its operator has not acted on it.", "Ask an administrator whether the operator for "+it.kind.String()+" runs."
 		f.evidence = []string{it.String() + " has no status"}
 	case it.kind.Group == machineKind.Group && it.Kind == "MachineDeployment":
@@ -56,6 +62,8 @@ func operatorError(x *explainer, it *item, message string, f *fault) *fault {
 	switch class := classNotFound.FindStringSubmatch(message); {
 	case containsAny(message, "not enough disk space", "insufficient disk space", "no space left"):
 		f.code, f.rank, f.fix = reason.VolumeFull, rankStorage, "Raise the volume's size."
+	case containsAny(message, " io error", "i/o error", "input/output error"):
+		f.code, f.rank, f.edit, f.fix = reason.VolumeIOFailed, rankStorage, false, "Ask an administrator whether the volume's storage is full or failing."
 	case class != nil:
 		f.code, f.fix = reason.ClaimClassMissing, "Name another class."+usableClasses(x)
 	case containsAny(message, "nodes are available", "errorunschedulable"):
