@@ -26,6 +26,9 @@ const (
 	// PlatformSecret holds the platform's values in every tenant namespace, under PlatformKey.
 	PlatformSecret = "cozystack-values"
 	PlatformKey    = "values.yaml"
+
+	// disableWaitAnnotation on a definition keeps Helm from waiting for its applications' objects.
+	disableWaitAnnotation = "release.cozystack.io/helm-install-disable-wait"
 )
 
 // Definition is the part of an ApplicationDefinition that Headroom reads.

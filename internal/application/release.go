@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 
@@ -51,6 +52,9 @@ func FromApplication(object *manifest.Object, definition *Definition) (*Release,
 	if definition != nil {
 		stored.Name = definition.ReleaseName(object.Meta.Name)
 		stored.Spec.ChartRef = definition.Spec.Release.ChartRef
+		if strings.EqualFold(strings.TrimSpace(definition.Annotations[disableWaitAnnotation]), "true") {
+			stored.Spec.Install, stored.Spec.Upgrade = &helmv2.Install{DisableWait: true}, &helmv2.Upgrade{DisableWait: true}
+		}
 	}
 	return &Release{
 		Kind: object.Kind, Namespace: object.Meta.Namespace, Name: object.Meta.Name,
@@ -134,9 +138,15 @@ func (r *Release) Defaulted() *values.Tree {
 func (r *Release) InstallsAs(other *Release) bool {
 	a, b := &r.Stored.Spec, &other.Stored.Spec
 	return (r.Values.Digest() == other.Values.Digest() || r.Defaulted().Digest() == other.Defaulted().Digest()) &&
-		a.Suspend == b.Suspend && r.HelmName() == other.HelmName() && a.TargetNamespace == b.TargetNamespace &&
+		a.Suspend == b.Suspend && r.IsNamedAs(other) && a.TargetNamespace == b.TargetNamespace &&
 		slices.Equal(a.ValuesFrom, b.ValuesFrom) && reflect.DeepEqual(a.ChartRef, b.ChartRef) && reflect.DeepEqual(a.Chart, b.Chart) &&
 		reflect.DeepEqual(a.KubeConfig, b.KubeConfig) && r.PostRendersAs(other)
+}
+
+// IsNamedAs says whether two releases are the same one to Helm, which knows a release by its name and namespaces.
+func (r *Release) IsNamedAs(other *Release) bool {
+	a, b := r.Stored, other.Stored
+	return r.HelmName() == other.HelmName() && a.GetReleaseNamespace() == b.GetReleaseNamespace() && a.GetStorageNamespace() == b.GetStorageNamespace()
 }
 
 // PostRendersAs says whether Flux changes the rendered objects of two releases in the same way.

@@ -19,6 +19,8 @@ type Order struct {
 	Prior PriorState
 	// Installs is set when the order runs its install hooks, though it has an Old.
 	Installs bool
+	// Reinstalls is set when Old is uninstalled first.
+	Reinstalls bool
 	// Owns, when not empty, are labels that the order's running pods and claims carry, besides
 	// those that its pod sets' selectors find.
 	Owns map[string]string

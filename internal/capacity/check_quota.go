@@ -115,13 +115,14 @@ func worstPeak(e *evaluation, l *ledger, r *quotaRow) peak {
 	var old demand
 	if e.isUpdate() {
 		old = demandOf(e, r, e.prev)
+		old.steady.Sub(r.sum(abandonedClaims(e), nil))
 	}
 	credit, _ := e.credit(l, r)
 	var worst peak
 	for _, extra := range append([]peak{{}}, now.extras...) {
 		at, before := peak{extra.stage, sum(now.steady, extra.need), credit}, old.steady
 		switch {
-		case extra.stage.lifetime == footprint.PreHook && e.order.mayRunAlready():
+		case extra.stage.lifetime == footprint.PreHook && (e.order.mayRunAlready() || e.order.Reinstalls):
 			at.need, before = extra.need, old.largest(true)
 		case extra.stage.lifetime == footprint.PreHook:
 			at, before = extra, resource.Quantity{}
@@ -140,6 +141,18 @@ func worstPeak(e *evaluation, l *ledger, r *quotaRow) peak {
 		}
 	}
 	return worst
+}
+
+// abandonedClaims are those that a StatefulSet keeps though the update stops using them. They make no room for anything else.
+func abandonedClaims(e *evaluation) (charges []charge) {
+	for _, claims := range e.prev.claims {
+		for _, stored := range claims.stored {
+			if claims.isRetained() && !e.next.uses(stored.PersistentVolumeClaim) {
+				charges = append(charges, storedClaimCharge(stored.PersistentVolumeClaim))
+			}
+		}
+	}
+	return charges
 }
 
 func quotaFinding(e *evaluation, r *quotaRow, at peak) finding.Finding {
@@ -168,9 +181,9 @@ func overQuota(e *evaluation, l *ledger, r *quotaRow, at peak) violation {
 		}
 		problem.Details = append(problem.Details, fmt.Sprintf("%s is held for %s, %s", quantity.FormatUp(name, r.pending), text.List(r.pendingNames, mostListed), state))
 	}
-	if leaving := leavingUse(e, l, r); !exceeds(at.adds(), sum(r.left(), leaving)) {
+	if leaving, what := leavingUse(e, l, r); !exceeds(at.adds(), sum(r.left(), leaving)) {
 		problem.Code, problem.Outlook = reason.QuotaBusy, finding.NotNow
-		problem.Details = append(problem.Details, fmt.Sprintf("It fits once terminating pods and running Jobs, which hold %s, have gone", quantity.Format(name, leaving)))
+		problem.Details = append(problem.Details, fmt.Sprintf("It fits once %s, which hold %s, have gone", what, quantity.Format(name, leaving)))
 	} else if !exceeds(at.adds(), sum(r.left(), leaving, r.unsettled)) {
 		problem.RestsOn(r.doubts...)
 	} else if !e.view.Known(cluster.LimitRangeKind) && e.isUpdate() {
@@ -192,8 +205,11 @@ func (r *quotaRow) shortage(need, available resource.Quantity) *finding.Shortage
 	}
 }
 
-// leavingUse is the use of others' pods that will end without help: terminating pods and Jobs' pods.
-func leavingUse(e *evaluation, l *ledger, r *quotaRow) resource.Quantity {
+// leavingUse is the use of the objects that will go without help, and what they are.
+func leavingUse(e *evaluation, l *ledger, r *quotaRow) (use resource.Quantity, what string) {
+	if use = r.sum(leavingObjects(e, l.namespace), nil); positive(use) {
+		return lesser(use, r.used), "the claims and Services that are being deleted"
+	}
 	own := e.live.all()
 	var pods []*cluster.Pod
 	for pod := range e.view.Pods(l.namespace) {
@@ -202,5 +218,23 @@ func leavingUse(e *evaluation, l *ledger, r *quotaRow) resource.Quantity {
 			pods = append(pods, pod)
 		}
 	}
-	return lesser(r.sum(storedPodCharges(pods), nil), r.used)
+	return lesser(r.sum(storedPodCharges(pods), nil), r.used), "terminating pods and running Jobs"
+}
+
+// leavingObjects are the claims and Services that are being deleted, and the claims that go with the pods that an update removes.
+func leavingObjects(e *evaluation, namespace string) (charges []charge) {
+	for claim := range e.view.Claims(namespace) {
+		if (claim.DeletionTimestamp != nil || e.prev.mayDelete(claim)) && !e.next.uses(claim) {
+			charges = append(charges, storedClaimCharge(claim))
+		}
+	}
+	for service := range e.view.Services(namespace) {
+		reused := func(set footprint.ServiceSet) bool {
+			return set.Source.Namespace == namespace && set.Name == service.Name
+		}
+		if service.Terminating && !slices.ContainsFunc(e.next.footprint.Services, reused) {
+			charges = append(charges, storedServiceCharge(service))
+		}
+	}
+	return charges
 }

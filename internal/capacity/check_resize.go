@@ -22,12 +22,27 @@ func checkResizes(e *evaluation) []violation {
 	for _, claims := range e.next.claims {
 		for _, stored := range claims.stored {
 			if f := changeOf(e, claims, stored.PersistentVolumeClaim); f != nil {
+				f.RestsOn(mayBeMadeAnew(e, claims, stored.PersistentVolumeClaim)...)
 				found = append(found, *f)
 				break
 			}
 		}
 	}
 	return found
+}
+
+// mayBeMadeAnew says why a stored claim may be gone by the time that the order's is applied.
+func mayBeMadeAnew(e *evaluation, claims *claimSet, stored *corev1.PersistentVolumeClaim) []finding.Doubt {
+	name := "claim " + stored.Name
+	switch direct := claims.source.Kind == cluster.ClaimKind.Kind; {
+	case stored.DeletionTimestamp != nil:
+		return []finding.Doubt{finding.Changing(name, name+" is being deleted")}
+	case direct && (claims.early || claims.stage.isHook()):
+		return []finding.Doubt{finding.Changing(name, name+" is a hook, which Helm deletes with its data before it makes it again")}
+	case direct && e.order.Reinstalls:
+		return []finding.Doubt{finding.Changing(name, "Flux uninstalls the release first, which may delete "+name+" with its data")}
+	}
+	return nil
 }
 
 func changeOf(e *evaluation, claims *claimSet, stored *corev1.PersistentVolumeClaim) *violation {

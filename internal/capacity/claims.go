@@ -37,10 +37,13 @@ type claimSet struct {
 	stage    stage
 	estimate string
 	resizes  bool
+	// unretained claims may be deleted when their pod is no longer wanted.
+	unretained bool
 	// early claims are made before the release is applied.
 	early bool
 	// asked is the size that the order states. New claims may get another, which is in spec.
 	asked            resource.Quantity
+	keepsFirstSize   bool
 	firstSizeUnknown bool
 	// spec has the default class filled in. defaulted says that none was written.
 	spec      corev1.PersistentVolumeClaimSpec
@@ -61,6 +64,22 @@ type storedClaim struct {
 
 // fresh is the number of claims that are yet to be made.
 func (c *claimSet) fresh() int64 { return c.count - int64(len(c.stored)) - c.inherited }
+
+func (c *claimSet) has(claim *corev1.PersistentVolumeClaim) bool {
+	return slices.ContainsFunc(c.stored, func(stored storedClaim) bool { return stored.PersistentVolumeClaim == claim })
+}
+
+// isRetained holds for claims that stay when their pods are gone for good.
+func (c *claimSet) isRetained() bool { return c.source.Kind == "StatefulSet" && !c.unretained }
+
+func (p *plan) uses(claim *corev1.PersistentVolumeClaim) bool {
+	return slices.ContainsFunc(p.claims, func(claims *claimSet) bool { return claims.has(claim) })
+}
+
+// mayDelete says whether a claim may go when a plan, which may be nil, no longer needs it.
+func (p *plan) mayDelete(claim *corev1.PersistentVolumeClaim) bool {
+	return p != nil && slices.ContainsFunc(p.claims, func(claims *claimSet) bool { return claims.unretained && claims.has(claim) })
+}
 
 // isScratch holds for an operator's temporary copy of another claim, whose faults are that claim's.
 func (c *claimSet) isScratch() bool {
@@ -153,6 +172,7 @@ func claimsOfTemplate(p *plan, set *podSet, template *footprint.ClaimTemplate) *
 		claimID: claimID{namespace: set.Source.Namespace, name: template.Name, owner: set.id()}, source: set.Source, path: template.Path,
 		stage: stageOf(set.Lifetime, set.Source, set.Component), estimate: cmp.Or(template.Estimate, set.Estimate),
 		resizes: template.Resizes, spec: template.Spec, asked: sizeOf(&template.Spec), count: set.count, nameless: template.NameFormat == "",
+		unretained: template.Unretained, keepsFirstSize: template.KeepsFirstSize,
 	}
 	if claims.nameless {
 		return claims
@@ -204,6 +224,19 @@ func (p *plan) inheritNamelessClaims(prev *plan) {
 	for _, claims := range p.claims {
 		if old := prev.claimByID[claims.claimID]; old != nil && claims.nameless && classOf(&old.spec) == classOf(&claims.spec) {
 			claims.inherited = min(claims.count, old.count)
+		}
+	}
+}
+
+// inheritFirstSizes is keepFirstSize for claims of which none is in sight, where the old order tells the first size.
+func (p *plan) inheritFirstSizes(prev *plan) {
+	for _, claims := range p.claims {
+		old := prev.claimByID[claims.claimID]
+		if old == nil || !claims.keepsFirstSize || len(claims.stored) > 0 || claims.count <= old.count || !exceeds(claims.asked, old.asked) {
+			continue
+		}
+		if claims.firstSizeUnknown = true; p.how.certain {
+			claims.spec = withSize(claims.spec, old.asked)
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/headroom-k8s/headroom/internal/cluster"
+	"github.com/headroom-k8s/headroom/internal/footprint"
 )
 
 // deviceClassPrefix and a class's name make the extended resource that every DeviceClass serves.
@@ -30,18 +31,27 @@ func (p *plan) servedElsewhere(name corev1.ResourceName) bool {
 	if isAdvertised(p.view, name) {
 		return false
 	}
-	return (p.how.certain && mayBeServed(p.view, name) != "") || isInUse(p.view, name)
+	return (p.how.certain && p.mayBeServed(name) != "") || isInUse(p.view, name)
 }
 
 // mayBeServed names what Headroom cannot see and might serve a resource that no node advertises.
-func mayBeServed(view *cluster.View, name corev1.ResourceName) string {
+func (p *plan) mayBeServed(name corev1.ResourceName) string {
 	switch {
 	case slices.Contains(hamiResources, name):
 		return "HAMi's scheduler"
-	case !view.Known(cluster.DeviceClassKind) && !strings.HasPrefix(string(name), "devices.kubevirt.io/"):
+	case slices.ContainsFunc(p.footprint.PodSets, isDevicePlugin):
+		return "its own device plugin"
+	case !p.view.Known(cluster.DeviceClassKind) && !strings.HasPrefix(string(name), "devices.kubevirt.io/"):
 		return "a DeviceClass"
 	}
 	return ""
+}
+
+// isDevicePlugin recognises pods that reach the socket at which the kubelet registers devices.
+func isDevicePlugin(set footprint.PodSet) bool {
+	return slices.ContainsFunc(set.Template.Spec.Volumes, func(volume corev1.Volume) bool {
+		return volume.HostPath != nil && strings.Contains(volume.HostPath.Path, "/device-plugins")
+	})
 }
 
 func isAdvertised(view *cluster.View, name corev1.ResourceName) bool {

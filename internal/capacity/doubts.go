@@ -81,7 +81,7 @@ func (p *plan) count(lifetime footprint.Lifetime) int {
 func (p *plan) placementDoubts(set *podSet) []finding.Doubt {
 	var doubts []finding.Doubt
 	for _, name := range extendedResources(&set.pod.Spec) {
-		if by := mayBeServed(p.view, name); by != "" && !isAdvertised(p.view, name) {
+		if by := p.mayBeServed(name); by != "" && !isAdvertised(p.view, name) {
 			doubts = append(doubts, finding.Assumed(by, by+" may serve "+string(name)+", which no node advertises"))
 		}
 		if isTaintKey(p.view, name) {

@@ -20,6 +20,9 @@ func afterEdit(view *cluster.View, newer, older *footprint.Footprint) *footprint
 			edited.PodSets = append(edited.PodSets, set)
 		case set.Operator != nil:
 			edited.PodSets = append(edited.PodSets, asOperated(view, &set, old)...)
+		case set.KeepsOldPods && !sameTemplate(&set.Template, &old.Template) && HasPods(view, old):
+			set.Estimate = "its update strategy leaves running pods as they are"
+			fallthrough
 		default:
 			edited.PodSets = append(edited.PodSets, withStoredCount(set, old))
 		}

@@ -66,6 +66,7 @@ func newLedger(view *cluster.View, namespace string) *ledger {
 			if r.used = used; !computed {
 				r.used = r.sum(l.visible(), nil)
 			}
+			r.unsettle(difference(quota.Spec.Hard[key], r.hard), "quota "+quota.Name, "was raised by %s, which its controller has yet to take up")
 			if view.Confirmed(namespace) && isVisible(key) {
 				r.unsettle(difference(r.used, r.sum(l.visible(), nil)), "quota "+quota.Name, "still counts %s that nothing uses, until its controller recounts")
 			}
@@ -78,6 +79,18 @@ func newLedger(view *cluster.View, namespace string) *ledger {
 // isVisible says whether only pods, claims and Services count towards a quota key.
 func isVisible(key corev1.ResourceName) bool {
 	return !strings.HasPrefix(string(canonical(key)), countPrefix) && !strings.Contains(string(key), resourcev1.ResourceDeviceClassPrefix)
+}
+
+// CountsObjects says whether a namespace has a quota on objects other than pods, claims and Services.
+func CountsObjects(view *cluster.View, namespace string) bool {
+	for _, quota := range view.Quotas(namespace) {
+		for key := range hardOf(quota) {
+			if !isVisible(key) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (l *ledger) visible() []charge {

@@ -128,7 +128,7 @@ func (live *liveObjects) all() []*cluster.Pod {
 	return all
 }
 
-// removable is the use in a namespace that ends when the old order is uninstalled. A StatefulSet's claims stay.
+// removable is the use in a namespace that ends when the old order is uninstalled. A StatefulSet's claims stay by default.
 func (e *evaluation) removable(namespace string) []charge {
 	pods := e.live.all()
 	for pod := range e.view.Pods(namespace) {
@@ -138,7 +138,7 @@ func (e *evaluation) removable(namespace string) []charge {
 	}
 	charges := storedPodCharges(pods)
 	for _, c := range e.live.expected {
-		retained := c.claims != nil && (c.source.Kind == "StatefulSet" || (len(c.claims.stored) == 0 && !c.untraceable))
+		retained := c.claims != nil && (c.claims.isRetained() || (len(c.claims.stored) == 0 && !c.untraceable))
 		if c.set == nil && !retained {
 			charges = append(charges, c)
 		}

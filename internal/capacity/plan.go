@@ -83,6 +83,7 @@ func plansOf(view *cluster.View, order Order, how assumptions) (next, prev *plan
 		// The old order keeps its estimated parts, since crediting them can only prevent a denial.
 		prev = newPlan(view, older, order.Owns, assumptions{lastRangeFirst: how.lastRangeFirst})
 		next.inheritNamelessClaims(prev)
+		next.inheritFirstSizes(prev)
 		prev.inheritNamelessClaims(prev)
 	}
 	return next, prev

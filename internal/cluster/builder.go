@@ -156,6 +156,7 @@ func (b *builder) setCapacity(namespace, name string, capacity *storagev1.CSISto
 
 func newService(service *corev1.Service) *Service {
 	compact := &Service{Namespace: service.Namespace, Name: service.Name, Labels: NewLabels(service.Labels), Type: service.Spec.Type}
+	compact.Terminating = service.DeletionTimestamp != nil
 	if compact.Type == "" {
 		compact.Type = corev1.ServiceTypeClusterIP
 	}

@@ -58,7 +58,8 @@ type Service struct {
 	Labels          Labels
 	Type            corev1.ServiceType
 	// NodePorts are those allocated to its ports.
-	NodePorts []int32
+	NodePorts   []int32
+	Terminating bool
 }
 
 // SchedulingClassLabel on a namespace names the SchedulingClass of every pod in it.

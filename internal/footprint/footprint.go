@@ -89,6 +89,8 @@ type PodSet struct {
 	Rollout *Rollout
 	// Strategy is what Rollout was resolved from.
 	Strategy *appsv1.DeploymentStrategy
+	// KeepsOldPods is set when a changed template leaves some running pods as they are, as OnDelete and a partition do.
+	KeepsOldPods bool
 	// Operator is set for pods that a rule describes.
 	Operator *Operator
 	// Devices are the requests of the ResourceClaims and templates that come with the pods.
@@ -139,6 +141,8 @@ type ClaimTemplate struct {
 	Path values.Path
 	// Ephemeral claims are created and deleted with their pod.
 	Ephemeral bool
+	// Unretained is set when a StatefulSet deletes its claims as it scales down, or as it is deleted.
+	Unretained bool
 	// Resizes is set when the owner applies a changed size to claims that exist; a StatefulSet does not.
 	Resizes bool
 	// KeepsFirstSize is set when later pods get the size that the first ones got.

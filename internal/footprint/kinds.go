@@ -71,10 +71,7 @@ var inertKinds = newKindSet(map[string]string{
 	"v1.edp.epam.com":                 "*",
 })
 
-// ClusterScoped says whether a well-known kind has no namespace.
-func ClusterScoped(kind schema.GroupKind) bool { return cluster.ClusterScoped(kind) }
-
-func inert(kind schema.GroupKind) bool { return inertKinds.has(kind) || ClusterScoped(kind) }
+func inert(kind schema.GroupKind) bool { return inertKinds.has(kind) || cluster.ClusterScoped(kind) }
 
 // resourceOf guesses a kind's plural. A wrong guess only means that no count/ quota is checked.
 func resourceOf(kind schema.GroupKind) schema.GroupResource {

@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/expression"
 	"github.com/headroom-k8s/headroom/internal/manifest"
 )
@@ -40,7 +41,7 @@ func (in *reading) read(ctx context.Context) {
 		read(in)
 		return
 	}
-	if !ClusterScoped(kind) {
+	if !cluster.ClusterScoped(kind) {
 		in.countItself()
 	}
 	switch rule, err := in.rules.find(kind); {
@@ -97,7 +98,9 @@ func (in *reading) addClaim(claim Claim) {
 }
 
 func (in *reading) addServices(set ServiceSet) {
-	set.Source, set.Occasion = in.source, in.occasion
+	if set.Source, set.Occasion = in.source, in.occasion; in.hook != Steady && !in.stays {
+		set.Estimate = "it is a hook, which Helm may delete before it applies the rest"
+	}
 	in.into.Services = append(in.into.Services, set)
 }
 

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
+	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/values"
 )
@@ -108,7 +109,7 @@ func (s *scope) resolve(name string) (any, bool) {
 func (s *scope) lookup(wanted *v1alpha1.RuleLookup) map[string]any {
 	kind := schema.GroupKind{Group: wanted.Group, Kind: wanted.Kind}
 	name, namespace := s.text(wanted.Name), s.text(wanted.Namespace)
-	if ClusterScoped(kind) {
+	if cluster.ClusterScoped(kind) {
 		namespace = ""
 	} else if namespace == "" {
 		namespace = s.in.source.Namespace

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 
 	"github.com/headroom-k8s/headroom/internal/values"
 )
@@ -136,10 +137,15 @@ func readStatefulSet(in *reading, spec *appsv1.StatefulSetSpec) {
 		appsv1.StatefulSetPodNameLabel: in.source.Name + "-" + ordinal,
 		appsv1.PodIndexLabel:           ordinal,
 	})
+	strategy := cmp.Or(spec.UpdateStrategy.RollingUpdate, &appsv1.RollingUpdateStatefulSetStrategy{})
+	set.KeepsOldPods = spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType || ptr.Deref(strategy.Partition, 0) > 0
+	const deletes = appsv1.DeletePersistentVolumeClaimRetentionPolicyType
+	retention := cmp.Or(spec.PersistentVolumeClaimRetentionPolicy, &appsv1.StatefulSetPersistentVolumeClaimRetentionPolicy{})
 	for i, claim := range spec.VolumeClaimTemplates {
 		set.Claims = append(set.Claims, ClaimTemplate{
 			Name: claim.Name, NameFormat: claim.Name + "-" + in.source.Name + "-" + ordinalMark, FirstOrdinal: first,
 			Spec: claimSpec(claim.Annotations, claim.Spec), Path: specPath.Child("volumeClaimTemplates").Index(i).Child("spec"),
+			Unretained: retention.WhenDeleted == deletes || retention.WhenScaled == deletes,
 		})
 		// The StatefulSet controller replaces a volume of the same name with the claim.
 		set.Template.Spec.Volumes = slices.DeleteFunc(set.Template.Spec.Volumes, func(volume corev1.Volume) bool {
@@ -164,7 +170,8 @@ func readDaemonSet(in *reading, spec *appsv1.DaemonSetSpec) {
 		tolerate(corev1.TaintEffectNoSchedule, corev1.TaintNodeNetworkUnavailable)
 	}
 	in.count(revisions, 1, Steady)
-	in.addPods(PodSet{PerNode: true, Template: spec.Template, Selector: spec.Selector, SpecPath: templateSpecPath})
+	onDelete := spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType
+	in.addPods(PodSet{PerNode: true, KeepsOldPods: onDelete, Template: spec.Template, Selector: spec.Selector, SpecPath: templateSpecPath})
 }
 
 func readJob(in *reading, spec *batchv1.JobSpec) {

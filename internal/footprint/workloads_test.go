@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/manifest"
 )
 
@@ -17,7 +18,7 @@ func parse(t testing.TB, yaml string) []*manifest.Object {
 		t.Fatal(err)
 	}
 	for i, object := range objects {
-		if !ClusterScoped(object.GroupKind()) {
+		if !cluster.ClusterScoped(object.GroupKind()) {
 			objects[i] = object.InNamespace("tenant")
 		}
 	}

@@ -47,14 +47,18 @@ func (s Supplied) doubtAwaited(entries []*entry) {
 
 // installersFor names the releases that an entry waits for, and the operators, since Flux tries again until they have done their work.
 func (s Supplied) installersFor(waiting *entry, unready map[types.NamespacedName]bool, operators []*entry) (names []string) {
-	if s.Awaited == nil {
-		return nil
+	var awaited []types.NamespacedName
+	if waiting.release != nil {
+		awaited = waiting.release.Dependencies()
 	}
 	for _, object := range waiting.objects {
-		for _, key := range s.Awaited(object) {
-			if unready[key] {
-				names = append(names, helmv2.HelmReleaseKind+" "+key.Name)
-			}
+		if s.Awaited != nil {
+			awaited = append(awaited, s.Awaited(object)...)
+		}
+	}
+	for _, key := range awaited {
+		if unready[key] {
+			names = append(names, helmv2.HelmReleaseKind+" "+key.Name)
 		}
 	}
 	slices.Sort(names)

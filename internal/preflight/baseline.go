@@ -77,6 +77,12 @@ func (s baselineSearch) run(ctx context.Context) baseline {
 // readRendered reads the counterparts of a rendering's objects that make pods, claims or Services.
 func (s *baselineSearch) readRendered(ctx context.Context, part *renderedRelease) {
 	using := sourcesOf(part.footprint)
+	if !s.exists && capacity.CountsObjects(s.env.source.View(), part.release.Stored.GetReleaseNamespace()) {
+		// A new release may adopt objects that the quota counts already.
+		for i := range part.footprint.Objects {
+			using[part.footprint.Objects[i].Source] = true
+		}
+	}
 	objects := slices.DeleteFunc(slices.Clone(part.objects), func(object *manifest.Object) bool {
 		source := sourceOf(object)
 		return !using[source] || s.decided[source] || object.Meta.Annotations[ownership.HookAnnotation] != ""

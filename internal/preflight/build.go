@@ -28,7 +28,8 @@ type build struct {
 	notes                      []string
 	constraints, lookupTargets []*manifest.Object
 	lookups                    []lookup
-	// facts is nil without the release's own chart.
+	// chart and facts are nil without the release's own chart.
+	chart    *render.Chart
 	facts    *chartFacts
 	platform *values.Tree
 	// trusted is set when the release was rendered with the server's rights.
@@ -199,7 +200,7 @@ func (b *builder) add(ctx context.Context, release *application.Release, at leve
 		built.notes = append(built.notes, "It was rendered with chart "+chart.Name+", the only one given, whose name is not its own.")
 	}
 	if j.at.chart = j.chart; !nested {
-		built.facts, built.unknown, built.partial = b.factsOf(j.chart), j.unknown, j.inputs.Partial
+		built.chart, built.facts, built.unknown, built.partial = j.chart, b.factsOf(j.chart), j.unknown, j.inputs.Partial
 	}
 	made, ok := b.make(ctx, j)
 	if !ok {

@@ -176,7 +176,7 @@ func (env *environment) entriesOf(ctx context.Context, objects []*manifest.Objec
 				next.proposal = env.propose(ctx, release, env.priorOf(ctx, release, env.storedApplication(ctx, release)))
 			}
 			entries = append(entries, next)
-		case IsContext(object.GroupKind()) || footprint.ClusterScoped(object.GroupKind()):
+		case IsContext(object.GroupKind()) || cluster.ClusterScoped(object.GroupKind()):
 		case plain[namespace] == nil:
 			plain[namespace], entries = next, append(entries, next)
 		default:

@@ -52,7 +52,7 @@ func TestWithoutAChartTheSpecIsJudged(t *testing.T) {
 	expect(t, create(t, w, "Bare", "{resources: {memory: 16Gi}}"), "deny",
 		"OverQuota spec.resources.memory: spec.resources.memory (16Gi) exceeds tenant quota (8Gi available).",
 		"  Set spec.resources.memory to 8Gi or less, or "+raiseQuota+".",
-		"ChartUnavailable spec: Bare a was not fully checked: ExternalArtifact bare could not be read.")
+		"ChartUnavailable spec: Bare a was not fully checked: ExternalArtifact bare could not be read; give its chart with --chart.")
 	for spec, want := range map[string]string{
 		"{replicas: 20}": "warn ChartUnavailable",
 		"{a: {b: [{replicas: 3, resources: {limits: {memory: 3Gi}}}]}}": "deny OverQuota ChartUnavailable",

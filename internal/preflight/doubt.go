@@ -55,7 +55,7 @@ func (env environment) withDoubts(doubts ...doubt) *environment {
 
 // settle turns the findings that rest on a doubt into warnings.
 func (e *evaluation) settle(ctx context.Context, found []finding.Finding) {
-	for _, d := range slices.Concat(e.built.doubts, e.env.doubts) {
+	for _, d := range slices.Concat(e.built.doubts, e.env.doubts, []doubt{hookRace, jobTurns, constraintsUnderWay}) {
 		for i := range found {
 			if d.reaches != nil && d.reaches(&found[i]) {
 				found[i].RestsOn(d.Doubt)

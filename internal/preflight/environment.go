@@ -59,6 +59,8 @@ type environment struct {
 	writtenAPIs *[]string
 	// variant is the other answer that charts are rendered with, to see what a doubt could change.
 	variant answers
+	// asInstalled is set for rendering what Helm has installed, and not what it will install next.
+	asInstalled bool
 	// harmless are the variants that changed nothing for an order, and so are not tried for its suggestions.
 	harmless []answers
 	// soleChart is used for a submitted release that no other chart is found for.

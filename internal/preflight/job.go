@@ -21,6 +21,9 @@ import (
 // maxGuesses limits how many values are guessed, because each guess copies the maps on the value's path.
 const maxGuesses = 256
 
+// mostDependencies limits how many of a release's dependencies are read.
+const mostDependencies = 32
+
 // A job is one release that is ready to be rendered, with what is in doubt about its inputs.
 type job struct {
 	release *application.Release
@@ -49,6 +52,7 @@ func (b *builder) prepare(ctx context.Context, j *job, artifact application.Arti
 		b.doubtSource(j, artifact)
 	}
 	j.flux = j.release.Flux(j.at.upgrade, artifact, j.inputs)
+	j.flux.Revision = b.revisionOf(ctx, j)
 	j.flux.SkipKustomize = b.supplied[j.release.Stored].WithoutFlux
 	j.flux.APIVersions = slices.Concat(b.bundleAPIs(false), j.at.apis)
 	placeholders := b.placeholders()
@@ -74,6 +78,21 @@ func (b *builder) prepare(ctx context.Context, j *job, artifact application.Arti
 	}
 	b.doubtDependencies(ctx, j)
 	return nil
+}
+
+// revisionOf is .Release.Revision for an upgrade, or 0 without Flux's history. Charts put it in a Job's name to get a new Job.
+func (b *builder) revisionOf(ctx context.Context, j *job) int {
+	if !j.at.upgrade {
+		return 0
+	}
+	switch latest := latestRecord(j.at.reader.helmRelease(ctx, releaseKey(j.release))); {
+	case latest == nil:
+		return 0
+	case b.asInstalled:
+		return latest.Version
+	default:
+		return latest.Version + 1
+	}
 }
 
 func (env *environment) placeholders() application.Placeholders {
@@ -117,7 +136,6 @@ func (b *builder) doubtSource(j *job, artifact application.Artifact) {
 }
 
 func (b *builder) doubtDependencies(ctx context.Context, j *job) {
-	const mostDependencies = 32
 	dependencies := j.release.Dependencies()
 	for _, dependency := range dependencies[:min(len(dependencies), mostDependencies)] {
 		name := "HelmRelease " + dependency.Name
@@ -196,7 +214,7 @@ func (env *environment) lacksNamespace(view *cluster.View, name string) bool {
 		view.Namespace(name) == nil && len(view.Quotas(name)) == 0
 }
 
-// awaitedNamespaces reports a namespace or targetNamespace that does not exist and that nothing creates.
+// awaitedNamespaces reports the namespaces that an order needs, that do not exist and that nothing creates.
 func (e *evaluation) awaitedNamespaces(ctx context.Context) (found []finding.Finding) {
 	if e.env.lacksNamespace(e.view, e.namespace) {
 		found = append(found, finding.Finding{
@@ -204,19 +222,35 @@ func (e *evaluation) awaitedNamespaces(ctx context.Context) (found []finding.Fin
 			Subject: "Namespace " + e.namespace, Predicate: "is not in the snapshot, so no quota was checked", Remedy: "correct its name, or create it",
 		})
 	}
+	// A view without the release's own namespace is no evidence about another.
+	if e.view.Namespace(e.namespace) == nil {
+		return found
+	}
+	settled := map[string]bool{"": true}
 	for _, rendered := range e.built.releases {
-		stored := rendered.release.Stored
-		target := stored.Spec.TargetNamespace
-		// A view without the release's own namespace is no evidence about another.
-		if target == "" || stored.GetInstall().CreateNamespace || e.view.Namespace(target) != nil || e.view.Namespace(e.namespace) == nil ||
-			!e.env.may.allows(ctx, "get", cluster.NamespaceKind, "", target) {
-			continue
+		if stored := rendered.release.Stored; stored.GetInstall().CreateNamespace {
+			settled[stored.GetReleaseNamespace()] = true
 		}
-		found = append(found, finding.Finding{
-			Code: reason.ObjectAwaited, Outlook: finding.NotNow, Key: "namespace/" + target, Excess: 1, Absent: true,
-			Subject: subjectOf(rendered.release), Predicate: "installs into namespace " + rendered.redact(target) + ", which does not exist",
-			Remedy: "create it, or set spec.install.createNamespace; Flux retries",
-		})
+	}
+	_, offline := e.env.config.Source.(*cluster.Snapshot)
+	for _, rendered := range e.built.releases {
+		need := func(namespace, remedy string) {
+			if !settled[namespace] && e.view.Namespace(namespace) == nil && e.env.may.allows(ctx, "get", cluster.NamespaceKind, "", namespace) {
+				found = append(found, finding.Finding{
+					Code: reason.ObjectAwaited, Outlook: finding.NotNow, Key: "namespace/" + namespace, Excess: 1, Absent: true,
+					Subject: subjectOf(rendered.release), Predicate: "installs into namespace " + rendered.redact(namespace) + ", which does not exist",
+					Remedy: remedy + "; Flux retries",
+				})
+			}
+			settled[namespace] = true
+		}
+		need(rendered.release.Stored.Spec.TargetNamespace, "create it, or set spec.install.createNamespace")
+		need(rendered.release.Stored.Spec.StorageNamespace, "create it")
+		for _, object := range rendered.objects {
+			if !cluster.ClusterScoped(object.GroupKind()) && (!offline || e.env.lacksNamespace(e.view, object.Meta.Namespace)) {
+				need(object.Meta.Namespace, "create it")
+			}
+		}
 	}
 	return found
 }

@@ -94,7 +94,12 @@ func (env *environment) priorOf(ctx context.Context, release *application.Releas
 
 // storedHelmRelease returns nil if a release has none that can be read.
 func (env *environment) storedHelmRelease(ctx context.Context, release *application.Release) *helmv2.HelmRelease {
-	object, _ := env.reader.Get(ctx, cluster.HelmReleaseKind, release.Stored.Namespace, release.Stored.Name)
+	return releaseReader{env: env, trusted: true}.helmRelease(ctx, releaseKey(release))
+}
+
+// helmRelease returns nil if there is none that can be read.
+func (r releaseReader) helmRelease(ctx context.Context, key objectKey) *helmv2.HelmRelease {
+	object, _ := r.Get(ctx, key.kind, key.namespace, key.name)
 	if object == nil {
 		return nil
 	}
@@ -135,6 +140,7 @@ func sameData(a, b *manifest.Object) bool {
 
 // withStoredInputs is for rendering a stored release, which does not have the bundle's values yet.
 func (env environment) withStoredInputs(ctx context.Context, release *application.Release) *environment {
+	env.asInstalled = true
 	if edited := env.editedInputs(ctx, release); len(edited) > 0 {
 		env.bundled = maps.Clone(env.bundled)
 		maps.DeleteFunc(env.bundled, func(key objectKey, _ bundledObject) bool { return edited[key] })
@@ -147,8 +153,17 @@ func (p prior) upgradedBy(release *application.Release) bool {
 	if p.release == nil {
 		return false
 	}
-	// Flux uninstalls a release whose name or namespace changes.
-	return release.HelmName() == p.release.HelmName() && release.Stored.GetReleaseNamespace() == p.release.Stored.GetReleaseNamespace() && p.installed()
+	// Flux uninstalls a release whose name or namespaces change.
+	return release.IsNamedAs(p.release) && p.installed()
+}
+
+// changesChartName says whether Flux will uninstall the release because its new chart has another name.
+func (p proposal) changesChartName(env *environment) bool {
+	if p.built.chart == nil || p.release.Stored.GetUpgrade().GetChartNameChangeStrategy() != helmv2.ChartNameChangeStrategyReinstall {
+		return false
+	}
+	chart, latest := p.built.chart, latestRecord(p.prior.stored)
+	return latest != nil && latest.ChartName != "" && latest.ChartName != chart.Name && chart != env.soleChart
 }
 
 // installed is false if Flux's status shows that Helm has no record of the release.
@@ -170,6 +185,9 @@ func isInstalled(release *helmv2.HelmRelease) bool {
 
 // latestRecord is nil without a history. History.Latest would sort it, and the release is shared.
 func latestRecord(release *helmv2.HelmRelease) (latest *helmv2.Snapshot) {
+	if release == nil {
+		return nil
+	}
 	for _, record := range release.Status.History {
 		if record != nil && (latest == nil || record.Version > latest.Version) {
 			latest = record

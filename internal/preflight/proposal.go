@@ -40,6 +40,9 @@ func (p proposal) unchanged() bool {
 func (p proposal) rendered(ctx context.Context, env *environment) proposal {
 	p.installs = !p.prior.upgradedBy(p.release)
 	p.built = env.buildWithin(ctx, 0.5, p.release, !p.installs)
+	if !p.installs && p.changesChartName(env) {
+		p.installs, p.built = true, env.buildWithin(ctx, 0.4, p.release, false)
+	}
 	if old := p.prior.release; old != nil && (p.prior.installed() || !old.Stored.Spec.Suspend) {
 		p.prior.rendered = env.withStoredInputs(ctx, old).buildWithin(ctx, 0.4, unsuspended(old), p.prior.installed())
 	}

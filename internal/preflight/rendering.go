@@ -46,6 +46,7 @@ var constraintKinds = []schema.GroupKind{
 type renderKey struct {
 	chart, release, namespace      string
 	upgrade, skipSchema, skipHooks bool
+	tests                          bool
 	values                         values.Digest
 	flux                           [sha256.Size]byte
 	answers                        answers
@@ -100,6 +101,7 @@ func (b *builder) render(ctx context.Context, j *job, given answers) *rendering 
 		values: j.inputs.Digest(), flux: sha256.Sum256(fluxJSON),
 		answers: given, unknown: len(j.unknown), capabilities: b.helmCapabilities(), rules: b.rules,
 	}
+	key.tests = release.Stored.GetTest().Enable && !release.Stored.GetTest().IgnoreFailures
 	if install := release.Stored.GetInstall(); !j.at.upgrade {
 		key.skipSchema, key.skipHooks = install.DisableSchemaValidation, install.DisableHooks
 	} else {
@@ -170,12 +172,15 @@ func (b *builder) extract(ctx context.Context, made *rendering, output *render.O
 		size, made.lookupTargets = size+len(crd.JSON), append(made.lookupTargets, crd)
 	}
 	made.footprint = b.rules.Of(ctx, made.objects, resolve).For(key.upgrade)
+	if key.tests {
+		made.footprint = footprint.Join(made.footprint, b.testsOf(ctx, made.objects))
+	}
 	return size
 }
 
 // inNamespace gives an object a namespace, if its kind has one and it names none.
 func inNamespace(object *manifest.Object, namespace string) *manifest.Object {
-	if footprint.ClusterScoped(object.GroupKind()) {
+	if cluster.ClusterScoped(object.GroupKind()) {
 		return object
 	}
 	return object.InNamespace(namespace)

@@ -16,6 +16,8 @@ type Flux struct {
 	CommonMetadata     *helmv2.CommonMetadata
 	// VersionMetadata replaces what follows the + of the chart's version, unless it is empty.
 	VersionMetadata string
+	// Revision is the number of the record that an upgrade makes, or 0 if it is not known.
+	Revision int
 	// Integers are the values that a targetPath made whole numbers. Every other number is a float.
 	Integers []values.Path
 	// SkipKustomize is for a chart that Helm installs directly.

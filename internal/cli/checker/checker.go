@@ -13,7 +13,6 @@ import (
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
 	"github.com/headroom-k8s/headroom/internal/cluster"
-	"github.com/headroom-k8s/headroom/internal/footprint"
 	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/preflight"
 	"github.com/headroom-k8s/headroom/internal/values"
@@ -49,7 +48,7 @@ func checkIdentity(object *manifest.Object) error {
 }
 
 func inNamespace(object *manifest.Object, namespace string) *manifest.Object {
-	if clusterScoped(object) {
+	if cluster.ClusterScoped(object.GroupKind()) {
 		return object
 	}
 	return object.InNamespace(namespace)
@@ -67,10 +66,6 @@ func Repeats(bundle preflight.Bundle) (repeats []error) {
 		earlier[key] = object
 	}
 	return repeats
-}
-
-func clusterScoped(object *manifest.Object) bool {
-	return cluster.ClusterScoped(object.GroupKind()) || footprint.ClusterScoped(object.GroupKind())
 }
 
 // normalize makes live and offline reports alike: it sorts results by namespace, replaces null

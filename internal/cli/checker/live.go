@@ -73,7 +73,9 @@ func (l *Live) Check(ctx context.Context, bundle preflight.Bundle) (*v1alpha1.Re
 
 func partFor(objects []*manifest.Object, namespace string) []*manifest.Object {
 	homes := tenantHomesOf(objects)
-	return slices.DeleteFunc(slices.Clone(objects), func(o *manifest.Object) bool { return !clusterScoped(o) && homes.of(o.Meta.Namespace) != namespace })
+	return slices.DeleteFunc(slices.Clone(objects), func(o *manifest.Object) bool {
+		return !cluster.ClusterScoped(o.GroupKind()) && homes.of(o.Meta.Namespace) != namespace
+	})
 }
 
 // tenantHomes gives, for the namespace of each Tenant in a bundle, the namespace that the Tenant is in.
@@ -103,7 +105,7 @@ func namespacesOf(objects []*manifest.Object, fallback string) []string {
 	var namespaces []string
 	homes := tenantHomesOf(objects)
 	for _, object := range objects {
-		if !clusterScoped(object) {
+		if !cluster.ClusterScoped(object.GroupKind()) {
 			namespaces = append(namespaces, homes.of(object.Meta.Namespace))
 		}
 	}

@@ -61,7 +61,7 @@ func (l *Local) sourceFor(ctx context.Context, bundle preflight.Bundle) (*cluste
 		return nil, nil, err
 	}
 	for _, object := range objects {
-		if !clusterScoped(object) {
+		if !cluster.ClusterScoped(object.GroupKind()) {
 			if err := l.covers(object.Meta.Namespace); err != nil {
 				return nil, nil, object.Fault("metadata.namespace", err.Error())
 			}

@@ -229,6 +229,9 @@ func (j *Job) release() map[string]any {
 	if j.Upgrade {
 		revision = 2
 	}
+	if j.Flux != nil && j.Flux.Revision > 0 {
+		revision = j.Flux.Revision
+	}
 	return map[string]any{
 		"Name": j.Release, "Namespace": j.Namespace, "IsUpgrade": j.Upgrade, "IsInstall": !j.Upgrade,
 		"Revision": revision, "Service": "Helm",
