@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
-	"github.com/headroom-k8s/headroom/internal/footprint"
+	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/manifest"
 	"github.com/headroom-k8s/headroom/internal/preflight"
 )
@@ -107,7 +107,7 @@ func bundleOf(ctx context.Context, request admission.Request, review v1alpha1.Re
 		}
 		kind, namespace := object.GroupKind(), object.InNamespace(request.Namespace).Meta.Namespace
 		// Context and cluster-scoped objects get no result. The engine limits what they can read.
-		if !preflight.IsContext(kind) && !footprint.ClusterScoped(kind) && !may(ctx, "create", kind, namespace, "") {
+		if !preflight.IsContext(kind) && !cluster.ClusterScoped(kind) && !may(ctx, "create", kind, namespace, "") {
 			return bundle, &refusal{http.StatusForbidden, fmt.Errorf("%s may not create %s in namespace %s, so it is not judged", request.UserInfo.Username, object, namespace)}
 		}
 		bundle.Objects = append(bundle.Objects, object)
