@@ -78,6 +78,7 @@ func (p proposal) comparedWithLive(ctx context.Context, env *environment) (propo
 		p.built.doubts = append(slices.Clip(p.built.doubts), doubt{
 			Doubt:   finding.Assumed("the chart", "its values are those that are installed, so Flux upgrades it only if its chart has changed"),
 			reaches: func(*finding.Finding) bool { return true },
+			quiet:   true,
 		})
 	}
 	if p.prior.audited() {
