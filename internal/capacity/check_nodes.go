@@ -32,7 +32,7 @@ func checkNodes(e *evaluation) []violation {
 	switch {
 	case needsNoMoreRoom(e, sets):
 		return nil
-	case !e.seesNodes() && slices.ContainsFunc(e.next.sets, func(set *podSet) bool { return set.count > 0 || set.PerNode }):
+	case !e.view.SeesNodes() && slices.ContainsFunc(e.next.sets, func(set *podSet) bool { return set.count > 0 || set.PerNode }):
 		return []violation{unknown(cluster.NodeKind, "the nodes")}
 	case len(sets) == 0:
 		return nil

@@ -44,7 +44,7 @@ func requiredNodes(e *evaluation, r *v1alpha1.Requirement) []violation {
 	if r.Nodes == 0 && len(r.Allocatable) == 0 && len(r.NodeSelector) == 0 {
 		return nil
 	}
-	if !e.seesNodes() {
+	if !e.view.SeesNodes() {
 		return []violation{unknown(cluster.NodeKind, "its required nodes")}
 	}
 	need, wanted := cluster.NewResources(r.Allocatable), max(int64(r.Nodes), 1)

@@ -106,7 +106,7 @@ func oldPods(e *evaluation, r *quotaRow, set *podSet, hidden resource.Quantity) 
 
 func checkSurgeOnNodes(e *evaluation) []violation {
 	placed := !slices.ContainsFunc(e.found, func(f violation) bool { return f.Code.Reason() == reason.SchedulingFailed })
-	if !placed || !e.seesNodes() || !e.view.Known(cluster.PodKind) {
+	if !placed || !e.view.SeesNodes() || !e.view.Known(cluster.PodKind) {
 		return nil
 	}
 	var surges []violation

@@ -51,7 +51,11 @@ func Copies(ctx context.Context, view *cluster.View, order Order, names []string
 			sets = append(sets, e.next.podGroupsOf(set, set.count, nil)...)
 		}
 	}
-	if len(sets) > 0 && e.seesNodes() && count.Copies > 0 {
+	switch {
+	case len(sets) == 0 || !view.SeesNodes():
+	case view.NodeCount() == 0:
+		count.limit(0, "the nodes")
+	case count.Copies > 0:
 		copyOf := func(i int64) []*placement.Pods { return renamedSets(sets, names, i) }
 		placed := order.Options.scenario(view).Copies(ctx, copyOf, count.Copies)
 		count.limit(placed.Copies, nodeLimit(placed.Limit))

@@ -46,8 +46,8 @@ func Drain(ctx context.Context, view *cluster.View, nodes []string, evicted []*c
 		})
 	}
 	for _, pod := range evicted {
-		why := "no node is left"
-		if short := (placement.Scenario{View: view}).Explain(ctx, []*placement.Pods{replacementOf(view, pod)}); short != nil && short.Nodes > 0 {
+		why := noNodeLeft
+		if short := (placement.Scenario{View: view}).Explain(ctx, []*placement.Pods{replacementOf(view, pod)}); short != nil {
 			why = causesOf(short)
 		}
 		drain.Stranded = append(drain.Stranded, v1alpha1.StrandedPod{Namespace: pod.Namespace, Name: pod.Name, Why: why})

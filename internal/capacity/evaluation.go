@@ -30,10 +30,6 @@ func newEvaluation(ctx context.Context, view *cluster.View, order Order, how ass
 
 func (e *evaluation) isUpdate() bool { return e.order.Old != nil }
 
-func (e *evaluation) seesNodes() bool {
-	return e.view.Known(cluster.NodeKind) && e.view.NodeCount() > 0
-}
-
 // onNodes lists the pods that a set has on nodes today.
 func (e *evaluation) onNodes(set *podSet) []*cluster.Pod {
 	return slices.DeleteFunc(slices.Clone(e.live.pods[set.id()]), func(pod *cluster.Pod) bool { return e.view.Node(pod.Node) == nil })

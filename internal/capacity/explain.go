@@ -22,7 +22,7 @@ func ExplainPod(view *cluster.View, pod *corev1.Pod, options Options) *finding.F
 	// The pod was admitted when it was stored, so today's LimitRanges and classes do not change it.
 	set := &podSet{PodSet: written, admitted: admit(written, defaulters{}), count: 1}
 	e := &evaluation{ctx: context.Background(), view: view, order: Order{Options: options, Memo: &Memo{}}, next: &plan{view: view}, live: &liveObjects{}}
-	if !e.seesNodes() {
+	if !e.view.SeesNodes() {
 		return nil
 	}
 	s, sets := newScheduling(e, []*podSet{set}), []*podSet{set}

@@ -22,6 +22,8 @@ func causesLine(short *placement.Shortage) string {
 	return text.Capitalize(causes)
 }
 
+const noNodeLeft = "no node is left"
+
 // causesOf reads "of 3 nodes, 2 have too little memory and 1 has taint x".
 func causesOf(short *placement.Shortage) string {
 	var entries []string
@@ -34,6 +36,8 @@ func causesOf(short *placement.Shortage) string {
 		entries = append(entries, entry)
 	}
 	switch {
+	case short.Nodes == 0:
+		return noNodeLeft
 	case len(entries) == 0:
 		return "the search for a node was cut short"
 	case short.Nodes == 1:

@@ -25,7 +25,7 @@ const waitForPool = "wait for the autoscaler to add a node"
 func (s *scheduling) never(proof attempt, sets []*podSet) violation {
 	short := proof.scenario.Explain(s.ctx, proof.podGroups)
 	if short == nil {
-		short = &placement.Shortage{Pods: proof.podGroups[0]}
+		short = &placement.Shortage{Pods: proof.podGroups[0], Nodes: int64(s.view.NodeCount())}
 	}
 	var f violation
 	if short.Sum != nil {

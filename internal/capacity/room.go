@@ -89,7 +89,7 @@ func allowedByLimitRanges(ranges []*corev1.LimitRange) corev1.ResourceList {
 
 // largestPod takes both amounts from one node: that which gives the most memory, and then the most CPU.
 func (s *Survey) largestPod(ctx context.Context, choice nodeChoice, allowed corev1.ResourceList) map[string]string {
-	if !s.view.Known(cluster.NodeKind) || !s.view.Known(cluster.PodKind) || s.view.NodeCount() == 0 {
+	if !s.view.SeesNodes() || !s.view.Known(cluster.PodKind) {
 		return spelled(allowed)
 	}
 	best := corev1.ResourceList{corev1.ResourceCPU: {}, corev1.ResourceMemory: {}}
@@ -130,7 +130,7 @@ func (s *Survey) largestFree(ctx context.Context, choice nodeChoice) []cluster.R
 
 // Cluster sums the requests on the nodes that take new pods. It returns nil if it sees no nodes or no pods.
 func (s *Survey) Cluster(ctx context.Context) *v1alpha1.ClusterCapacity {
-	if !s.view.Known(cluster.NodeKind) || !s.view.Known(cluster.PodKind) || s.view.NodeCount() == 0 {
+	if !s.view.SeesNodes() || !s.view.Known(cluster.PodKind) {
 		return nil
 	}
 	described := &v1alpha1.ClusterCapacity{LargestPod: s.largestPod(ctx, nodeChoice{}, nil)}

@@ -25,6 +25,7 @@ func (v *View) Without(kind schema.GroupKind, keys ...Key) *View {
 		return v
 	}
 	b := newBuilder(v)
+	b.nodesRemoved = v.nodesRemoved || (kind == NodeKind && v.SeesNodes())
 	for _, key := range keys {
 		handler.remove(b, Key{scope(kind, key.Namespace), key.Name})
 	}

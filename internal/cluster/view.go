@@ -19,6 +19,8 @@ type View struct {
 	unknown     []schema.GroupKind
 	kubeVersion string
 	confirmed   string
+	// nodesRemoved says that Without took nodes out, so that a lack of nodes is a fact.
+	nodesRemoved bool
 
 	// nodes also has entries without a Shape, which hold the pods of a node that is not there.
 	nodes        table[*Node]
@@ -93,6 +95,10 @@ func (v *View) KubeVersion() string { return v.kubeVersion }
 func (v *View) Confirmed(namespace string) bool {
 	return namespace != "" && v.confirmed == namespace && v.Known(PodKind) && v.Known(ClaimKind) && v.Known(ServiceKind)
 }
+
+// SeesNodes says whether the view's nodes are the cluster's. A view that never had a node is taken
+// for one that was not given them, such as a file with only quotas.
+func (v *View) SeesNodes() bool { return v.Known(NodeKind) && (v.NodeCount() > 0 || v.nodesRemoved) }
 
 // NodeCount is the number of nodes.
 func (v *View) NodeCount() int { return v.nodesByShape.len() }

@@ -66,7 +66,7 @@ func (env *environment) survey(ctx context.Context, q Question, report *v1alpha1
 	}
 	var unseen []string
 	for _, kind := range []schema.GroupKind{cluster.QuotaKind, cluster.LimitRangeKind, cluster.NodeKind, cluster.PodKind} {
-		if !view.Known(kind) || (kind == cluster.NodeKind && view.NodeCount() == 0) {
+		if !view.Known(kind) || (kind == cluster.NodeKind && !view.SeesNodes()) {
 			unseen = append(unseen, kind.Kind+"s")
 		}
 	}

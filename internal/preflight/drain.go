@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
 	"github.com/headroom-k8s/headroom/internal/capacity"
@@ -50,19 +49,7 @@ func (env *environment) drained(ctx context.Context, nodes []string) (_ *environ
 		notes = []string{"Room is kept for these pods, but no controller would make them again: " + text.List(unowned, 5) + "."}
 	}
 	view, drain := capacity.Drain(ctx, view, nodes, evicted)
-	var source cluster.Source = fixedView{env.source, view}
-	if view.NodeCount() > 0 {
-		return env.withViewOf(source), drain, notes, nil
-	}
-	// The checks take a view without nodes for one whose nodes are unknown, so one stays that takes no pod.
-	closed, err := manifest.From(corev1.Node{
-		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: cluster.NodeKind.Kind}, ObjectMeta: metav1.ObjectMeta{Name: nodes[0]},
-		Spec: corev1.NodeSpec{Unschedulable: true, Taints: []corev1.Taint{{Key: "drained", Effect: corev1.TaintEffectNoExecute}}},
-	})
-	if err == nil {
-		source, err = cluster.Overlay(source, []*manifest.Object{closed})
-	}
-	return env.withViewOf(source), drain, notes, err
+	return env.withViewOf(fixedView{env.source, view}), drain, notes, nil
 }
 
 func (env *environment) wholePod(ctx context.Context, pod *cluster.Pod) (*corev1.Pod, error) {
