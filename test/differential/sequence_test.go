@@ -51,6 +51,7 @@ type sequenceBed struct {
 	*sandbox.Sandbox
 	t      *testing.T
 	cached cache.Cache
+	peaks  *peaks
 	// exempt stores a step whatever Headroom said of it.
 	exempt *sandbox.User
 
@@ -93,6 +94,8 @@ func startSequenceBed(t *testing.T) *sequenceBed {
 	bed := &sequenceBed{Sandbox: sb, t: t, tally: map[string]int{}}
 	bed.cached, err = cache.New(sb.Config, cache.Options{Scheme: sandbox.Scheme, DefaultTransform: cache.TransformStripManagedFields()})
 	sandbox.Must(t, err)
+	bed.peaks, err = watchPeaks(sb.Context(), bed.cached)
+	sandbox.Must(t, err)
 	go func() { _ = bed.cached.Start(sb.Context()) }()
 	bed.cached.WaitForCacheSync(sb.Context())
 	sandbox.Must(t, errors.Join(sb.AddNodes(sandbox.Node("large", "cpu=1000,memory=100Ti,pods=100000")),
@@ -112,8 +115,8 @@ type sequence struct {
 	history
 	namespace string
 	log       []string
-	// used is the memory of the pods when the last step had settled, and hard is the quota's limit.
-	used, hard resource.Quantity
+	// hard is the quota's limit on memory.
+	hard resource.Quantity
 }
 
 func (bed *sequenceBed) runSequence(index, length int, deadline time.Time) error {
@@ -155,7 +158,8 @@ func (s *sequence) take(next step) error {
 	if err != nil {
 		return err
 	}
-	began, usedBefore := time.Now(), s.used
+	began := time.Now()
+	s.peaks.take(s.namespace)
 	if err := s.exempt.Apply(manifest); err != nil {
 		return err
 	}
@@ -168,9 +172,9 @@ func (s *sequence) take(next step) error {
 		return err
 	}
 	happened, said := s.fateOf(stored, began)
-	if happened == fateRan && s.used.Cmp(s.hard) > 0 && s.used.Cmp(usedBefore) > 0 {
+	if peak := s.peaks.take(s.namespace); happened == fateRan && peak.Cmp(s.hard) > 0 {
 		// The quota controller can store a sum that lacks a pod just admitted, and so let in one too many.
-		happened, said = fateOverran, fmt.Sprintf("the pods use %s of %s", &s.used, &s.hard)
+		happened, said = fateOverran, fmt.Sprintf("the pods used %s of %s", peak, &s.hard)
 	}
 	s.log = append(s.log, fmt.Sprintf("%s %+v\n    Headroom: %s %s\n    Flux: %s %s", next.action, next.spec, answer.Verdict(), answer, happened, said))
 	s.count("steps", "action "+next.action, fmt.Sprintf("%s: %s", happened, answer.Verdict()))
@@ -267,7 +271,7 @@ func (s *sequence) quotaIsCurrent() error {
 		}
 		return fmt.Errorf("the quota shows %s in use, and the pods use %s", &used, &sum)
 	}
-	s.used, s.hard = sum, quota.Spec.Hard[corev1.ResourceLimitsMemory]
+	s.hard = quota.Spec.Hard[corev1.ResourceLimitsMemory]
 	return nil
 }
 
