@@ -148,12 +148,7 @@ func (env *environment) confirm(ctx context.Context, cached *evaluation) *evalua
 		live = env.withSource(fresh)
 		p = p.rendered(step, live)
 	}
-	// Releases are listed again only if one was pending, which may have started since.
-	releases := env
-	if len(cached.order.Pending) > 0 {
-		releases = live
-	}
-	return evaluate(ctx, live, p, releases.pendingBeside(step, p.release, true))
+	return evaluate(ctx, live, p, live.pendingBeside(step, p.release, true))
 }
 
 func (e evaluation) unconfirmed() *evaluation {

@@ -12,11 +12,13 @@ import (
 	"testing"
 
 	"github.com/go-logr/logr"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/cluster/live"
@@ -202,6 +204,49 @@ func TestConfirmedReadsPastAStaleCache(t *testing.T) {
 		await(t, want, func() []any {
 			return []any{len(quotas), quotas[0].Name, source.View().Pod("stale", "p") != nil, source.View().Confirmed("stale")}
 		})
+	}
+}
+
+// No garbage collector runs here, so the pods stay as they are just after an uninstall.
+func TestConfirmedTakesThePodsOfADeletedWorkloadForTerminating(t *testing.T) {
+	t.Parallel()
+	sandbox.Must(t, sb.Apply(namespace("owners")))
+	template := corev1.PodTemplateSpec{
+		ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"app": "a"}},
+		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "c", Image: "c"}}},
+	}
+	selector := metav1.SetAsLabelSelector(template.Labels)
+	create := func(name string, object client.Object, owners ...metav1.OwnerReference) metav1.OwnerReference {
+		object.SetNamespace("owners")
+		object.SetName(name)
+		object.SetOwnerReferences(owners)
+		sandbox.Must(t, sb.Client.Create(t.Context(), object))
+		kind, err := sb.Client.GroupVersionKindFor(object)
+		sandbox.Must(t, err)
+		return *metav1.NewControllerRef(object, kind)
+	}
+	want := map[string]bool{"kept": false, "no-deployment": true, "no-replicaset": true}
+	for name := range want {
+		deployment := &appsv1.Deployment{Spec: appsv1.DeploymentSpec{Selector: selector, Template: template}}
+		replicaSet := &appsv1.ReplicaSet{Spec: appsv1.ReplicaSetSpec{Selector: selector, Template: template}}
+		create(name, &corev1.Pod{Spec: template.Spec}, create(name, replicaSet, create(name, deployment)))
+		if deleted, ok := map[string]client.Object{"no-deployment": deployment, "no-replicaset": replicaSet}[name]; ok {
+			sandbox.Must(t, sb.Client.Delete(t.Context(), deleted))
+		}
+	}
+	create("bare", &corev1.Pod{Spec: template.Spec})
+	create("unserved", &corev1.Pod{Spec: template.Spec},
+		metav1.OwnerReference{APIVersion: "example.org/v1", Kind: "StatefulSet", Name: "s", UID: "s", Controller: new(true)})
+	want["bare"], want["unserved"] = false, false
+
+	cache, _ := start(t, sb.Config)
+	sandbox.Eventually(t, cache.Synced)
+	fresh, err := cache.Confirmed(t.Context(), "owners")
+	sandbox.Must(t, err)
+	for name, terminating := range want {
+		if got := fresh.View().Pod("owners", name).Terminating; got != terminating {
+			t.Errorf("pod %s: terminating is %t", name, got)
+		}
 	}
 }
 

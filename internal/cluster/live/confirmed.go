@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/headroom-k8s/headroom/internal/cluster"
@@ -46,15 +47,20 @@ func (c *Cache) confirm(ctx context.Context, cached *cluster.View, namespace str
 }
 
 // reread replaces a store's objects in one namespace. A kind that may no longer be listed becomes unknown.
+// A pod whose workload has been deleted is stored as terminating.
 func (c *Cache) reread(ctx context.Context, kind schema.GroupKind, namespace string, store cluster.Store) (err error) {
 	defer panics.Recover("reading past the cache", &err)
 	if cluster.ClusterScoped(kind) {
 		namespace = metav1.NamespaceAll
 	}
 	gone := sets.New(store.Keys(namespace)...)
+	controllers := owners{direct: c.direct, namespace: namespace, listed: map[schema.GroupKind]map[types.UID]metav1.Object{}}
 	_, err = eachListed(ctx, typedListWatch(c.typed[kind.Group], kind, namespace).ListWithContext, func(item runtime.Object) error {
 		object := item.(metav1.Object)
 		gone.Delete(keyOf(object))
+		if kind == cluster.PodKind && controllers.areDeleted(ctx, object) {
+			object.SetDeletionTimestamp(new(metav1.Now()))
+		}
 		_, err := store.Put(object)
 		return err
 	})

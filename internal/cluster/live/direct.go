@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 
 	"github.com/headroom-k8s/headroom/internal/cluster"
@@ -33,6 +34,7 @@ type Direct struct {
 	config     *rest.Config
 	httpClient *http.Client
 	dynamic    dynamic.Interface
+	metadata   metadata.Interface
 	discoverer *discoverer
 }
 
@@ -50,11 +52,15 @@ func Connect(config *rest.Config) (*Direct, error) {
 	if err != nil {
 		return nil, err
 	}
+	metadataClient, err := metadata.NewForConfigAndClient(config, httpClient)
+	if err != nil {
+		return nil, err
+	}
 	discoveryClient, err := discovery.NewDiscoveryClientForConfigAndClient(config, httpClient)
 	if err != nil {
 		return nil, err
 	}
-	return &Direct{config: config, httpClient: httpClient, dynamic: dynamicClient, discoverer: &discoverer{client: discoveryClient}}, nil
+	return &Direct{config: config, httpClient: httpClient, dynamic: dynamicClient, metadata: metadataClient, discoverer: &discoverer{client: discoveryClient}}, nil
 }
 
 // Discover asks the server what it serves.
