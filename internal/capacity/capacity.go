@@ -77,6 +77,8 @@ type Pending struct {
 	Bundled bool
 	// Deleted is set for a release that is being uninstalled, which gives up what Old uses.
 	Deleted bool
+	// Applied are the labels on the objects of an order that is Deleted.
+	Applied map[string]string
 	// Waiting is set for a release that Flux does not install yet, so that a later order may get its room.
 	Waiting bool
 }

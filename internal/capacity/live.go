@@ -129,7 +129,8 @@ func (live *liveObjects) all() []*cluster.Pod {
 }
 
 // removable is the use in a namespace that ends when the old order is uninstalled. A StatefulSet's claims stay by default.
-func (e *evaluation) removable(namespace string) []charge {
+// applied are labels that mark its Services, which the old order may not all name.
+func (e *evaluation) removable(namespace string, applied map[string]string) []charge {
 	pods := e.live.all()
 	for pod := range e.view.Pods(namespace) {
 		if owns := e.order.Owns; len(owns) > 0 && namespace == e.order.Namespace && !pod.Terminating && pod.Labels.Contain(owns) && !slices.Contains(pods, pod) {
@@ -137,6 +138,14 @@ func (e *evaluation) removable(namespace string) []charge {
 		}
 	}
 	charges := storedPodCharges(pods)
+	for service := range e.view.Services(namespace) {
+		named := func(set footprint.ServiceSet) bool {
+			return set.Source.Namespace == namespace && set.Name == service.Name
+		}
+		if len(applied) > 0 && service.Labels.Contain(applied) && !slices.ContainsFunc(e.order.Old.Services, named) {
+			charges = append(charges, storedServiceCharge(service))
+		}
+	}
 	for _, c := range e.live.expected {
 		retained := c.claims != nil && (c.claims.isRetained() || (len(c.claims.stored) == 0 && !c.untraceable))
 		if c.set == nil && !retained {

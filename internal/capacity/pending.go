@@ -142,7 +142,7 @@ func (l *ledger) hold(pending *Pending, e *evaluation) {
 func (l *ledger) expectRoom(pending *Pending, e *evaluation) {
 	for _, r := range l.rows {
 		if pending.Deleted {
-			r.unsettle(lesser(r.sum(e.removable(l.namespace), nil), r.used), pending.nameIn(l.namespace), "is being deleted, and still holds %s")
+			r.unsettle(lesser(r.sum(e.removable(l.namespace, pending.Applied), nil), r.used), pending.nameIn(l.namespace), "is being deleted, and still holds %s")
 			continue
 		}
 		credit, _ := e.credit(l, r)

@@ -62,6 +62,11 @@ func AppliedBy(meta *metav1.ObjectMeta) (Ref, bool) {
 	return Ref{helmReleaseKind, cmp.Or(meta.Labels[releaseNamespaceLabel], meta.Namespace), name}, true
 }
 
+// AppliedLabels are those that Flux puts on every object of a release's chart.
+func AppliedLabels(release *helmv2.HelmRelease) map[string]string {
+	return map[string]string{releaseNameLabel: release.Name, releaseNamespaceLabel: release.Namespace}
+}
+
 // ReleaseOf returns the HelmRelease that applied an object, or else one that its owner references name.
 func ReleaseOf(meta *metav1.ObjectMeta) (Ref, bool) {
 	if release, ok := AppliedBy(meta); ok {

@@ -160,6 +160,39 @@ func TestRoomThatMayComeFreeOnlyWarns(t *testing.T) {
 	}
 }
 
+func TestTheServicesOfADeletedReleaseMayComeFree(t *testing.T) {
+	const (
+		spec     = "spec: {type: LoadBalancer, ports: [{port: 80}]}"
+		labelled = "labels: {helm.toolkit.fluxcd.io/name: %s, helm.toolkit.fluxcd.io/namespace: tenant-a}"
+	)
+	service := func(name, release string) string {
+		return fmt.Sprintf("{apiVersion: v1, kind: Service, metadata: {name: %s, namespace: tenant-a, "+labelled+"}, %s}", name, release, spec)
+	}
+	of := func(chart, name string) string {
+		return strings.Replace(serverRelease(name, "{}", ""), "name: server", "name: "+chart, 1)
+	}
+	deleted := func(chart string) string {
+		return strings.Replace(withFluxStatus(of(chart, "b"), installedStatus), "generation: 1", `generation: 1, deletionTimestamp: "2026-01-10T09:59:00Z"`, 1)
+	}
+	chart := map[string]string{"templates/service.yaml": `{apiVersion: v1, kind: Service, metadata: {name: {{ .Release.Name }} }, ` + spec + ` }`}
+	unrelated := `{apiVersion: v1, kind: Service, metadata: {name: internal, namespace: tenant-a}, spec: {ports: [{port: 80}]}}`
+	for name, c := range map[string]struct {
+		cluster []string
+		want    string
+	}{
+		"still there":              {[]string{deleted("balancer"), service("b", "b")}, "warn OverQuota"},
+		"gone since the quota":     {[]string{deleted("balancer"), unrelated}, "warn OverQuota"},
+		"its chart is gone":        {[]string{deleted("gone"), service("b", "b")}, "warn OverQuota"},
+		"made by an earlier chart": {[]string{deleted("server"), service("was", "b")}, "warn OverQuota"},
+		"another release's":        {[]string{deleted("server"), service("c", "c")}, "deny OverQuota"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := tenant(t, c.cluster...).Add(pt.Quota(`services.loadbalancers: "1"`, `services.loadbalancers: "1"`)).Chart("balancer", chart)
+			expectCodes(t, w.Engine().Admit(t.Context(), orderOf(t, of("balancer", "a"))).Result, c.want)
+		})
+	}
+}
+
 func TestANestedReleaseDoesNotCountAgainstItsParent(t *testing.T) {
 	nested := serverRelease("inner", "{replicas: 5}", "")
 	w := tenant(t).Kind("Outer", "", pt.ServerChart(nested))

@@ -13,6 +13,7 @@ import (
 	"github.com/headroom-k8s/headroom/internal/capacity"
 	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/footprint"
+	"github.com/headroom-k8s/headroom/internal/ownership"
 )
 
 const readyCondition = "Ready"
@@ -73,8 +74,9 @@ func (env *environment) pendingUse(ctx context.Context, release *application.Rel
 			// Its chart may have been deleted with it.
 			built.releases = []renderedRelease{{release: release, trusted: built.trusted, footprint: built.footprint}}
 		}
-		pending.Deleted, pending.Footprint = true, &footprint.Footprint{}
-		pending.Old = baselineSearch{env: env, next: built, stored: built, exists: true, applied: true}.run(ctx).footprint
+		pending.Deleted, pending.Applied, pending.Footprint = true, ownership.AppliedLabels(release.Stored), &footprint.Footprint{}
+		// Helm may have deleted an object since the view was read, so one that is gone still counts as rendered.
+		pending.Old = baselineSearch{env: env, next: built, stored: built, exists: true}.run(ctx).footprint
 		return pending, true
 	}
 	if built.refused() || built.uncertain {

@@ -2,6 +2,7 @@ package live
 
 import (
 	"context"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -29,6 +30,8 @@ func (c *Cache) Confirmed(ctx context.Context, namespace string) (cluster.Source
 }
 
 func (c *Cache) confirm(ctx context.Context, cached *cluster.View, namespace string) (cluster.Source, error) {
+	// Releases are listed before what they hold, so one that is deleted meanwhile is still seen leaving.
+	releases, releasesErr := c.direct.List(ctx, cluster.HelmReleaseKind, namespace)
 	fresh := cluster.NewSharedView(cached)
 	for _, kinds := range confirmRounds {
 		reads, ctx := errgroup.WithContext(ctx)
@@ -43,7 +46,7 @@ func (c *Cache) confirm(ctx context.Context, cached *cluster.View, namespace str
 		}
 	}
 	fresh.SetConfirmed(namespace)
-	return &confirmed{live: c, view: fresh.View()}, nil
+	return &confirmed{live: c, view: fresh.View(), namespace: namespace, releases: releases, releasesErr: releasesErr}, nil
 }
 
 // reread replaces a store's objects in one namespace. A kind that may no longer be listed becomes unknown.
@@ -78,6 +81,10 @@ func (c *Cache) reread(ctx context.Context, kind schema.GroupKind, namespace str
 type confirmed struct {
 	live *Cache
 	view *cluster.View
+	// releases are the HelmReleases of namespace, as they were just before view.
+	namespace   string
+	releases    []*manifest.Object
+	releasesErr error
 }
 
 func (c *confirmed) View() *cluster.View { return c.view }
@@ -97,7 +104,10 @@ func (c *confirmed) Get(ctx context.Context, kind schema.GroupKind, namespace, n
 }
 
 func (c *confirmed) List(ctx context.Context, kind schema.GroupKind, namespace string) ([]*manifest.Object, error) {
-	objects, err := c.live.direct.List(ctx, kind, namespace)
+	objects, err := slices.Clone(c.releases), c.releasesErr
+	if kind != cluster.HelmReleaseKind || namespace != c.namespace {
+		objects, err = c.live.direct.List(ctx, kind, namespace)
+	}
 	for i, object := range objects {
 		objects[i] = c.preferCached(object)
 	}
