@@ -117,6 +117,9 @@ type sequence struct {
 	log       []string
 	// hard is the quota's limit on memory.
 	hard resource.Quantity
+	// staleVersion is the last version of the quota that differed from the pods, first seen at staleSince.
+	staleVersion string
+	staleSince   time.Time
 }
 
 func (bed *sequenceBed) runSequence(index, length int, deadline time.Time) error {
@@ -266,7 +269,11 @@ func (s *sequence) quotaIsCurrent() error {
 	if used := quota.Status.Used[corev1.ResourceLimitsMemory]; !used.Equal(sum) {
 		// The quota controller can store an older sum, and recounts only when the spec changes or after minutes.
 		quota.Status.Used[corev1.ResourceLimitsMemory] = sum
-		if used.Cmp(sum) < 0 {
+		if quota.ResourceVersion != s.staleVersion {
+			s.staleVersion, s.staleSince = quota.ResourceVersion, time.Now()
+		}
+		// A sum that is too large may hold a pod that is being admitted, so it gets time.
+		if used.Cmp(sum) < 0 || time.Since(s.staleSince) > *helmTimeout {
 			_ = s.Client.Status().Update(s.Context(), &quota) // A conflict means that the status has moved on.
 		}
 		return fmt.Errorf("the quota shows %s in use, and the pods use %s", &used, &sum)
