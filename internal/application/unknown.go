@@ -60,7 +60,7 @@ type Guess int
 const (
 	// Likely is a variable's default, else the chart's, else a made-up text.
 	Likely Guess = iota
-	// Least is zero, a tiny quantity or the empty string.
+	// Least is zero, a tiny quantity or the shortest text.
 	Least
 	// Most is a large quantity or a different string. Both Least and Most invert a boolean.
 	Most
@@ -139,6 +139,9 @@ func (u Unknown) guess(g Guess) values.Scalar {
 		return u.likely
 	case u.likely.Type == values.Boolean:
 		return u.likely.Like(strconv.FormatBool(u.likely.Text != "true"))
+	case text.HasStandIn(u.likely.Text):
+		// A snapshot keeps the empty string, so hidden text is never empty.
+		least, most = "x", u.likely.Text+"0"
 	case u.IsText():
 		least, most = "", u.likely.Text+"0"
 	case strings.HasSuffix(u.likely.Text, "m"):

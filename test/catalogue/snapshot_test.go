@@ -112,8 +112,12 @@ func TestVerdictsOnASnapshotEqualThoseOnTheObjects(t *testing.T) {
 			compare(whole, saved, kind.Order(t, grown))
 		}
 	}
-	if diff := cmp.Diff(outline(must(whole.Existing(t.Context(), ""))), outline(must(saved.Existing(t.Context(), "")))); diff != "" {
+	existing := must(saved.Existing(t.Context(), ""))
+	if diff := cmp.Diff(outline(must(whole.Existing(t.Context(), ""))), outline(existing)); diff != "" {
 		t.Errorf("stored applications: -objects +snapshot:\n%s", diff)
+		for _, result := range existing.Results {
+			t.Log(result.Kind, findings(result))
+		}
 	}
 	if t.Log(verdicts); verdicts[v1alpha1.VerdictAllow] == 0 || verdicts[v1alpha1.VerdictDeny] == 0 {
 		t.Error("the orders must be allowed and denied in turn")
