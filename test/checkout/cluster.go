@@ -48,6 +48,10 @@ func Tenant(tb testing.TB, hard string) []*manifest.Object {
 		`{apiVersion: storage.k8s.io/v1, kind: StorageClass, provisioner: linstor.csi.linbit.com, allowVolumeExpansion: true,
 			volumeBindingMode: Immediate, metadata: {name: replicated}}`,
 	}
+	// Some charts put objects in the platform's namespaces.
+	for _, name := range []string{"kube-system", "cozy-system", "cozy-public"} {
+		documents = append(documents, `{apiVersion: v1, kind: Namespace, metadata: {name: `+name+`}}`)
+	}
 	for i := range 6 {
 		documents = append(documents, fmt.Sprintf(`{apiVersion: v1, kind: Node,
 			metadata: {name: node-%d, labels: {kubernetes.io/hostname: node-%[1]d, topology.kubernetes.io/zone: zone-%[2]d, kubernetes.io/os: linux, kubernetes.io/arch: amd64}},
