@@ -122,7 +122,16 @@ func (r *run) compare() outcome {
 	o.details = fmt.Sprintf("Kubernetes: %s %s\nHeadroom: %s %+v\nQuotas: %+v", happened.verdict, happened.said, result.Verdict, result.Findings, result.Quotas)
 	// Hooks have come and gone by now, so their peak shows in the verdict alone.
 	if o.kind == agreed && happened.verdict == v1alpha1.VerdictAllow && !r.hasHooks {
-		if err := sandbox.PollFor(30*time.Second, func() (err error) { o.comparedKeys, err = r.compareUse(result, before); return err }); err != nil {
+		compare := func() (err error) { o.comparedKeys, err = r.compareUse(result, before); return err }
+		if sandbox.PollFor(10*time.Second, compare) != nil {
+			// The quota controller can store an older sum, and keep it for minutes.
+			for quota := range before {
+				if err := r.recount(quota); err != nil {
+					return fail(err)
+				}
+			}
+		}
+		if err := sandbox.PollFor(30*time.Second, compare); err != nil {
 			o.kind, o.details = wrongUse, err.Error()
 		}
 	}

@@ -124,10 +124,7 @@ func (r *run) isOverQuota(result v1alpha1.Result) bool {
 		return false
 	}
 	for _, use := range exceeded {
-		// Only a change of its limits makes the controller count again.
-		if sandbox.Poll(func() error {
-			return r.setHard(use.Quota, corev1.ResourceList{"count/podtemplates": resource.MustParse("1")})
-		}) != nil {
+		if r.recount(use.Quota) != nil {
 			return false
 		}
 		quota, key := &corev1.ResourceQuota{}, corev1.ResourceName(use.Key)
@@ -139,6 +136,13 @@ func (r *run) isOverQuota(result v1alpha1.Result) bool {
 		}
 	}
 	return true
+}
+
+// recount has the quota controller count afresh, once. Only a change of a quota's limits makes it do so.
+func (r *run) recount(quota string) error {
+	return sandbox.Poll(func() error {
+		return r.setHard(quota, corev1.ResourceList{"count/podtemplates": resource.MustParse("1")})
+	})
 }
 
 // setHard returns nil once the quota's status has the amounts.

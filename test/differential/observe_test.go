@@ -89,7 +89,7 @@ func (r *run) look(objects []client.Object) (sight, error) {
 		}
 	}
 	for _, event := range events.Items {
-		if (event.Reason == "FailedCreate" || event.Reason == "FailedBinding") && reasonsFor(event.Message) != nil {
+		if slices.Contains([]string{"FailedCreate", "FailedBinding", "ReplicaSetCreateError"}, event.Reason) && reasonsFor(event.Message) != nil {
 			seen.said = event.Message
 		}
 	}
