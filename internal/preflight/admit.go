@@ -138,6 +138,8 @@ func (env *environment) confirm(ctx context.Context, cached *evaluation) *evalua
 	}
 	step, cancel := withTimeShare(ctx, 0.7)
 	defer cancel()
+	// An order that is stored during the read may be too late for it, and has no reservation afterwards.
+	reserved := env.reservations.in(cached.namespace, env.config.Now())
 	fresh, err := env.source.Confirmed(step, cached.namespace)
 	if err != nil {
 		return cached.unconfirmed()
@@ -148,7 +150,7 @@ func (env *environment) confirm(ctx context.Context, cached *evaluation) *evalua
 		live = env.withSource(fresh)
 		p = p.rendered(step, live)
 	}
-	return evaluate(ctx, live, p, live.pendingBeside(step, p.release, true))
+	return evaluate(ctx, live, p, live.pendingBeside(step, p.release, true, reserved...))
 }
 
 func (e evaluation) unconfirmed() *evaluation {

@@ -1,6 +1,7 @@
 package preflight_test
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"sync"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"github.com/headroom-k8s/headroom/api/v1alpha1"
+	"github.com/headroom-k8s/headroom/internal/cluster"
 	"github.com/headroom-k8s/headroom/internal/preflight"
 	pt "github.com/headroom-k8s/headroom/internal/preflight/preflighttest"
 )
@@ -63,4 +65,28 @@ func TestHolds(t *testing.T) {
 	if got := fmt.Sprint(append(got, admitted(engine, false, "later"))); got != "[5 2 0 2]" {
 		t.Errorf("admitted %s of five dry runs, five orders, five dry runs, and five orders after the hold; want [5 2 0 2]", got)
 	}
+}
+
+// slowRead runs a function while a denial is being confirmed, after the releases were listed.
+type slowRead struct {
+	cluster.Source
+	meanwhile func()
+}
+
+func (s slowRead) Confirmed(context.Context, string) (cluster.Source, error) {
+	s.meanwhile()
+	return s.Source, nil
+}
+
+func TestAHoldThatEndsDuringAConfirmationStillCounts(t *testing.T) {
+	now, config := pt.Now, tenant(t).Config()
+	config.Hold, config.Now = 5*time.Second, func() time.Time { return now }
+	config.Source = slowRead{config.Source, func() { now = now.Add(config.Hold) }}
+	engine := preflight.New(config)
+	admit := func(name string) v1alpha1.Result {
+		return engine.Admit(t.Context(), orderOf(t, pt.Application("Server", name, "{preset: large}"))).Result
+	}
+	expectCodes(t, admit("first"), "allow")
+	expectCodes(t, admit("second"), "deny OverQuota")
+	expectCodes(t, admit("after-the-hold"), "allow")
 }

@@ -73,12 +73,18 @@ func (r *reservations) add(namespace string, added reservation, now time.Time) {
 	r.byNamespace[namespace][added.release] = added
 }
 
-func (r *reservations) in(namespace string, now time.Time) []reservation {
+// in returns a namespace's reservations by release, with the earlier ones whose release has none now.
+func (r *reservations) in(namespace string, now time.Time, earlier ...reservation) []reservation {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	var current []reservation
 	for _, reserved := range r.byNamespace[namespace] {
 		if reserved.until.After(now) {
+			current = append(current, reserved)
+		}
+	}
+	for _, reserved := range earlier {
+		if !r.byNamespace[namespace][reserved.release].until.After(now) {
 			current = append(current, reserved)
 		}
 	}
@@ -120,11 +126,13 @@ func (e *Engine) Changed(change cluster.Change) {
 }
 
 // pendingBeside finds the other orders that a release's quota does not show yet. It reads the
-// reservations first, so that one that ends meanwhile is found as its stored release.
-func (env *environment) pendingBeside(ctx context.Context, release *application.Release, freeing bool) []capacity.Pending {
+// reservations first, so that one that ends meanwhile is found as its stored release. A source
+// that has listed its releases already needs the reservations from before that list, as earlier.
+func (env *environment) pendingBeside(ctx context.Context, release *application.Release, freeing bool, earlier ...reservation) []capacity.Pending {
 	var pending []capacity.Pending
 	except := []string{release.Stored.Name}
-	others := slices.DeleteFunc(env.reservations.in(release.Namespace, env.config.Now()), func(r reservation) bool { return r.release == release.Stored.Name })
+	others := env.reservations.in(release.Namespace, env.config.Now(), earlier...)
+	others = slices.DeleteFunc(others, func(r reservation) bool { return r.release == release.Stored.Name })
 	for _, reserved := range others {
 		except = append(except, reserved.release)
 	}
