@@ -85,15 +85,9 @@ func New(config *rest.Config, watches []Watch, log logr.Logger) (*Cache, error) 
 	if c.wrapped, err = lru.New[metav1.Object, *manifest.Object](wrappedObjects); err != nil {
 		return nil, err
 	}
-	crds, err := direct.metadataListWatch(cluster.CRDKind.Group, "customresourcedefinitions")
-	if err != nil {
-		return nil, err
-	}
+	crds := direct.metadataListWatch(schema.GroupVersionResource{Group: cluster.CRDKind.Group, Version: builtInVersion, Resource: "customresourcedefinitions"}, metav1.NamespaceAll)
 	c.addWatcher(cluster.CRDKind, c.crds, always(crds)).notify = func(cluster.Change) {}
-	apiServices, err := direct.metadataListWatch(apiServiceKind.Group, "apiservices")
-	if err != nil {
-		return nil, err
-	}
+	apiServices := direct.metadataListWatch(schema.GroupVersionResource{Group: apiServiceKind.Group, Version: builtInVersion, Resource: "apiservices"}, metav1.NamespaceAll)
 	// An APIService announces an aggregated API as a definition does a custom kind.
 	c.addWatcher(apiServiceKind, &crdStore{changed: c.crds.changed}, always(apiServices)).notify = func(cluster.Change) {}
 	for _, kind := range cluster.ViewKinds() {

@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes/scheme"
-	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 
@@ -73,17 +72,13 @@ func dynamicListWatch(client dynamic.ResourceInterface, name string) *cache.List
 	}
 }
 
-// metadataListWatch reads only the metadata of a cluster-scoped resource.
-func (d *Direct) metadataListWatch(group, resource string) (*cache.ListWatch, error) {
-	clients, err := metadata.NewForConfigAndClient(d.config, d.httpClient)
-	if err != nil {
-		return nil, err
-	}
-	client := clients.Resource(schema.GroupVersionResource{Group: group, Version: builtInVersion, Resource: resource})
+// metadataListWatch reads only the metadata of a resource.
+func (d *Direct) metadataListWatch(resource schema.GroupVersionResource, namespace string) *cache.ListWatch {
+	client := d.metadata.Resource(resource).Namespace(namespace)
 	return &cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 			return client.List(ctx, options)
 		},
 		WatchFuncWithContext: client.Watch,
-	}, nil
+	}
 }

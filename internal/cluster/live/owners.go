@@ -7,6 +7,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/headroom-k8s/headroom/internal/ownership"
 )
 
 // mostOwners bounds a chain of controllers, which may be a cycle.
@@ -29,7 +31,7 @@ func (o *owners) areDeleted(ctx context.Context, object metav1.Object) bool {
 		if ref == nil || len(object.GetOwnerReferences()) > 1 {
 			return false
 		}
-		existing := o.list(ctx, schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind())
+		existing := o.list(ctx, ownership.KindOf(*ref))
 		if existing == nil {
 			return false
 		}
@@ -50,10 +52,7 @@ func (o *owners) list(ctx context.Context, kind schema.GroupKind) map[types.UID]
 		return nil
 	}
 	existing := map[types.UID]metav1.Object{}
-	list := func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-		return o.direct.metadata.Resource(where.resource).Namespace(o.namespace).List(ctx, options)
-	}
-	if _, err := eachListed(ctx, list, func(item runtime.Object) error {
+	if _, err := eachListed(ctx, o.direct.metadataListWatch(where.resource, o.namespace).ListWithContext, func(item runtime.Object) error {
 		object := item.(metav1.Object)
 		existing[object.GetUID()] = object
 		return nil
