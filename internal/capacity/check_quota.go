@@ -229,10 +229,7 @@ func leavingObjects(e *evaluation, namespace string) (charges []charge) {
 		}
 	}
 	for service := range e.view.Services(namespace) {
-		reused := func(set footprint.ServiceSet) bool {
-			return set.Source.Namespace == namespace && set.Name == service.Name
-		}
-		if service.Terminating && !slices.ContainsFunc(e.next.footprint.Services, reused) {
+		if service.Terminating && !hasService(e.next.footprint, service) {
 			charges = append(charges, storedServiceCharge(service))
 		}
 	}

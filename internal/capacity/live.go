@@ -139,10 +139,7 @@ func (e *evaluation) removable(namespace string, applied map[string]string) []ch
 	}
 	charges := storedPodCharges(pods)
 	for service := range e.view.Services(namespace) {
-		named := func(set footprint.ServiceSet) bool {
-			return set.Source.Namespace == namespace && set.Name == service.Name
-		}
-		if len(applied) > 0 && service.Labels.Contain(applied) && !slices.ContainsFunc(e.order.Old.Services, named) {
+		if len(applied) > 0 && service.Labels.Contain(applied) && !hasService(e.order.Old, service) {
 			charges = append(charges, storedServiceCharge(service))
 		}
 	}
@@ -153,6 +150,12 @@ func (e *evaluation) removable(namespace string, applied map[string]string) []ch
 		}
 	}
 	return charges
+}
+
+func hasService(f *footprint.Footprint, service *cluster.Service) bool {
+	return slices.ContainsFunc(f.Services, func(set footprint.ServiceSet) bool {
+		return set.Source.Namespace == service.Namespace && set.Name == service.Name
+	})
 }
 
 // HasPods says whether the cluster runs pods of a set.

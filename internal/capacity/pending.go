@@ -140,11 +140,14 @@ func (l *ledger) hold(pending *Pending, e *evaluation) {
 
 // expectRoom notes the room that a release gives up as it is deleted or shrinks.
 func (l *ledger) expectRoom(pending *Pending, e *evaluation) {
-	for _, r := range l.rows {
-		if pending.Deleted {
-			r.unsettle(lesser(r.sum(e.removable(l.namespace, pending.Applied), nil), r.used), pending.nameIn(l.namespace), "is being deleted, and still holds %s")
-			continue
+	if pending.Deleted {
+		removable := e.removable(l.namespace, pending.Applied)
+		for _, r := range l.rows {
+			r.unsettle(lesser(r.sum(removable, nil), r.used), pending.nameIn(l.namespace), "is being deleted, and still holds %s")
 		}
+		return
+	}
+	for _, r := range l.rows {
 		credit, _ := e.credit(l, r)
 		freed := difference(greater(credit, r.sum(e.live.found, nil)), r.sum(e.next.charges(), isSteady))
 		r.unsettle(freed, pending.nameIn(l.namespace), "is being changed, and will give up %s")
