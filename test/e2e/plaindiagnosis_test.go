@@ -53,6 +53,10 @@ func TestAPlainReleaseIsDiagnosedWhileItsNamespaceOptsIn(t *testing.T) {
 	p, target := plainPatient{newPatient(t, "Patient")}, newTenant(t, "").Namespace
 	heal := sb.Kubelet.Inject(kubelet.Match{Namespace: target}, kubelet.Fault{ExitCode: 2, Message: "no such database"})
 	p.apply("targetNamespace: " + target)
+	// The fake kubelet reports a crash loop at once, and a cause is announced only with what is known when it is first seen.
+	sandbox.Eventually(t, func() error {
+		return sandbox.SaysAll(sb.Kubectl("", "get", "pods", "-n", target).Stdout, "CrashLoopBackOff")
+	})
 	p.awaitReason("Progressing")
 	p.awaitNoDiagnosis()
 
